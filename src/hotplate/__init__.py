@@ -1,0 +1,1 @@
+"""An orchestration engine for OpenStack that runs Heat's templates."""

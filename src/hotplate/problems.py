@@ -1,0 +1,53 @@
+"""What is wrong with a user's input, and where."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """A place in a user's file. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    message: str
+    position: Position | None = None
+    suggestion: str | None = None  # The word that the user probably meant.
+    severity: Literal["error", "warning"] = "error"
+    source_line: str | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.position}: " if self.position else ""
+        hint = f" Did you mean {self.suggestion!r}?" if self.suggestion else ""
+        return f"{place}{self.message}{hint}"
+
+
+class HotplateError(Exception):
+    """A failure whose message tells the user all that there is to know: no traceback is shown."""
+
+
+class BadInput(HotplateError):
+    """A request that was refused before anything changed."""
+
+    def __init__(self, problems: str | Iterable[Problem]) -> None:
+        self.problems = [Problem(problems)] if isinstance(problems, str) else list(problems)
+        super().__init__("\n".join(str(problem) for problem in self.problems))
+
+
+def closest(word: object, choices: Iterable[str]) -> str | None:
+    """Return the choice that the word is probably a misspelling of."""
+    by_lowercase = {choice.lower(): choice for choice in choices}
+    matches = difflib.get_close_matches(str(word).lower(), by_lowercase, n=1, cutoff=0.7)
+    return by_lowercase[matches[0]] if matches else None

@@ -1,0 +1,58 @@
+"""The values that flow from parameters through functions into resources.
+
+Two things travel with plain JSON data: whether it is secret, and which parts are not known yet.
+"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Final
+
+MASK: Final = "******"
+
+
+class Unknown(enum.Enum):
+    """Stands in, at any depth of the data, for what only a real run can tell."""
+
+    UNKNOWN = "unknown"
+
+    def __repr__(self) -> str:
+        return "(not known yet)"
+
+    __str__ = __repr__
+
+
+UNKNOWN: Final = Unknown.UNKNOWN
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Value:
+    """One parameter, property, attribute or output. It is secret if any of its inputs was."""
+
+    data: Any
+    secret: bool = False
+
+    @property
+    def masked(self) -> Any:
+        return MASK if self.secret else self.data
+
+    def __repr__(self) -> str:
+        return f"Value({self.masked!r})"
+
+
+def leaves(data: Any) -> Iterator[Any]:
+    """Yield every scalar in the data, except the keys of maps."""
+    if isinstance(data, dict):
+        for item in data.values():
+            yield from leaves(item)
+    elif isinstance(data, list):
+        for item in data:
+            yield from leaves(item)
+    else:
+        yield data
+
+
+def is_known(data: Any) -> bool:
+    return all(leaf is not UNKNOWN for leaf in leaves(data))
