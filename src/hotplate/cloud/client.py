@@ -1,0 +1,272 @@
+"""The client that resource types use: one `Service` for each API of one logged-in project."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import random
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
+
+from hotplate.clock import Clock, backoff
+from hotplate.cloud.errors import CloudError
+from hotplate.cloud.identity import Token, TokenSource
+from hotplate.cloud.transport import NoResponse, Request, Response, Transport
+
+Query = Mapping[str, str | int | Sequence[str]]
+Invent = Callable[[str, str], Awaitable[str | None]]
+"""Given a kind and a name, makes up the missing object and returns its id. Only a sandbox can."""
+
+_READ_TRIES = 3
+_LISTING_TRIES = 5
+_RENEW_TOKEN_EARLY_S = 60
+
+
+@dataclass(frozen=True, slots=True)
+class _Api:
+    title: str
+    service_type: str
+    path: str = ""  # The version, where catalogs leave it out.
+    microversion_name: str | None = None
+    microversion: str | None = None  # The newest that we know; older clouds get their own newest.
+
+
+_APIS = {
+    "nova": _Api("Nova", "compute", "", "compute", "2.96"),
+    "neutron": _Api("Neutron", "network", "/v2.0"),
+    "cinder": _Api("Cinder", "block-storage", "", "volume", "3.70"),
+    "glance": _Api("Glance", "image", "/v2"),
+    "keystone": _Api("Keystone", "identity", "/v3"),
+}
+SERVICE_TYPES = tuple(api.service_type for api in _APIS.values())
+
+
+class Cloud:
+    def __init__(
+        self,
+        transport: Transport,
+        tokens: TokenSource,
+        token: Token,
+        *,
+        clock: Clock,
+        rng: random.Random,
+        calls_per_service: int,
+        invent: Invent | None = None,
+    ) -> None:
+        self._transport, self._tokens, self._clock = transport, tokens, clock
+        self._logging_in = asyncio.Lock()
+        self._services = {
+            name: Service(self, api, rng, calls_per_service) for name, api in _APIS.items()
+        }
+        self.token = token
+        self.invent = invent
+        self.nova = self._services["nova"]
+        self.neutron = self._services["neutron"]
+        self.cinder = self._services["cinder"]
+        self.glance = self._services["glance"]
+        self.keystone = self._services["keystone"]
+
+    @property
+    def project_id(self) -> str:
+        return self.token.project_id
+
+    @property
+    def user_id(self) -> str:
+        return self.token.user_id
+
+    def service(self, name: str) -> Service:
+        return self._services[name]
+
+    def offers(self, name: str) -> bool:
+        return _APIS[name].service_type in self.token.endpoints
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def _send(self, request: Request) -> Response:
+        token = self.token
+        if token.expires_at and token.expires_at - self._clock() < _RENEW_TOKEN_EARLY_S:
+            token = await self._renew(token)
+        response = await self._transport.send(_signed(request, token))
+        if response.status == HTTPStatus.UNAUTHORIZED:
+            response = await self._transport.send(_signed(request, await self._renew(token)))
+        return response
+
+    async def _renew(self, stale: Token) -> Token:
+        async with self._logging_in:
+            if self.token is stale:
+                fresh = await self._tokens.log_in()
+                if fresh.project_id != stale.project_id:
+                    raise CloudError("the credentials now lead to another project")
+                self.token = fresh
+        return self.token
+
+
+class Service:
+    """One API. Paths are given as segments, which are quoted, so a name can never change the path.
+
+    Reads are retried a few times here. Writes are sent once: only their caller knows whether
+    repeating them is safe.
+    """
+
+    def __init__(self, cloud: Cloud, api: _Api, rng: random.Random, most_calls: int) -> None:
+        self._cloud, self._api, self._rng = cloud, api, rng
+        self._calls = asyncio.Semaphore(most_calls)
+        self._negotiating = asyncio.Lock()
+        self._microversion: str | None = None
+
+    async def get(self, *path: str, query: Query | None = None, version: str | None = None) -> Any:
+        return await self.request("GET", *path, query=query, version=version)
+
+    async def get_or_none(self, *path: str, query: Query | None = None) -> Any:
+        return await _none_if_missing(self.get(*path, query=query))
+
+    async def post(self, *path: str, body: Any, version: str | None = None) -> Any:
+        return await self.request("POST", *path, body=body, version=version)
+
+    async def put(self, *path: str, body: Any, version: str | None = None) -> Any:
+        return await self.request("PUT", *path, body=body, version=version)
+
+    async def delete(self, *path: str, query: Query | None = None) -> None:
+        """Delete something. It is no error if it is gone already."""
+        await _none_if_missing(self.request("DELETE", *path, query=query))
+
+    async def list(self, *path: str, key: str, query: Query | None = None) -> list[Any]:
+        """Return the items under `key` from every page."""
+        items: list[Any] = []
+        marker: str | None = None
+        restarts = 0
+        while True:
+            try:
+                page = await self.get(*path, query={**(query or {}), **_marker_query(marker)})
+            except CloudError as error:
+                # Neutron and Cinder answer 404 when the object at the page break was deleted.
+                restarts += 1
+                if error.status != HTTPStatus.NOT_FOUND or not marker or restarts > _LISTING_TRIES:
+                    raise
+                items, marker = [], None
+                continue
+            items += page[key]
+            previous, marker = marker, _next_marker(page, key)
+            if marker is None or marker == previous or not page[key]:
+                return items
+
+    async def supports(self, microversion: str) -> bool:
+        """Say whether requests to this cloud are made at this microversion or a later one."""
+        return _numbers(await self._negotiated() or "0.0") >= _numbers(microversion)
+
+    async def request(
+        self,
+        method: str,
+        *path: str,
+        body: Any = None,
+        query: Query | None = None,
+        version: str | None = None,
+    ) -> Any:
+        url = "/".join([self._endpoint(), *map(_segment, path)])
+        if query:
+            url += "?" + urlencode(query, doseq=True, quote_via=quote)
+        headers = {"Accept": "application/json"}
+        if microversion := version or await self._negotiated():
+            headers["OpenStack-API-Version"] = f"{self._api.microversion_name} {microversion}"
+        if body is None:
+            return await self._call(Request(method, url, headers))
+        headers["Content-Type"] = "application/json"
+        return await self._call(Request(method, url, headers, json.dumps(body).encode()))
+
+    async def _call(self, request: Request) -> Any:
+        delays = backoff(self._rng, 0.3, 2)
+        for _ in range(_READ_TRIES - 1 if request.method == "GET" else 0):
+            try:
+                return await self._call_once(request)
+            except CloudError as error:
+                if not error.transient:
+                    raise
+            await asyncio.sleep(next(delays))
+        return await self._call_once(request)
+
+    async def _call_once(self, request: Request) -> Any:
+        title, writes = self._api.title, request.method != "GET"
+        try:
+            async with self._calls:
+                response = await self._cloud._send(request)
+        except NoResponse as error:
+            raise CloudError(
+                f"no answer from {urlsplit(request.url).netloc}: {error}",
+                service=title,
+                transient=True,
+                may_have_happened=writes and error.sent,
+            ) from error
+        # Version documents come with 300; any other redirect means a broken catalog.
+        if response.status > HTTPStatus.MULTIPLE_CHOICES:
+            raise CloudError.from_response(title, request.method, response)
+        if not response.body.strip():
+            return None
+        try:
+            return json.loads(response.body)
+        except ValueError:
+            if writes and "json" not in response.headers.get("content-type", ""):
+                return None  # Some accepted actions are answered with a line of text.
+            raise CloudError(
+                "the answer is not JSON", service=title, transient=True, may_have_happened=writes
+            ) from None
+
+    def _endpoint(self) -> str:
+        url = self._cloud.token.endpoints.get(self._api.service_type)
+        if url is None:
+            raise CloudError(f"this cloud has no {self._api.title} ({self._api.service_type})")
+        return url.rstrip("/").removesuffix(self._api.path) + self._api.path
+
+    async def _negotiated(self) -> str | None:
+        if self._api.microversion is None or self._microversion:
+            return self._microversion
+        async with self._negotiating:
+            if self._microversion is None:
+                root = re.sub(r"(/v\d+(\.\d+)?)/[^/]+$", r"\1", self._endpoint()) + "/"
+                document = await self._call(Request("GET", root, {"Accept": "application/json"}))
+                versions = document.get("versions") or [document["version"]]
+                offered = [version["version"] for version in versions if version.get("version")]
+                if not offered:
+                    raise CloudError(f"{self._api.title} at {root} offers no microversions")
+                newest = max(offered, key=_numbers)
+                self._microversion = min(newest, self._api.microversion, key=_numbers)
+        return self._microversion
+
+
+async def _none_if_missing(call: Awaitable[Any]) -> Any:
+    try:
+        return await call
+    except CloudError as error:
+        if error.status == HTTPStatus.NOT_FOUND:
+            return None
+        raise
+
+
+def _signed(request: Request, token: Token) -> Request:
+    headers = {**request.headers, "X-Auth-Token": token.value}
+    return Request(request.method, request.url, headers, request.body)
+
+
+def _segment(text: str) -> str:
+    if text in ("", ".", ".."):
+        raise CloudError(f"{text!r} is not a valid name or id")
+    return quote(text, safe="")
+
+
+def _numbers(microversion: str) -> tuple[int, ...]:
+    return tuple(map(int, microversion.split(".")))
+
+
+def _marker_query(marker: str | None) -> dict[str, str]:
+    return {"marker": marker} if marker else {}
+
+
+def _next_marker(page: Mapping[str, Any], key: str) -> str | None:
+    # Only the marker is taken from the link: behind a proxy its host is often wrong.
+    links = [link["href"] for link in page.get(f"{key}_links", ()) if link.get("rel") == "next"]
+    link: str = links[0] if links else page.get("next") or ""
+    return next(iter(parse_qs(urlsplit(link).query).get("marker", ())), None)

@@ -1,0 +1,24 @@
+"""Who we are in a cloud, and where its services are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    value: str = field(repr=False)
+    expires_at: float | None
+    project_id: str
+    project_name: str
+    user_id: str
+    region: str
+    identity_urls: frozenset[str]  # Every address of the cloud's Keystone.
+    endpoints: Mapping[str, str]  # By service type, in this region.
+
+
+class TokenSource(Protocol):
+    async def log_in(self) -> Token:
+        """Return a fresh token, or raise `CloudError`."""

@@ -1,0 +1,148 @@
+"""Turning the names that templates use into ids."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Awaitable, Callable
+from http import HTTPStatus
+from typing import Any
+
+from hotplate.cloud.client import Cloud
+from hotplate.cloud.errors import CloudError
+from hotplate.problems import HotplateError, closest
+
+_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+
+Listing = Callable[[Cloud, str | None], Awaitable[list[Any]]]
+"""Lists the objects that may go by a name or id, or with `None` those to suggest from."""
+
+
+class NameNotUsable(HotplateError):
+    """A name matches no object, or several."""
+
+    def __init__(self, message: str, *, missing: bool, suggestion: str | None = None) -> None:
+        super().__init__(message)
+        self.missing = missing
+        self.suggestion = suggestion
+
+
+def _filtered(service: str, *path: str, key: str, singular: str | None) -> Listing:
+    async def listing(cloud: Cloud, name: str | None) -> list[Any]:
+        api = cloud.service(service)
+        if name and _UUID.fullmatch(name) and (found := await api.get_or_none(*path, name)):
+            return [found[singular] if singular else found]
+        return await api.list(*path, key=key, query={"name": name} if name else None)
+
+    return listing
+
+
+def _neutron(*path: str, singular: str) -> Listing:
+    return _filtered("neutron", *path, key=path[-1].replace("-", "_"), singular=singular)
+
+
+async def _flavors(cloud: Cloud, name: str | None) -> list[Any]:
+    flavors = await cloud.nova.list("flavors", key="flavors")
+    if name is None or any(name in (flavor["id"], flavor["name"]) for flavor in flavors):
+        return flavors
+    unlisted = await cloud.nova.get_or_none("flavors", name)
+    return [unlisted["flavor"]] if unlisted else []
+
+
+async def _key_pairs(cloud: Cloud, name: str | None) -> list[Any]:
+    pairs = await cloud.nova.list("os-keypairs", key="keypairs")
+    return [{"id": pair["keypair"]["name"], "name": pair["keypair"]["name"]} for pair in pairs]
+
+
+async def _servers(cloud: Cloud, name: str | None) -> list[Any]:
+    if name and _UUID.fullmatch(name) and (found := await cloud.nova.get_or_none("servers", name)):
+        return [found["server"]]
+    # The filter is a regular expression, in a dialect that depends on Nova's database.
+    query = {"name": re.sub(r"[^\w -]", ".", name)} if name else None
+    return await cloud.nova.list("servers", key="servers", query=query)
+
+
+async def _volume_types(cloud: Cloud, name: str | None) -> list[Any]:
+    return await cloud.cinder.list("types", key="volume_types")
+
+
+def _identity(plural: str) -> Listing:
+    async def listing(cloud: Cloud, name: str | None) -> list[Any]:
+        if name and (found := await _unless_forbidden(cloud.keystone.get_or_none(plural, name))):
+            return [found[plural.removesuffix("s")]]
+        query = {"name": name} if name else None
+        return await cloud.keystone.list(plural, key=plural, query=query)
+
+    return listing
+
+
+async def _unless_forbidden(call: Awaitable[Any]) -> Any:
+    try:
+        return await call
+    except CloudError as error:
+        if error.status == HTTPStatus.FORBIDDEN:
+            return None
+        raise
+
+
+# By the name of Heat's custom constraint: what to call such an object, and how to list them.
+KINDS: dict[str, tuple[str, Listing]] = {
+    "cinder.backup": ("backup", _filtered("cinder", "backups", key="backups", singular="backup")),
+    "cinder.snapshot": (
+        "volume snapshot",
+        _filtered("cinder", "snapshots", key="snapshots", singular="snapshot"),
+    ),
+    "cinder.volume": ("volume", _filtered("cinder", "volumes", key="volumes", singular="volume")),
+    "cinder.vtype": ("volume type", _volume_types),
+    "glance.image": ("image", _filtered("glance", "images", key="images", singular=None)),
+    "keystone.domain": ("domain", _identity("domains")),
+    "keystone.group": ("group", _identity("groups")),
+    "keystone.project": ("project", _identity("projects")),
+    "keystone.region": ("region", _identity("regions")),
+    "keystone.role": ("role", _identity("roles")),
+    "keystone.service": ("service", _identity("services")),
+    "keystone.user": ("user", _identity("users")),
+    "neutron.address_scope": (
+        "address scope",
+        _neutron("address-scopes", singular="address_scope"),
+    ),
+    "neutron.network": ("network", _neutron("networks", singular="network")),
+    "neutron.port": ("port", _neutron("ports", singular="port")),
+    "neutron.qos_policy": ("QoS policy", _neutron("qos", "policies", singular="policy")),
+    "neutron.router": ("router", _neutron("routers", singular="router")),
+    "neutron.security_group": (
+        "security group",
+        _neutron("security-groups", singular="security_group"),
+    ),
+    "neutron.segment": ("segment", _neutron("segments", singular="segment")),
+    "neutron.subnet": ("subnet", _neutron("subnets", singular="subnet")),
+    "neutron.subnetpool": ("subnet pool", _neutron("subnetpools", singular="subnetpool")),
+    "nova.flavor": ("flavor", _flavors),
+    "nova.keypair": ("key pair", _key_pairs),
+    "nova.server": ("server", _servers),
+}
+
+
+async def find_id(cloud: Cloud, kind: str, name: str) -> str:
+    """Return the id of the one object of this kind that has this id or name."""
+    noun, listing = KINDS[kind]
+    candidates = await listing(cloud, name)
+    # Services ignore filters that they don't know, so the match is made here.
+    matches = [item for item in candidates if item["id"] == name] or [
+        item for item in candidates if item.get("name") == name
+    ]
+    if len(matches) > 1:
+        # Every project has a group called "default", and an administrator sees them all.
+        matches = [
+            item for item in matches if item.get("project_id") == cloud.project_id
+        ] or matches
+    if len(matches) > 1:
+        ids = ", ".join(sorted(item["id"] for item in matches))
+        raise NameNotUsable(
+            f"More than one {noun} is named {name!r}. Use one of their ids: {ids}.", missing=False
+        )
+    if matches:
+        return str(matches[0]["id"])
+    names = [item["name"] for item in await listing(cloud, None) if item.get("name")]
+    raise NameNotUsable(
+        f"The cloud has no {noun} {name!r}.", missing=True, suggestion=closest(name, names)
+    )

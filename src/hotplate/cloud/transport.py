@@ -1,0 +1,36 @@
+"""The seam between the cloud client and whatever carries its HTTP."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    body: bytes | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]  # Names are in lower case.
+    body: bytes
+
+
+class NoResponse(Exception):
+    """The exchange broke off. Unless `sent` is false, the request may still take effect."""
+
+    def __init__(self, reason: str, *, sent: bool) -> None:
+        super().__init__(reason)
+        self.sent = sent
+
+
+class Transport(Protocol):
+    async def send(self, request: Request) -> Response: ...
+
+    async def close(self) -> None: ...

@@ -1,0 +1,42 @@
+"""What a resource type is written against. Only the names exported here are public."""
+
+from hotplate.cloud.client import Cloud, Service
+from hotplate.cloud.errors import CloudError
+from hotplate.sdk.constraints import Format, Length, OneOf, Range
+from hotplate.sdk.context import Context
+from hotplate.sdk.observation import Observation, State
+from hotplate.sdk.properties import Invalid, Properties, prop
+from hotplate.sdk.resource import (
+    Attribute,
+    Change,
+    Claim,
+    Link,
+    LocalType,
+    MakePart,
+    ResourceError,
+    ResourceType,
+)
+
+__all__ = [
+    "Attribute",
+    "Change",
+    "Claim",
+    "Cloud",
+    "CloudError",
+    "Context",
+    "Format",
+    "Invalid",
+    "Length",
+    "Link",
+    "LocalType",
+    "MakePart",
+    "Observation",
+    "OneOf",
+    "Properties",
+    "Range",
+    "ResourceError",
+    "ResourceType",
+    "Service",
+    "State",
+    "prop",
+]

@@ -1,0 +1,243 @@
+"""The base class of resource types."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from hotplate.cloud.client import Cloud
+from hotplate.problems import HotplateError
+from hotplate.sdk.context import Context
+from hotplate.sdk.observation import Observation, State
+from hotplate.sdk.properties import Invalid, Properties
+
+P = TypeVar("P", bound=Properties)
+
+
+class ResourceError(HotplateError):
+    """A final failure of one resource."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    description: str
+    kind: str = "any"
+    secret: bool = False
+    hidden: bool = False  # Answered for old templates, but not documented.
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """Something that only one instance can hold at a time.
+
+    A claim on a whole object has its type's `kind` and its id: ("neutron.port", id).
+    """
+
+    kind: str
+    key: str
+    shareable: bool = False  # Two may want it at once; the cloud then decides (multi-attach).
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Joins a type that `needs` something to those that `offer` it. A key of None matches any."""
+
+    kind: str
+    key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Change(Generic[P]):
+    names: frozenset[str]
+    """The top-level properties that may differ in the cloud from the wanted ones."""
+
+    earlier: Sequence[P]
+    """The last applied properties, then those of any updates that did not finish since."""
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names
+
+
+MakePart = Callable[[str, "type[ResourceType[Any]]", Mapping[str, Any]], Any]
+
+
+class ResourceType(abc.ABC, Generic[P]):
+    """One kind of object. It knows the cloud, and nothing of stores, stacks or templates.
+
+    The engine makes an object of this class for each step. Any step but `create` may be cut short
+    and run again from its start, in another process, so each looks before it writes. Transient
+    errors, and for a short while conflicts (409), are retried in that way; let them propagate.
+
+    The class's docstring is the type's description for users.
+    """
+
+    name: ClassVar[str]
+    properties: ClassVar[type[Properties]]
+    attributes: ClassVar[Mapping[str, Attribute]] = {}  # Every type also has "show".
+
+    service: ClassVar[str | None] = None
+    """The cloud service that it needs: "nova", "neutron" or "cinder"."""
+
+    kind: ClassVar[str | None] = None
+    """What `prop(names=…)` and claims call such objects."""
+
+    has_effect: ClassVar[bool] = True
+    """False if nothing exists outside the instance's record, which then needs no intent."""
+
+    marked: ClassVar[bool] = True
+    """False if `find` matches on something other than the marker."""
+
+    echoes_properties: ClassVar[bool] = False
+    """True if attributes are made from the properties, and so are secret when any of those is."""
+
+    can_snapshot: ClassVar[bool] = False
+
+    def __init__(self, context: Context, props: P) -> None:
+        self.context = context
+        self.props = props
+        """For an object that the stack only refers to (`external_id`), these are all unset."""
+        self._body: Mapping[str, Any] | None = None
+
+    @property
+    def cloud(self) -> Cloud:
+        return self.context.cloud
+
+    @property
+    def id(self) -> str:
+        if self.context.physical_id is None:
+            raise ResourceError("The object has not been created.")
+        return self.context.physical_id
+
+    # Declarations. These are pure, and may be asked while some properties are not known yet.
+
+    @classmethod
+    def replaced_by(cls, name: str, old: P, new: P) -> bool:
+        """Whether the change to this top-level property needs a new object."""
+        return not cls.properties.schemas()[name].update
+
+    @classmethod
+    def always_replaced(cls, props: P) -> bool:
+        """Whether every operation replaces it, though nothing changed."""
+        return False
+
+    @classmethod
+    def check_change(cls, old: P, new: P) -> Iterator[Invalid]:
+        """Yield the reasons why an update in place must be refused."""
+        return iter(())
+
+    @classmethod
+    def expand(cls, props: P, part: MakePart) -> Mapping[str, Any]:
+        """Ask for helper objects, and return the top-level properties that their ids rewrite.
+
+        `part(key, type, properties)` gives the helper's id, or a placeholder before it exists.
+        A helper is an instance like any other: made first, updated or replaced by its own type,
+        kept while its key is asked for (also by this object's replacement), and deleted after.
+        """
+        return {}
+
+    @classmethod
+    def needs(cls, props: P) -> Iterable[Link]:
+        """What must be ready first, and deleted later, though templates do not say so."""
+        return ()
+
+    link_kinds: ClassVar[frozenset[str]] = frozenset()
+    """The kinds of link that `offers` can return."""
+
+    @classmethod
+    def offers(cls, props: P) -> Iterable[Link]:
+        return ()
+
+    @classmethod
+    def claims(cls, props: P) -> Iterable[Claim]:
+        return ()
+
+    @classmethod
+    def detaches(cls, props: P, claim: Claim) -> str | None:
+        """If `release` can give this up, return the property that an update must then apply again.
+
+        It is asked about the type's own claims, and about any object that this one uses and that
+        has to be deleted early. With None for an own claim, the object is deleted to free it.
+        """
+        return None
+
+    # Creating: prepare, (the intent is stored), create or find, observe until ready, finish.
+
+    async def prepare(self) -> None:
+        """Read what `create` and `find` need into the memo. Nothing is written yet."""
+
+    @abc.abstractmethod
+    async def create(self) -> str:
+        """Send one write that carries the marker, and return the id. Do nothing fallible after."""
+
+    async def find(self) -> str | None:
+        """Return the id of what this attempt made, if it has landed."""
+        raise NotImplementedError(f"{self.name} has an effect, so it must implement find")
+
+    @abc.abstractmethod
+    async def observe(self) -> Observation:
+        """Look once. Ready means that the object is usable, and nothing is under way."""
+
+    async def finish(self) -> None:
+        """Apply what `create` could not carry, and take the marker off."""
+
+    # Changing.
+
+    async def update(self, change: Change[P]) -> None:
+        """Write the changed properties. The engine observes until ready afterwards."""
+
+    async def release(self, claim: Claim) -> None:
+        """Give up a claim for which `detaches` returned a property, and wait until it is free."""
+        raise NotImplementedError(f"{self.name} detaches, so it must implement release")
+
+    # Deleting: snapshot if the policy says so, delete, observe_deletion until ready.
+
+    async def snapshot(self) -> None:
+        """Save the object's data somewhere that outlives it, and wait until that is done."""
+        raise NotImplementedError(f"{self.name} can snapshot, so it must implement snapshot")
+
+    @abc.abstractmethod
+    async def delete(self) -> None:
+        """Start deleting. The object may be gone already, or in any state."""
+
+    async def observe_deletion(self) -> Observation:
+        """Look once. Ready means that it is gone, and holds nothing that the stack needs."""
+        found = await self.observe()
+        if found.state is State.GONE:
+            return Observation.ready()
+        return Observation.pending(found.seen or "it still exists")
+
+    # Reading.
+
+    async def attribute(self, name: str) -> Any:
+        body = await self.body()
+        return dict(body) if name == "show" else body.get(name)
+
+    async def body(self) -> Mapping[str, Any]:
+        """Return the object as the service shows it, read once for all the attributes."""
+        if self._body is None:
+            found = await self.observe()
+            if found.state is State.GONE:
+                raise ResourceError(f"{self.id} no longer exists.")
+            self._body = found.body
+        return self._body
+
+
+class LocalType(ResourceType[P]):
+    """A type that exists only in its own record."""
+
+    has_effect = False
+    echoes_properties = True
+
+    async def create(self) -> str:
+        return self.context.default_name
+
+    async def observe(self) -> Observation:
+        return Observation.ready()
+
+    async def delete(self) -> None:
+        """There is nothing to delete."""
+
+    async def attribute(self, name: str) -> Any:
+        return None
