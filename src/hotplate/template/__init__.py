@@ -1,0 +1,27 @@
+"""The template language. Pure: it reads no file, network or clock of its own."""
+
+from hotplate.template.blueprint import Blueprint, OutputDefinition, ResourceDefinition
+from hotplate.template.compiler import AttributeUse
+from hotplate.template.conversions import coerce
+from hotplate.template.expressions import EvaluationError, Expression, Scope
+from hotplate.template.functions.base import Facade
+from hotplate.template.parameters import Parameter
+from hotplate.template.sources import Sources, gather
+from hotplate.template.stack import compile_child, compile_stack
+
+__all__ = [
+    "AttributeUse",
+    "Blueprint",
+    "EvaluationError",
+    "Expression",
+    "Facade",
+    "OutputDefinition",
+    "Parameter",
+    "ResourceDefinition",
+    "Scope",
+    "Sources",
+    "coerce",
+    "compile_child",
+    "compile_stack",
+    "gather",
+]

@@ -1,0 +1,100 @@
+"""A compiled template: what its stack should consist of."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hotplate.problems import Position, Problem
+from hotplate.template.compiler import AttributeUse
+from hotplate.template.data import kind_of
+from hotplate.template.environment import Environment
+from hotplate.template.expressions import Expression, MapTerm, Run, Scope, Term
+from hotplate.template.nodes import Node
+from hotplate.template.parameters import Parameter
+from hotplate.template.report import Report
+from hotplate.template.sources import Sources
+from hotplate.values import UNKNOWN, Value
+
+DeletionPolicy = Literal["Delete", "Retain", "Snapshot"]
+
+
+@dataclass(slots=True, kw_only=True)
+class ResourceDefinition:
+    name: str
+    position: Position
+    type: str  # As written.
+    type_position: Position
+    resolved_type: str  # After the resource_registry.
+    provider: str | None  # The key of its file, when the type is a template.
+    depends_on: frozenset[str]
+    deletion_policy: DeletionPolicy
+    external_id: str | None
+    metadata: Expression
+    update_policy: Expression
+    attribute_uses: Sequence[AttributeUse]
+    _properties: Expression = field(repr=False)
+    _node: Node = field(repr=False)
+
+    @property
+    def has_known_properties(self) -> bool:
+        """False when one function gives all the properties, and only a run can tell which."""
+        return self._properties.term.data is not UNKNOWN
+
+    def properties(self, scope: Scope) -> dict[str, Value]:
+        """Raises EvaluationError. Gives no properties while even their names are unknown."""
+        term = self._properties.term
+        run = Run(self._properties.bindings, scope)
+        if isinstance(term, MapTerm) and not term.chosen_by_secret:
+            values = {name: run.value(item) for name, item in term.items.items()}
+        else:
+            whole = run.value(term)
+            entries = whole.data if isinstance(whole.data, dict) else {}
+            values = {name: Value(data, whole.secret) for name, data in entries.items()}
+            if not isinstance(whole.data, dict) and whole.data not in (None, UNKNOWN):
+                message = f"'properties' must be a map, not {kind_of(whole.data)}."
+                run.problems.append(Problem(message, term.node.position))
+        run.finish()
+        return values
+
+    def position_of(self, path: Sequence[str | int], *, key: bool = False) -> Position:
+        """Return where a part of the definition is written, or the nearest place that is."""
+        section = path[0] if path else None
+        if not isinstance(section, str) or section not in self._node.entries:
+            return self.position
+        if key and len(path) == 1:
+            return self._node.keys[section].position
+        expression = {
+            "properties": self._properties,
+            "metadata": self.metadata,
+            "update_policy": self.update_policy,
+        }.get(section)
+        term = expression.term if expression else Term(self._node.value[section], None)
+        return term.position_of(path[1:], key)
+
+
+@dataclass(frozen=True, slots=True)
+class OutputDefinition:
+    name: str
+    description: str
+    value: Expression
+    position: Position
+    attribute_uses: Sequence[AttributeUse]
+
+
+@dataclass(kw_only=True)
+class Blueprint:
+    problems: list[Problem] = field(default_factory=list)  # Errors and warnings.
+    description: str = ""
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    resources: Mapping[str, ResourceDefinition] = field(default_factory=dict)  # Needed ones first.
+    outputs: Mapping[str, OutputDefinition] = field(default_factory=dict)
+    # What a nested stack inherits.
+    sources: Sources
+    environment: Environment = field(repr=False)
+    report: Report = field(repr=False)
+
+    def locate(self, problem: Problem) -> Problem:
+        """Fill in the source line, unless that would show a hidden value."""
+        return self.report.locate(problem)

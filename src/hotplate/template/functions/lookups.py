@@ -1,0 +1,123 @@
+"""Functions that fetch a value from outside the expression."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from hotplate.template.data import kind_of
+from hotplate.template.functions.base import Context, Function, Misuse, expect
+from hotplate.values import UNKNOWN
+
+
+def _step(data: Any, key: Any) -> Any:
+    """Take one step of a path. Raises LookupError if it leads nowhere."""
+    if data is UNKNOWN or key is UNKNOWN:
+        return UNKNOWN
+    if not isinstance(key, str | int) or not isinstance(data, dict | list | str):
+        raise LookupError
+    if isinstance(data, dict):
+        return data[key]
+    try:
+        return data[int(key)]
+    except ValueError:
+        raise LookupError from None
+
+
+def _parameter(name: Any, context: Context, *path: int) -> Any:
+    if name is UNKNOWN:
+        return UNKNOWN
+    if not isinstance(name, str):
+        raise Misuse(f"a parameter's name must be a string, not {kind_of(name)}", *path)
+    if name not in context.parameters:
+        raise Misuse("there is no parameter {}", *path, culprit=name, choices=context.parameters)
+    return context.reveal(context.parameters[name])
+
+
+def _get_param(argument: Any, context: Context) -> Any:
+    if not argument:
+        raise Misuse("it needs the name of a parameter")
+    if not isinstance(argument, list):
+        return _parameter(argument, context)
+    data = _parameter(argument[0], context, 0)
+    try:
+        for key in argument[1:]:
+            data = _step(data, key)
+    except LookupError:
+        return ""
+    return data
+
+
+def _get_resource(argument: Any, context: Context) -> Any:
+    if argument is UNKNOWN:
+        return UNKNOWN
+    if not isinstance(argument, str):
+        raise Misuse(f"a resource's name must be a string, not {kind_of(argument)}", fatal=True)
+    return context.reference(argument)
+
+
+def _ref(argument: Any, context: Context) -> Any:
+    if isinstance(argument, str) and context.has_resource(argument):
+        return context.reference(argument)
+    return _parameter(argument, context)
+
+
+def _get_attr(argument: list[Any], context: Context) -> Any:
+    resource = argument[0]
+    if resource is UNKNOWN:
+        return UNKNOWN
+    if not isinstance(resource, str):
+        raise Misuse(f"a resource's name must be a string, not {kind_of(resource)}", 0, fatal=True)
+    if len(argument) == 1:
+        return context.attributes(resource)
+    expect(argument[1], str, "an attribute's name", 1)
+    data = context.attribute(resource, argument[1])
+    try:
+        for key in argument[2:]:
+            if isinstance(data, list | str) and isinstance(key, str):
+                return None
+            data = _step(data, key)
+    except LookupError:
+        return None
+    return data
+
+
+def _get_file(argument: Any, context: Context) -> Any:
+    expect(argument, str, "a file's name")
+    return UNKNOWN if argument is UNKNOWN else context.file(argument)
+
+
+def _facade(parts: tuple[str, str, str], argument: Any, context: Context) -> Any:
+    if argument is UNKNOWN:
+        return UNKNOWN
+    if argument not in parts:
+        message = f"it takes one of {', '.join(parts)}, not {{}}"
+        raise Misuse(message, culprit=argument, choices=parts, fatal=True)
+    facade = context.facade
+    if facade is None:
+        raise Misuse("only a nested stack has a facade")
+    if argument == parts[2]:
+        return facade.deletion_policy
+    return context.reveal(facade.metadata if argument == parts[0] else facade.update_policy)
+
+
+def _get_azs(argument: Any, context: Context) -> Any:
+    zones = context.parameters.get("OS::availability_zones")
+    if zones is None:
+        raise Misuse("the cloud's zones are not available here, so use a parameter", fatal=True)
+    return context.reveal(zones)
+
+
+GET_PARAM = Function(_get_param, "NAME or [NAME, KEY, ...]")
+GET_RESOURCE = Function(_get_resource, "NAME", names_resource=True)
+REF = Function(_ref, "NAME", names_resource=True)
+GET_ATTR = Function(_get_attr, "[RESOURCE, ATTRIBUTE, KEY, ...]", (2, None), names_resource=True)
+GET_ATTR_OR_ALL = Function(_get_attr, GET_ATTR.usage, (1, None), names_resource=True)
+GET_FILE = Function(_get_file, "PATH")
+RESOURCE_FACADE = Function(
+    partial(_facade, ("metadata", "update_policy", "deletion_policy")), "PART"
+)
+FN_RESOURCE_FACADE = Function(
+    partial(_facade, ("Metadata", "UpdatePolicy", "DeletionPolicy")), "PART"
+)
+FN_GET_AZS = Function(_get_azs, "REGION")

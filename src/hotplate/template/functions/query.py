@@ -1,0 +1,72 @@
+"""The `yaql` function."""
+
+from __future__ import annotations
+
+import collections.abc  # Before yaql, which uses it without importing it.
+import functools
+import threading
+from typing import Any
+
+from hotplate.template import limits
+from hotplate.template.data import as_key, measure
+from hotplate.template.functions.base import Context, Function, Misuse, expect
+from hotplate.values import UNKNOWN, is_known
+
+_parser_lock = threading.Lock()  # The parser keeps its state in the engine.
+
+
+@functools.cache
+def _engine() -> tuple[Any, Any]:
+    import yaql  # Slow to import, and rarely needed.
+
+    options = {
+        "yaql.limitIterators": limits.YAQL_ITEMS,
+        "yaql.memoryQuota": limits.YAQL_MEMORY_BYTES,
+        "yaql.convertSetsToLists": True,
+    }
+    return yaql.YaqlFactory().create(options), yaql.create_context()
+
+
+@functools.lru_cache(maxsize=256)
+def _parse(expression: str) -> Any:
+    with _parser_lock:
+        return _engine()[0](expression)
+
+
+def _as_json(data: Any) -> Any:
+    if isinstance(data, collections.abc.Mapping):
+        return {as_key(_as_json(key)): _as_json(item) for key, item in data.items()}
+    if isinstance(data, list | tuple):
+        return [_as_json(item) for item in data]
+    if data is None or isinstance(data, str | int | float):
+        return data
+    if hasattr(data, "isoformat"):
+        return data.isoformat()
+    raise Misuse("the result is not JSON data", "expression")
+
+
+def _yaql(argument: dict[str, Any], context: Context) -> Any:
+    expression, data = argument["expression"], argument["data"]
+    expect(expression, str, "the expression", "expression")
+    if expression is UNKNOWN:
+        return UNKNOWN
+    try:
+        statement = _parse(expression)
+    except Exception as error:  # Its lexer lets all kinds through.
+        message = "the expression cannot be parsed: {}"
+        raise Misuse(message, "expression", culprit=str(error), fatal=True) from None
+    measure(data)
+    if not is_known(data):
+        return UNKNOWN
+    try:
+        result = _as_json(statement.evaluate({"data": data}, _engine()[1].create_child_context()))
+    except Misuse:
+        raise
+    except Exception as error:  # An expression can raise anything that Python can.
+        message = f"the expression failed with {type(error).__name__}: {{}}"
+        raise Misuse(message, "expression", culprit=str(error)) from None
+    context.spend(measure(result))
+    return result
+
+
+YAQL = Function(_yaql, "{expression: TEXT, data: VALUE}", keys=("expression", "data"))

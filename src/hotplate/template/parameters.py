@@ -1,0 +1,190 @@
+"""A template's parameters: their declarations, and the value that each one takes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hotplate.problems import Position, closest
+from hotplate.template.constraints import Constraints, read_constraints
+from hotplate.template.conversions import TYPES, coerce
+from hotplate.template.data import measure
+from hotplate.template.nodes import Node
+from hotplate.template.report import Report
+from hotplate.template.versions import Version
+from hotplate.values import UNKNOWN, Value, is_known
+
+_LIKELY_TYPES = {"integer": "number", "int": "number", "list": "comma_delimited_list"}
+_LIKELY_TYPES |= {"map": "json", "bool": "boolean", "str": "string"}
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    type: str
+    value: Value  # UNKNOWN if it is missing or wrong.
+    hidden: bool
+    immutable: bool
+    position: Position
+    custom_constraints: Sequence[tuple[str, str | None]]  # Names and descriptions, unchecked.
+    label: str
+    description: str
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    """A value for a parameter, and where it was written, if in a file."""
+
+    value: Value
+    node: Node | None = None
+
+
+def declared_types(template: Node) -> dict[str, Any]:
+    section = template.get("parameters")
+    declarations = section.entries if section else {}
+    return {name: _plain(node, "type") for name, node in declarations.items()}
+
+
+def public_names(template: Node) -> set[str]:
+    """Return the parameters that are certainly not hidden."""
+    section = template.get("parameters")
+    declarations = section.entries if section else {}
+    return {name for name, node in declarations.items() if not _flag(node, "hidden")}
+
+
+def mask_hidden_defaults(template: Node, report: Report) -> None:
+    section = template.get("parameters")
+    for node in section.entries.values() if section else ():
+        if _flag(node, "hidden") and (default := node.get("default")):
+            report.mask(default)
+
+
+def read_parameters(
+    template: Node,
+    given: Mapping[str, Given],
+    defaults: Mapping[str, Given],
+    version: Version,
+    report: Report,
+    require_values: bool,
+) -> dict[str, Parameter]:
+    declarations = report.section(template, "parameters")
+    for name, setting in given.items():
+        if name not in declarations:
+            message = f"The template has no parameter {name!r}."
+            report.error(message, setting.node, report.suggest(name, declarations))
+    parameters = {}
+    for name, node in declarations.items():
+        key = template.value["parameters"].keys[name]
+        declaration = _Declaration(key, node, version, report)
+        parameters[name] = declaration.bind(given.get(name), defaults.get(name), require_values)
+    _check_groups(template.get("parameter_groups"), declarations, report)
+    return parameters
+
+
+def _plain(node: Node, key: str) -> Any:
+    found = node.get(key)
+    return found.plain() if found else None
+
+
+def _flag(node: Node, key: str) -> bool:
+    """Read a flag that protects something, so that a mistake in it errs on the safe side."""
+    try:
+        return node.get(key) is not None and coerce("boolean", _plain(node, key))
+    except ValueError:
+        return True
+
+
+class _Declaration:
+    def __init__(self, key: Node, node: Node, version: Version, report: Report) -> None:
+        self.name, self.key, self.node, self.report = str(key.value), key, node, report
+        self.hidden = _flag(node, "hidden")
+        self.type = ""
+        self.constraints = Constraints([], [])
+        what = f"Parameter {self.name!r}"
+        if not report.expect(node, dict, what):
+            return
+        report.check_keys(node, version.parameter_keys, what)
+        if tags := node.get("tags"):
+            report.expect(tags, list, "'tags'")
+        type_node = node.get("type")
+        if type_node is None:
+            report.error(f"{what} needs a type.", key)
+        elif report.expect(type_node, str, "A parameter's type"):
+            self.type = type_node.value
+            if self.type not in TYPES:
+                message = f"A parameter's type is one of {', '.join(TYPES)}, not {self.type!r}."
+                report.error(
+                    message, type_node, _LIKELY_TYPES.get(self.type) or closest(self.type, TYPES)
+                )
+        self.constraints = read_constraints(node.get("constraints"), self.type, version, report)
+
+    def bind(self, given: Given | None, default: Given | None, required: bool) -> Parameter:
+        value = None
+        if own_default := self.node.get("default"):
+            value = self._accept(Given(Value(own_default.plain()), own_default), "default")
+        for setting in (given, default):
+            if setting is not None and setting.value.data is not None:
+                value = self._accept(setting, "value")
+                break
+        if value is None and required and self.type in TYPES:
+            self.report.error(f"Parameter {self.name!r} needs a value.", self.key)
+        return Parameter(
+            name=self.name,
+            type=self.type,
+            value=value or Value(UNKNOWN, self.hidden),
+            hidden=self.hidden,
+            immutable=_flag(self.node, "immutable"),
+            position=self.key.position,
+            custom_constraints=tuple(self.constraints.custom),
+            label=str(_plain(self.node, "label") or self.name),
+            description=str(_plain(self.node, "description") or ""),
+        )
+
+    def _accept(self, given: Given, role: str) -> Value:
+        secret = self.hidden or given.value.secret
+        where = given.node or self.key
+        subject = f"The {role} of parameter {self.name!r}"
+        try:
+            measure(given.value.data)
+        except ValueError as error:
+            self.report.error(f"{subject} is refused. {error}.", where)
+            return Value(UNKNOWN, secret)
+        if secret:
+            self.report.keep_secret(given.value.data)
+        try:
+            data = coerce(self.type, given.value.data) if self.type in TYPES else UNKNOWN
+        except ValueError as error:
+            self.report.error(f"{subject} {error}.", where)
+            return Value(UNKNOWN, secret)
+        if secret:
+            self.report.keep_secret(data)
+        accepted = data
+        for constraint, description in self.constraints.checked if is_known(data) else ():
+            if not constraint.allows(data):
+                message = f"{subject} must {constraint.demand}. {description or ''}".rstrip()
+                hint = None if secret else closest(data, constraint.choices)
+                self.report.error(message, where, hint)
+                accepted = UNKNOWN
+        return Value(accepted, secret)
+
+
+def _check_groups(groups: Node | None, declared: Mapping[str, Node], report: Report) -> None:
+    if groups is None or not report.expect(groups, list, "'parameter_groups'"):
+        return
+    grouped = set()
+    for group in groups.value:
+        if not report.expect(group, dict, "A parameter group"):
+            continue
+        members = group.get("parameters")
+        if members is None:
+            report.error("A parameter group needs 'parameters'.", group)
+        elif report.expect(members, list, "A group's 'parameters'"):
+            for member in members.value:
+                name = str(member.plain())
+                if name not in declared:
+                    message = f"The template has no parameter {name!r}."
+                    report.error(message, member, report.suggest(name, declared))
+                elif name in grouped:
+                    report.error(f"Parameter {name!r} is already in a group.", member)
+                grouped.add(name)

@@ -1,0 +1,271 @@
+"""Reads YAML and JSON as Heat does, keeping positions.
+
+The tree is built from the parser's events, not by a loader: that keeps the C parser's speed, and
+lets depth and alias expansion be capped before they cost anything.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from hotplate.problems import Position, Problem
+from hotplate.template import limits
+from hotplate.template.data import TOO_DEEP, as_key
+from hotplate.template.nodes import Node
+
+_Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TAG = "tag:yaml.org,2002:"
+_MERGE = object()
+_scalars = yaml.constructor.SafeConstructor()
+_CONSTRUCTORS: dict[str, Any] = {
+    _TAG + "null": lambda node: None,
+    _TAG + "bool": _scalars.construct_yaml_bool,
+    _TAG + "int": _scalars.construct_yaml_int,
+    _TAG + "float": _scalars.construct_yaml_float,
+    _TAG + "str": lambda node: node.value,
+    _TAG + "timestamp": lambda node: node.value,  # Or `2013-05-23` would not name a version.
+}
+_BAD_TAG = "This YAML tag is not supported. Put quotes around text that starts with '!'."
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}]+')
+_UNPRINTABLE = re.compile("[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    root: Node | None  # None if the file could not be parsed. An empty file holds null.
+    problems: tuple[Problem, ...]
+
+
+class _Unreadable(Exception):
+    def __init__(self, message: str, position: Position) -> None:
+        self.problem = Problem(message, position)
+
+
+@functools.lru_cache(maxsize=64)
+def parse(file: str, text: str) -> Document:
+    text = text.removeprefix("\ufeff")
+    tree = _Tree(file)
+    try:
+        if _is_json(text):
+            _read_json(text, tree)
+        else:
+            _read_yaml(text, tree)
+    except _Unreadable as error:
+        return Document(None, (error.problem,))
+    except yaml.MarkedYAMLError as error:
+        return Document(None, (_syntax_problem(error, file, text),))
+    except (yaml.YAMLError, UnicodeError):
+        return Document(None, (_character_problem(file, text),))
+    return Document(tree.root, tuple(tree.warnings))
+
+
+class _Tree:
+    """Assembles nodes that arrive in document order."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.root = Node(None, file, 1, 1, 1)
+        self.warnings: list[Problem] = []
+        self.items: list[Node] = []  # Of the innermost open list or map; a map's alternate.
+        self.unfinished: list[tuple[Node, list[Node]]] = []
+
+    def open(self, node: Node) -> None:
+        if len(self.unfinished) >= limits.DEPTH:
+            raise _Unreadable(TOO_DEEP + ".", node.position)
+        self.items.append(node)
+        self.unfinished.append((node, self.items))
+        self.items = []
+
+    def close(self) -> Node:
+        node, outer = self.unfinished.pop()
+        items, self.items = self.items, outer
+        if items:
+            node.last_line = max(node.line, items[-1].last_line)
+        if type(node.value) is list:
+            node.value = items
+        else:
+            self._fill_map(node, items)
+        return node
+
+    def _fill_map(self, node: Node, items: list[Node]) -> None:
+        entries = node.value
+        keys = node.keys = {}
+        merged = []
+        pairs = iter(items)
+        for key, item in zip(pairs, pairs, strict=True):
+            name = key.value
+            if type(name) is not str:
+                if isinstance(name, list | dict):
+                    message = "A key must be a plain value. Put quotes around text in braces."
+                    raise _Unreadable(message, key.position)
+                name = as_key(name)
+            elif name == "<<" and isinstance(key, _MergeKey):
+                merged.append(item)
+                continue
+            if name in entries:
+                message = f"This key is also on line {keys[name].line}. The last one counts."
+                self.warnings.append(Problem(message, key.position, severity="warning"))
+            entries[name] = item
+            keys[name] = key
+        if merged:
+            _merge_into(node, merged)
+
+
+class _MergeKey(Node):
+    """An unquoted `<<`."""
+
+    __slots__ = ()
+
+
+def _merge_into(node: Node, merged: list[Node]) -> None:
+    entries: dict[str, Node] = {}
+    keys: dict[str, Node] = {}
+    for item in (*merged, node):
+        for source in reversed(item.value) if type(item.value) is list else [item]:
+            if type(source.value) is not dict:
+                raise _Unreadable("Only maps can be merged with '<<'.", source.position)
+            entries |= source.value
+            keys |= source.keys
+    node.value, node.keys = entries, keys
+
+
+class _Anchors:
+    def __init__(self) -> None:
+        self.nodes: dict[str, Node] = {}
+        self.budget = limits.ALIASED_NODES
+
+    def expand(self, name: str, tree: _Tree, position: Position) -> Node:
+        node = self.nodes.get(name)
+        if node is None:
+            message = "This alias has no anchor before it. Put quotes around text that starts "
+            raise _Unreadable(message + "with '*'.", position)
+        if any(node is outer for outer, _ in tree.unfinished):
+            raise _Unreadable("This alias refers to something that contains it.", position)
+        level = [node]
+        for _ in range(limits.DEPTH + 1 - len(tree.unfinished)):
+            below: list[Node] = []
+            for item in level:
+                inner = item.value if type(item.value) is list else item.entries.values()
+                self.budget -= len(inner)
+                if self.budget < 0:
+                    message = f"Aliases expand to more than {limits.ALIASED_NODES:,} items."
+                    raise _Unreadable(message, position)
+                below.extend(inner)
+            if not below:
+                return node
+            level = below
+        raise _Unreadable(TOO_DEEP + ".", position)
+
+
+def _read_yaml(text: str, tree: _Tree) -> None:
+    file, anchors = tree.file, _Anchors()
+    for event in iter(_Parser(text).get_event, None):
+        kind = type(event)
+        if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            tree.close()
+            continue
+        mark = event.start_mark
+        line, column = mark.line + 1, mark.column + 1
+        if kind is yaml.ScalarEvent:
+            node = _scalar(event, file, line, column)
+            tree.items.append(node)
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            node = Node({} if kind is yaml.MappingStartEvent else [], file, line, column, line)
+            if event.tag not in (None, "!", _TAG + "map", _TAG + "seq"):
+                raise _Unreadable(_BAD_TAG, node.position)
+            tree.open(node)
+        elif kind is yaml.AliasEvent:
+            tree.items.append(anchors.expand(event.anchor, tree, Position(file, line, column)))
+            continue
+        elif kind is yaml.DocumentStartEvent and tree.items:
+            message = "A second YAML document starts here, but a file may hold only one."
+            raise _Unreadable(message, Position(file, line, column))
+        else:
+            continue
+        if event.anchor is not None:
+            anchors.nodes[event.anchor] = node
+    if tree.items:
+        tree.root = tree.items[0]
+
+
+def _scalar(event: Any, file: str, line: int, column: int) -> Node:
+    end = event.end_mark
+    node = Node(event.value, file, line, column, end.line + 1 if end.column else end.line)
+    try:
+        if event.implicit[0]:
+            value = _plain_scalar(event.value)
+            if value is _MERGE:
+                return _MergeKey("<<", file, line, column, line)
+            node.value = value
+        elif event.tag not in (None, "!"):
+            if event.tag not in _CONSTRUCTORS:
+                raise _Unreadable(_BAD_TAG, node.position)
+            node.value = _CONSTRUCTORS[event.tag](yaml.ScalarNode(event.tag, event.value))
+    except (ValueError, LookupError, OverflowError):
+        message = "YAML cannot convert this value. Put quotes around it if it is text."
+        raise _Unreadable(message, node.position) from None
+    return node
+
+
+@functools.lru_cache(maxsize=4096)
+def _plain_scalar(text: str) -> Any:
+    if text == "<<":
+        return _MERGE
+    for tag, pattern in yaml.resolver.Resolver.yaml_implicit_resolvers.get(text[:1], ()):
+        if tag in _CONSTRUCTORS and pattern.match(text):
+            value = _CONSTRUCTORS[tag](yaml.ScalarNode(tag, text))
+            str(value)  # Raises ValueError for a number with too many digits to print.
+            return value
+    return text
+
+
+def _is_json(text: str) -> bool:
+    if not text.lstrip().startswith("{"):
+        return False
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _read_json(text: str, tree: _Tree) -> None:
+    """Find the positions in valid JSON. YAML 1.1 reads some of it otherwise, such as `1e3`."""
+    line, line_start = 1, 0
+    for match in _JSON_TOKEN.finditer(text):
+        token, column = match.group(), match.start() - line_start + 1
+        if token == "\n":
+            line, line_start = line + 1, match.end()
+        elif token in ("{", "["):
+            tree.open(Node({} if token == "{" else [], tree.file, line, column, line))
+        elif token in ("}", "]"):
+            tree.root = tree.close()
+        else:
+            tree.items.append(Node(json.loads(token), tree.file, line, column, line))
+
+
+def _syntax_problem(error: yaml.MarkedYAMLError, file: str, text: str) -> Problem:
+    mark, context = error.problem_mark, error.context_mark
+    lines = text.splitlines() or [""]
+    if context and (not mark or mark.line >= len(lines)):
+        mark = context  # The end of the file says less than where the unfinished thing began.
+    line, column = (min(mark.line + 1, len(lines)), mark.column + 1) if mark else (1, 1)
+    message = f"This is not valid YAML or JSON: {error.problem}"
+    if context and error.context and context.line + 1 != line:
+        message += f" ({error.context} that starts on line {context.line + 1})"
+    if re.match(r" *\t", lines[line - 1]):
+        message += ". Indent with spaces, not tabs"
+    return Problem(message + ".", Position(file, line, column))
+
+
+def _character_problem(file: str, text: str) -> Problem:
+    match = _UNPRINTABLE.search(text)
+    start = match.start() if match else 0
+    position = Position(file, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start))
+    return Problem(f"YAML does not allow the character U+{ord(text[start]):04X}.", position)

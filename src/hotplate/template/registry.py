@@ -1,0 +1,101 @@
+"""The `resource_registry`: which type or template stands behind a type's name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from hotplate.template.nodes import Node
+from hotplate.template.report import Report
+from hotplate.template.sources import is_template_name, registry_base
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    name: str  # Ends with "*" in a wildcard.
+    target: str
+    node: Node | None = None
+    base: str = ""  # A template is looked for beside this file.
+
+    def apply(self, type_name: str) -> str | None:
+        if not self.name.endswith("*"):
+            return self.target if type_name == self.name else None
+        if not type_name.startswith(self.name[:-1]) or type_name == self.target:
+            return None
+        if self.target.endswith("*"):
+            return self.target[:-1] + type_name[len(self.name) - 1 :]
+        return self.target
+
+
+_BUILT_IN = (Rule("OS::Quantum*", "OS::Neutron*"),)
+
+
+@dataclass
+class Registry:
+    rules: dict[str, Rule] = field(default_factory=dict)
+    resources: dict[str, Registry] = field(default_factory=dict)  # By name or pattern.
+    _wildcards: list[Rule] | None = None
+
+    def load(self, node: Node, report: Report) -> None:
+        base = registry_base(node)
+        for name, item in node.entries.items():
+            if name == "resources":
+                for pattern, inner in report.section(node, name).items():
+                    self._load_resource(pattern, inner, base, report)
+            elif name != "base_url":
+                self._load_rule(name, item, base, report)
+
+    def _load_resource(self, pattern: str, node: Node, base: str, report: Report) -> None:
+        if node.value is None or not report.expect(node, dict, f"The entry for {pattern!r}"):
+            return
+        own = self.resources.setdefault(pattern, Registry())
+        for name, item in node.entries.items():
+            if name in ("hooks", "restricted_actions"):
+                if item.value:
+                    report.error(f"Hotplate does not support {name!r}.", node.keys[name])
+            elif type(item.value) is dict:
+                own._load_resource(name, item, base, report)
+            else:
+                own._load_rule(name, item, base, report)
+
+    def _load_rule(self, name: str, node: Node, base: str, report: Report) -> None:
+        if node.value is None:
+            self.rules.pop(name, None)
+        elif report.expect(node, str, f"What {name!r} maps to"):
+            self.rules[name] = Rule(name, node.value, node, base)
+
+    def resolve(self, type_name: str, resource: str) -> tuple[str, list[Rule]]:
+        """Follow mappings to their end, and return the ones taken. Raises ValueError on a loop."""
+        names = [type_name]
+        taken: list[Rule] = []
+        while not (taken and is_template_name(names[-1])):
+            for rule in self._candidates(names[-1], resource):
+                if (target := rule.apply(names[-1])) is not None:
+                    break
+            else:
+                break
+            if rule in taken:
+                raise ValueError(f"The resource_registry has a loop: {' -> '.join(names)}.")
+            names.append(target)
+            taken.append(rule)
+        return names[-1], taken
+
+    def _candidates(self, type_name: str, resource: str) -> Iterator[Rule]:
+        if (own := self.resources.get(resource)) and type_name in own.rules:
+            yield own.rules[type_name]
+        if self._wildcards is None:
+            self._wildcards = [rule for name, rule in self.rules.items() if name.endswith("*")]
+        exact = [self.rules[type_name]] if type_name in self.rules else []
+        yield from sorted(exact + self._wildcards, key=lambda rule: rule.name)
+        yield from _BUILT_IN
+
+    def below(self, resource: str, type_name: str) -> Registry:
+        """Return the registry of a resource's nested stack."""
+        # Without the mapping that led here, a template can wrap the type that it stands in for.
+        used = self.resolve(type_name, resource)[1][-1:]
+        child = Registry({name: rule for name, rule in self.rules.items() if rule not in used})
+        for pattern, own in self.resources.items():
+            if fnmatchcase(resource, pattern):
+                child.resources |= own.resources
+        return child

@@ -1,0 +1,171 @@
+"""The files that a revision is made of, and how they name each other."""
+
+from __future__ import annotations
+
+import base64
+import codecs
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from hotplate.problems import BadInput, Position, Problem
+from hotplate.template.nodes import Node
+from hotplate.template.reader import parse
+
+_URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
+_NO_URLS = "URLs are never fetched, so download the file and name it by its path"
+_TEMPLATE_START = re.compile(r"""(^|[{,])\s*["']?heat_template_version["']?\s*:""", re.MULTILINE)
+_ENCODINGS = (  # UTF-32's little-endian mark starts with UTF-16's.
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+)
+
+
+@dataclass(frozen=True)
+class Sources:
+    template: str  # A key in `files`.
+    files: Mapping[str, str] = field(repr=False)
+    environments: Sequence[str] = ()  # Keys in `files`. Later ones win.
+    parameters: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    # Why `gather` could not read a file. Sources that have any never compile, so need no storing.
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+
+    def find(self, reference: str, naming_file: str) -> str | None:
+        """Return the key of the file that a reference means."""
+        # The neighbour comes first: two folders may each have a `setup.sh`.
+        for key in (join(naming_file, reference), reference):
+            if key in self.files:
+                return key
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    key: str
+    node: Node
+    is_template: bool  # False for `get_file`, which takes any file.
+
+
+def is_template_name(type_name: str) -> bool:
+    return type_name.endswith((".yaml", ".template"))
+
+
+def join(naming_file: str, reference: str) -> str:
+    if _URL.match(reference):
+        return reference
+    url = _URL.match(naming_file)
+    scheme = url.group() if url else ""
+    folder = posixpath.dirname(naming_file.removeprefix(scheme))
+    return scheme + posixpath.normpath(posixpath.join(folder, reference))
+
+
+def gather(
+    template: str,
+    environments: Sequence[str],
+    parameters: Mapping[str, Any],
+    read: Callable[[str], bytes],
+) -> Sources:
+    """Read a template, its environments and every file that they name, however indirectly."""
+    files: dict[str, str] = {}
+    unreadable: dict[str, str] = {}
+    keys = [join("", path) for path in (template, *environments)]
+    problems = []
+    for key in keys:
+        try:
+            files[key] = _load(key, read, must_be_text=True)
+        except _Unloadable as error:
+            problems.append(Problem(f"Cannot read {key!r}: {error}.", error.position))
+    if problems:
+        raise BadInput(problems)
+    sources = Sources(keys[0], files, tuple(keys[1:]), dict(parameters), unreadable)
+    for reference in references(sources):
+        if reference.key not in files and reference.key not in unreadable:
+            try:
+                files[reference.key] = _load(reference.key, read, reference.is_template)
+            except _Unloadable as error:
+                unreadable[reference.key] = str(error)
+    return sources
+
+
+def references(sources: Sources) -> Iterator[Reference]:
+    """Yield each mention of a file. A file is searched if it is there once it was yielded."""
+    pending = [_in_template(sources, sources.template)]
+    pending += [_in_environment(sources, key) for key in sources.environments]
+    searched = {sources.template}
+    while pending:
+        for reference in pending.pop():
+            yield reference
+            text = sources.files.get(reference.key)
+            if text is None or reference.key in searched:
+                continue
+            # OS::Heat::Stack takes its template through `get_file`.
+            if reference.is_template or _TEMPLATE_START.search(text):
+                searched.add(reference.key)
+                pending.append(_in_template(sources, reference.key))
+
+
+def registry_base(registry: Node) -> str:
+    """Return the name of a file beside which a `resource_registry` looks for templates."""
+    base = registry.get("base_url")
+    if base and isinstance(base.value, str):
+        return join(registry.file, base.value).rstrip("/") + "/-"
+    return registry.file
+
+
+def _in_template(sources: Sources, file: str) -> Iterator[Reference]:
+    root = parse(file, sources.files[file]).root
+    # A `type` counts at any depth, because groups hold definitions in their properties.
+    pending = [node for name, node in root.entries.items() if name != "parameters"] if root else []
+    while pending:
+        node = pending.pop()
+        if type(node.value) is list:
+            pending.extend(node.value)
+        for key, item in node.entries.items():
+            if type(item.value) is not str:
+                pending.append(item)
+            elif key == "get_file" or (key == "type" and is_template_name(item.value)):
+                yield Reference(join(file, item.value), item, key == "type")
+
+
+def _in_environment(sources: Sources, file: str) -> Iterator[Reference]:
+    root = parse(file, sources.files[file]).root
+    registry = root.get("resource_registry") if root else None
+    if registry is None:
+        return
+    pending = [registry]
+    while pending:
+        for item in pending.pop().entries.values():
+            if type(item.value) is not str:
+                pending.append(item)
+            elif is_template_name(item.value):
+                yield Reference(join(registry_base(registry), item.value), item, True)
+
+
+class _Unloadable(Exception):
+    def __init__(self, cause: str, position: Position | None = None) -> None:
+        super().__init__(cause)
+        self.position = position
+
+
+def _load(key: str, read: Callable[[str], bytes], must_be_text: bool) -> str:
+    if _URL.match(key):
+        raise _Unloadable(_NO_URLS)
+    try:
+        content = read(key)
+    except OSError as error:
+        raise _Unloadable(error.strerror or str(error) or type(error).__name__) from None
+    except ValueError:
+        raise _Unloadable("no file can have that name") from None
+    encoding = next((name for marks, name in _ENCODINGS if content.startswith(marks)), "utf-8-sig")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        if not must_be_text:
+            return base64.encodebytes(content).decode()  # As Heat's client sends it.
+        before = error.object[: error.start]
+        position = Position(key, before.count(b"\n") + 1, len(before) - before.rfind(b"\n"))
+        cause = f"line {position.line} is not valid text, so save the file as UTF-8"
+        raise _Unloadable(cause, position) from None
+    return text if "\0" in text else text.replace("\r\n", "\n")

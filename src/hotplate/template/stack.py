@@ -1,0 +1,115 @@
+"""Compiles the template of one stack, section by section."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from hotplate.template.blueprint import Blueprint
+from hotplate.template.compiler import Compiler
+from hotplate.template.definitions import check_keys, read_outputs, read_resources
+from hotplate.template.environment import Environment, read_environments
+from hotplate.template.expressions import Bindings
+from hotplate.template.functions.base import Facade
+from hotplate.template.nodes import Node
+from hotplate.template.parameters import Given, mask_hidden_defaults, read_parameters
+from hotplate.template.report import Report
+from hotplate.template.sources import Sources, references
+from hotplate.template.versions import read_version
+from hotplate.values import UNKNOWN, Value
+
+_UNKNOWN_FACADE = Facade(Value(UNKNOWN), Value(UNKNOWN), UNKNOWN)
+
+
+def compile_stack(
+    sources: Sources, *, pseudo: Mapping[str, Any], require_values: bool = True
+) -> Blueprint:
+    """Compile a root stack. Bad input gives problems, beside all that could be understood.
+
+    Without `require_values`, a parameter that has no value is UNKNOWN, and so is the facade.
+    """
+    report = Report(sources.files)
+    template = _read_template(sources, sources.template, report)
+    environment = read_environments(sources, template, report)
+    if template and sources.unreadable and set(sources.environments) <= sources.files.keys():
+        for reference in references(sources):
+            if cause := sources.unreadable.get(reference.key):
+                report.error(f"Cannot read {reference.key!r}: {cause}.", reference.node)
+    blueprint = Blueprint(sources=sources, environment=environment, report=report)
+    if template:
+        facade = None if require_values else _UNKNOWN_FACADE
+        _fill(blueprint, template, pseudo, facade, require_values)
+    blueprint.problems = report.problems()
+    return blueprint
+
+
+def compile_child(
+    parent: Blueprint,
+    resource: str,
+    file: str,
+    *,
+    parameters: Mapping[str, Value],
+    facade: Facade,
+    pseudo: Mapping[str, Any],
+    require_values: bool = True,
+) -> Blueprint:
+    """Compile the nested stack that a resource of the parent makes from one of the files."""
+    report = Report(parent.sources.files)
+    report.inherit_secrets(parent.report)
+    environment = Environment(
+        {name: Given(value) for name, value in parameters.items()},
+        parent.environment.parameter_defaults,
+        parent.environment.registry.below(resource, parent.resources[resource].type),
+    )
+    blueprint = Blueprint(sources=parent.sources, environment=environment, report=report)
+    if template := _read_template(parent.sources, file, report):
+        _fill(blueprint, template, pseudo, facade, require_values)
+    blueprint.problems = report.problems()
+    return blueprint
+
+
+def _read_template(sources: Sources, file: str, report: Report) -> Node | None:
+    if file not in sources.files:
+        report.error(f"The template {file!r} is not among the files.", None)
+        return None
+    root = report.read(file)
+    if root is None or not report.expect(root, dict, "A template"):
+        return None
+    mask_hidden_defaults(root, report)
+    return root
+
+
+def _fill(
+    blueprint: Blueprint,
+    template: Node,
+    pseudo: Mapping[str, Any],
+    facade: Facade | None,
+    require_values: bool,
+) -> None:
+    report, environment = blueprint.report, blueprint.environment
+    version = read_version(template, report)
+    if version is None:
+        return
+    if description := template.get("description"):
+        blueprint.description = str(description.plain())
+    blueprint.parameters = read_parameters(
+        template,
+        environment.parameters,
+        environment.parameter_defaults,
+        version,
+        report,
+        require_values,
+    )
+    values = {name: parameter.value for name, parameter in blueprint.parameters.items()}
+    values |= {name: Value(data) for name, data in pseudo.items()}
+    bindings = Bindings(blueprint.sources, template.file, values, facade, report)
+    resources = report.section(template, "resources")
+    compiler = Compiler(version, bindings, resources)
+    check_keys(template, "sections", "A template", compiler)
+    if version.condition_functions:
+        compiler.define_conditions(report.section(template, "conditions"))
+    if resources:
+        section = template.value["resources"]
+        blueprint.resources = read_resources(section, environment.registry, compiler)
+    if report.section(template, "outputs"):
+        blueprint.outputs = read_outputs(template.value["outputs"], blueprint.resources, compiler)
