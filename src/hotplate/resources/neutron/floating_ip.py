@@ -1,0 +1,284 @@
+"""Floating IPs, and their association with a port."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, ClassVar
+
+from hotplate.resources.neutron import base, relations
+from hotplate.resources.neutron.base import Fields, NeutronObject
+from hotplate.sdk import (
+    Attribute,
+    Change,
+    Claim,
+    Format,
+    Invalid,
+    Link,
+    Observation,
+    Properties,
+    ResourceError,
+    ResourceType,
+    Service,
+    State,
+    prop,
+)
+
+_COLLECTION = "floatingips"
+_ASSOCIATION = "neutron.floating_ip_association"
+_TARGET = "neutron.floating_ip_target"
+_WHAT_AN_ASSOCIATION_NEEDS = ("neutron.port", "neutron.router", "neutron.router_interface")
+
+
+class FloatingIPProperties(Properties):
+    floating_network: str = prop(
+        "The external network to take the address from.",
+        names="neutron.network",
+        old_spellings=["floating_network_id"],
+    )
+    floating_subnet: str | None = prop(
+        "The subnet of that network to take the address from.", names="neutron.subnet"
+    )
+    floating_ip_address: str | None = prop(
+        "The address to take. Most clouds let only administrators choose.", Format("ip_addr")
+    )
+    port_id: str | None = prop(
+        "The port that the address leads to.", names="neutron.port", update=True
+    )
+    fixed_ip_address: str | None = prop(
+        "Which of the port's addresses it leads to.", Format("ip_addr"), update=True
+    )
+    dns_name: str | None = prop(
+        "The name to publish in the cloud's DNS service.", Format("rel_dns_name"), update=True
+    )
+    dns_domain: str | None = prop(
+        "The zone to publish that name in.", Format("dns_domain"), update=True
+    )
+    value_specs: dict[str, Any] = base.value_specs_prop(update=False)
+
+    def check(self) -> Iterator[Invalid]:
+        if not self.given("port_id") and self.given("fixed_ip_address") and self.fixed_ip_address:
+            yield Invalid("fixed_ip_address needs port_id.", ("fixed_ip_address",))
+        yield from base.check_value_specs(self, self.value_specs)
+
+
+class FloatingIP(NeutronObject[FloatingIPProperties]):
+    """An address on an external network, which a router forwards to a port."""
+
+    name = "OS::Neutron::FloatingIP"
+    kind = "neutron.floating_ip"
+    properties = FloatingIPProperties
+    attributes: ClassVar[Mapping[str, Attribute]] = {
+        "floating_ip_address": Attribute("The address.", "string"),
+        "floating_network_id": Attribute("The id of the external network.", "string"),
+        "fixed_ip_address": Attribute("The port's address that it leads to.", "string"),
+        "port_id": Attribute("The id of the port that it leads to.", "string"),
+        "router_id": Attribute("The id of the router that forwards it.", "string"),
+        "tenant_id": base.TENANT_ID,
+    }
+    collection = _COLLECTION
+    renamed: ClassVar[Mapping[str, str]] = {
+        "floating_network": "floating_network_id",
+        "floating_subnet": "subnet_id",
+    }
+
+    @classmethod
+    def needs(cls, props: FloatingIPProperties) -> Iterable[Link]:
+        if props.given("port_id"):
+            yield relations.ROUTING
+        yield relations.subnets_of(props.floating_network)
+
+    @classmethod
+    def claims(cls, props: FloatingIPProperties) -> Iterable[Claim]:
+        if props.floating_ip_address:
+            yield relations.address(props.floating_network, props.floating_ip_address)
+        if props.port_id:
+            yield _target(props.port_id, props.fixed_ip_address)
+
+    @classmethod
+    def claims_within(cls, props: FloatingIPProperties, physical_id: str) -> Iterable[Claim]:
+        if props.given("port_id"):
+            yield Claim(_ASSOCIATION, physical_id)
+
+    @classmethod
+    def detaches(cls, props: FloatingIPProperties, claim: Claim) -> str | None:
+        return "port_id" if _is_freed_by_disassociating(claim) else None
+
+    async def release(self, claim: Claim) -> None:
+        if self.props.port_id:
+            await _disassociate(self.neutron, self.id, [self.props.port_id], claim)
+
+    async def changed_fields(self, change: Change[FloatingIPProperties], current: Fields) -> Fields:
+        fields = await super().changed_fields(change, current)
+        fields.pop("port_id", None)
+        fields.pop("fixed_ip_address", None)
+        return fields
+
+    async def defaults(self, change: Change[FloatingIPProperties], current: Fields) -> Fields:
+        return {"port_id": None, "fixed_ip_address": None}
+
+    async def update(self, change: Change[FloatingIPProperties]) -> None:
+        await super().update(change)
+        if "port_id" not in change and "fixed_ip_address" not in change:
+            return
+        if self.props.port_id:
+            await _associate(self.neutron, self.id, self.props.port_id, self.props.fixed_ip_address)
+        else:
+            ports = [props.port_id for props in change.earlier if props.port_id]
+            await _disassociate(self.neutron, self.id, ports)
+
+
+class AssociationProperties(Properties):
+    floatingip_id: str = prop("The id of the floating IP.", update=True)
+    port_id: str = prop("The port that it leads to.", names="neutron.port", update=True)
+    fixed_ip_address: str | None = prop(
+        "Which of the port's addresses it leads to.", Format("ip_addr"), update=True
+    )
+
+
+class FloatingIPAssociation(ResourceType[AssociationProperties]):
+    """Points a floating IP that exists already at a port."""
+
+    name = "OS::Neutron::FloatingIPAssociation"
+    service = "neutron"
+    properties = AssociationProperties
+    marked = False
+
+    @classmethod
+    def needs(cls, props: AssociationProperties) -> Iterable[Link]:
+        return [relations.ROUTING]
+
+    @classmethod
+    def claims(cls, props: AssociationProperties) -> Iterable[Claim]:
+        yield Claim(_ASSOCIATION, props.floatingip_id)
+        yield _target(props.port_id, props.fixed_ip_address)
+
+    @classmethod
+    def detaches(cls, props: AssociationProperties, claim: Claim) -> str | None:
+        freed = _is_freed_by_disassociating(claim) or claim.kind == FloatingIP.kind
+        return "port_id" if freed else None
+
+    async def prepare(self) -> None:
+        self.context.memo["existed"] = await self._is_in_place()
+
+    async def create(self) -> str:
+        props = self.props
+        fields = _pointing_at(props.port_id, props.fixed_ip_address)
+        await base.write(self.cloud.neutron, _COLLECTION, props.floatingip_id, fields)
+        return association_id(props.floatingip_id, props.port_id)
+
+    async def find(self) -> str | None:
+        found = association_id(self.props.floatingip_id, self.props.port_id)
+        if self.context.memo.get("existed") or self.context.is_recorded(found):
+            return None
+        return found if await self._is_in_place() else None
+
+    async def observe(self) -> Observation:
+        for floating_ip, port in reversed(self._pairs()):
+            body = await base.read(self.cloud.neutron, _COLLECTION, floating_ip)
+            if body and body["port_id"] == port:
+                return Observation.ready(body)
+        # One that was released is not lost: an update is due to point it again.
+        return Observation.ready() if self.context.memo.get("released") else Observation.gone()
+
+    async def update(self, change: Change[AssociationProperties]) -> None:
+        props, memo = self.props, self.context.memo
+        wanted = [props.floatingip_id, props.port_id]
+        earlier = [pair for pair in self._pairs() if pair != wanted]
+        memo["pairs"] = [*earlier, wanted]
+        await self.context.save()
+        # A port's address takes one floating IP, so another one has to leave first.
+        for floating_ip, port in earlier:
+            if floating_ip != props.floatingip_id:
+                await _disassociate(self.cloud.neutron, floating_ip, [port])
+        await _associate(
+            self.cloud.neutron, props.floatingip_id, props.port_id, props.fixed_ip_address
+        )
+        memo.update(pairs=[wanted], released=False)
+
+    async def release(self, claim: Claim) -> None:
+        self.context.memo["released"] = True
+        await self.context.save()
+        for floating_ip, port in self._pairs():
+            await _disassociate(self.cloud.neutron, floating_ip, [port], claim)
+
+    async def delete(self) -> None:
+        for floating_ip, port in self._pairs():
+            await _disassociate(self.cloud.neutron, floating_ip, [port])
+
+    async def observe_deletion(self) -> Observation:
+        found = await self.observe()
+        if found.state is State.READY and found.body:
+            return Observation.pending("the floating IP still leads to the port")
+        return Observation.ready()
+
+    async def attribute(self, name: str) -> Any:
+        return None  # It is no object of its own, so there is nothing to show.
+
+    def _pairs(self) -> list[list[str]]:
+        """Return each floating IP and port that it may have joined. The id names the first."""
+        floating_ip, _, port = self.id.partition(":")
+        return list(self.context.memo.get("pairs") or [[floating_ip, port]])
+
+    async def _is_in_place(self) -> bool:
+        body = await base.read(self.cloud.neutron, _COLLECTION, self.props.floatingip_id)
+        wanted = _pointing_at(self.props.port_id, self.props.fixed_ip_address)
+        return body is not None and wanted.items() <= body.items()
+
+
+def association_id(floating_ip: str, port: str) -> str:
+    return f"{floating_ip}:{port}"
+
+
+def _target(port: str, fixed_ip_address: str | None) -> Claim:
+    # Shareable, because an address takes one floating IP from each external network.
+    return Claim(_TARGET, port, shareable=True)
+
+
+def _is_freed_by_disassociating(claim: Claim) -> bool:
+    return claim.kind in (_ASSOCIATION, _TARGET, *_WHAT_AN_ASSOCIATION_NEEDS)
+
+
+def _pointing_at(port: str, fixed_ip_address: str | None) -> Fields:
+    return {"port_id": port} | ({"fixed_ip_address": fixed_ip_address} if fixed_ip_address else {})
+
+
+async def _associate(
+    neutron: Service, floating_ip: str, port: str, fixed_ip_address: str | None
+) -> None:
+    body = await base.read(neutron, _COLLECTION, floating_ip)
+    if body is None:
+        raise ResourceError(f"The floating IP {floating_ip} does not exist.")
+    wanted = _pointing_at(port, fixed_ip_address)
+    if not wanted.items() <= body.items():
+        await base.write(neutron, _COLLECTION, floating_ip, wanted)
+
+
+async def _disassociate(
+    neutron: Service, floating_ip: str, ports: list[str], to_free: Claim | None = None
+) -> None:
+    """Take the floating IP off these ports. If it has been pointed elsewhere, it stays there."""
+    body = await base.read(neutron, _COLLECTION, floating_ip)
+    if body is None or body["port_id"] not in ports:
+        return
+    if to_free is None or await _holds(neutron, body, to_free):
+        await base.write(neutron, _COLLECTION, floating_ip, {"port_id": None})
+
+
+async def _holds(neutron: Service, floating_ip: Fields, claim: Claim) -> bool:
+    """Whether the association is in the claim's way. Links join it to every router in a stack."""
+    if claim.kind == "neutron.router":
+        return bool(floating_ip["router_id"] == claim.key)
+    if claim.kind != "neutron.router_interface":
+        return True
+    router, field, value = relations.interface_parts(claim.key)
+    if floating_ip["router_id"] != router:
+        return False
+    subnets = [value]
+    if field == "port_id":
+        port = await base.read(neutron, "ports", value)
+        subnets = [ip["subnet_id"] for ip in port["fixed_ips"]] if port else []
+    target = await base.read(neutron, "ports", floating_ip["port_id"])
+    return target is not None and any(
+        ip["subnet_id"] in subnets and ip["ip_address"] == floating_ip["fixed_ip_address"]
+        for ip in target["fixed_ips"]
+    )

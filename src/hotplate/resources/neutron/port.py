@@ -1,0 +1,272 @@
+"""Ports."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterable, Iterator, Mapping
+from http import HTTPStatus
+from typing import Any, ClassVar
+
+from hotplate.resources.neutron import base, fixed_ips, port_holders, relations
+from hotplate.resources.neutron.base import Fields, NeutronObject
+from hotplate.resources.neutron.fixed_ips import FixedIP
+from hotplate.sdk import (
+    Attribute,
+    Change,
+    Claim,
+    CloudError,
+    Format,
+    Invalid,
+    Link,
+    OneOf,
+    Properties,
+    prop,
+)
+
+_VNIC_TYPES = (
+    "normal",
+    "direct",
+    "macvtap",
+    "direct-physical",
+    "baremetal",
+    "virtio-forwarder",
+    "smart-nic",
+)
+
+
+class AddressPair(Properties):
+    ip_address: str = prop("The address or CIDR.", Format("ip_or_cidr"))
+    mac_address: str | None = prop("The MAC address, if not the port's own.", Format("mac_addr"))
+
+
+class PortExtras(Properties):
+    """What a server can also set on the ports that are made for it."""
+
+    admin_state_up: bool = prop("Whether the port is switched on.", default=True, update=True)
+    allowed_address_pairs: list[AddressPair] | None = prop(
+        "Further source addresses that may send through the port.", update=True
+    )
+    vnic_type: str = prop(
+        "How the port is plugged into its host.",
+        OneOf(_VNIC_TYPES),
+        key="binding:vnic_type",
+        default="normal",
+        update=True,
+    )
+    mac_address: str | None = prop(
+        "The MAC address. Without one, Neutron chooses.", Format("mac_addr")
+    )
+    no_fixed_ips: bool = prop("Give the port no IP address.", default=False, update=True)
+    port_security_enabled: bool | None = prop(
+        "Whether security groups and the checks against spoofing apply. The default is the "
+        "network's setting.",
+        update=True,
+    )
+    propagate_uplink_status: bool | None = prop(
+        "Whether an SR-IOV port's link follows the state of the physical link.", update=True
+    )
+    qos_policy: str | None = prop("The QoS policy.", names="neutron.qos_policy", update=True)
+    value_specs: dict[str, Any] = base.value_specs_prop()
+
+    def check(self) -> Iterator[Invalid]:
+        yield from base.check_value_specs(self, self.value_specs)
+
+
+class PortProperties(PortExtras):
+    network: str = prop("The network.", names="neutron.network", old_spellings=["network_id"])
+    name: str | None = base.name_prop()
+    fixed_ips: list[FixedIP] | None = prop(
+        "The addresses, or the subnets to take them from. Without any, Neutron chooses.",
+        update=True,
+    )
+    security_groups: list[str] | None = prop(
+        "The security groups. The default is the project's `default` group, and an empty list "
+        "means none.",
+        names="neutron.security_group",
+        update=True,
+    )
+    device_id: str = prop("The id of the device that uses the port.", default="", update=True)
+    device_owner: str = prop("The kind of device that uses the port.", default="", update=True)
+    dns_name: str | None = prop("The port's name in DNS.", Format("dns_name"), update=True)
+    tags: list[str] | None = base.tags_prop()
+    replacement_policy: str = prop(
+        "REPLACE_ALWAYS makes a new port in every update.",
+        OneOf(["REPLACE_ALWAYS", "AUTO"]),
+        default="AUTO",
+        update=True,
+        hidden=True,
+    )
+
+    def check(self) -> Iterator[Invalid]:
+        yield from super().check()
+        yield from base.exclusive(self, "no_fixed_ips", "fixed_ips")
+
+
+class Port(NeutronObject[PortProperties]):
+    """A point of attachment to a network, with its MAC and IP addresses."""
+
+    name = "OS::Neutron::Port"
+    kind = "neutron.port"
+    properties = PortProperties
+    attributes: ClassVar[Mapping[str, Attribute]] = {
+        "admin_state_up": base.ADMIN_STATE_UP,
+        "allowed_address_pairs": Attribute("The further source addresses.", "list"),
+        "device_id": Attribute("The id of the device that uses the port.", "string"),
+        "device_owner": Attribute("The kind of device that uses the port.", "string"),
+        "dns_assignment": Attribute("The DNS names of the port's addresses.", "list"),
+        "fixed_ips": Attribute("Each `ip_address`, with its `subnet_id`.", "list"),
+        "mac_address": Attribute("The MAC address.", "string"),
+        "name": base.NAME,
+        "network": Attribute("The network, as Neutron shows it.", "map"),
+        "network_id": Attribute("The id of the network.", "string"),
+        "port_security_enabled": Attribute("Whether port security applies.", "boolean"),
+        "propagate_uplink_status": Attribute("Whether it follows the physical link.", "boolean"),
+        "qos_policy_id": Attribute("The id of the QoS policy.", "string"),
+        "security_groups": Attribute("The ids of the security groups.", "list"),
+        "status": base.STATUS,
+        "subnets": Attribute("The subnet of each address, as Neutron shows it.", "list"),
+        "tenant_id": base.TENANT_ID,
+    }
+    collection = "ports"
+    renamed: ClassVar[Mapping[str, str]] = {"network": "network_id", "qos_policy": "qos_policy_id"}
+    not_fields = frozenset({"fixed_ips", "no_fixed_ips", "replacement_policy"})
+
+    @classmethod
+    def always_replaced(cls, props: PortProperties) -> bool:
+        return props.replacement_policy == "REPLACE_ALWAYS"
+
+    @classmethod
+    def needs(cls, props: PortProperties) -> Iterable[Link]:
+        return [relations.subnets_of(props.network)]
+
+    @classmethod
+    def claims(cls, props: PortProperties) -> Iterable[Claim]:
+        if props.mac_address:
+            yield relations.mac(props.network, props.mac_address)
+        for entry in props.fixed_ips or ():
+            if entry.ip_address:
+                yield relations.address(props.network, entry.ip_address)
+
+    @classmethod
+    def detaches(cls, props: PortProperties, claim: Claim) -> str | None:
+        return {
+            "neutron.address": "fixed_ips",
+            "neutron.subnet": "fixed_ips",
+            "neutron.security_group": "security_groups",
+        }.get(claim.kind)
+
+    def fields(self, props: PortProperties) -> Fields:
+        fields = super().fields(props)
+        if props.no_fixed_ips or fixed_ips.requests(props.fixed_ips):
+            fields["fixed_ips"] = fixed_ips.requests(props.fixed_ips)
+        return fields
+
+    async def defaults(self, change: Change[PortProperties], current: Fields) -> Fields:
+        defaults = await super().defaults(change, current)
+        defaults |= {"allowed_address_pairs": [], "propagate_uplink_status": True}
+        # These two are worked out in `changed_fields`.
+        defaults |= {key: current.get(key) for key in ("fixed_ips", "security_groups")}
+        for key in ("device_id", "device_owner"):
+            if all(getattr(props, key) != current[key] for props in change.earlier):
+                defaults[key] = current[key]  # Nova or a router has taken the port since.
+        if "port_security_enabled" in change:
+            network = await base.read(self.neutron, "networks", current["network_id"]) or {}
+            defaults["port_security_enabled"] = network.get("port_security_enabled", True)
+        return defaults
+
+    async def changed_fields(self, change: Change[PortProperties], current: Fields) -> Fields:
+        fields = await super().changed_fields(change, current)
+        fields.pop("fixed_ips", None)
+        if "fixed_ips" in change or "no_fixed_ips" in change:
+            fields["fixed_ips"] = await self._wanted_addresses(current)
+        if self.props.security_groups is None:
+            fields.pop("security_groups", None)
+            fields |= await self._default_groups(change, fields, current)
+        if set(fields.get("security_groups", ())) == set(current.get("security_groups", ())):
+            fields.pop("security_groups", None)
+        if "extra_dhcp_opts" in fields:
+            fields["extra_dhcp_opts"] = _only_these_options(fields["extra_dhcp_opts"], current)
+        return fields
+
+    async def apply(self, fields: Fields, current: Fields) -> None:
+        if "fixed_ips" in fields:
+            await port_holders.lift_floating_ips(self.context, current, fields["fixed_ips"])
+        await self.put(fields)
+
+    async def update(self, change: Change[PortProperties]) -> None:
+        await super().update(change)
+        await port_holders.restore_floating_ips(self.context, self.id)
+
+    async def release(self, claim: Claim) -> None:
+        port = await base.read(self.neutron, self.collection, self.id)
+        if port is None:
+            return
+        if claim.kind == "neutron.security_group":
+            key = "security_groups"
+            staying = [group for group in port[key] if group != claim.key]
+        else:
+            key = "fixed_ips"
+            leaving = relations.claimed_address(claim)  # A subnet's id, or an address.
+            staying = [ip for ip in port[key] if leaving not in (ip["subnet_id"], ip["ip_address"])]
+        if staying != port[key]:
+            await self.apply({key: staying}, port)
+
+    async def delete(self) -> None:
+        port = await base.read(self.neutron, self.collection, self.id)
+        if port is None:
+            return
+        set_by_template = port["device_id"] == self.props.plain().get("device_id")
+        # Some clouds would delete a server's port, and leave the server with a dead interface.
+        if set_by_template or not port["device_owner"].startswith("compute:"):
+            try:
+                await super().delete()
+                return
+            except CloudError as error:
+                if error.status != HTTPStatus.FORBIDDEN and error.kind != "ServicePortInUse":
+                    raise
+        await port_holders.free_from_device(self.context, port, set_by_template=set_by_template)
+        await super().delete()
+
+    async def attribute(self, name: str) -> Any:
+        port = await self.body()
+        if name == "network":
+            return await base.read(self.neutron, "networks", port["network_id"])
+        if name == "subnets":
+            reads = (base.read(self.neutron, name, ip["subnet_id"]) for ip in port["fixed_ips"])
+            return list(await asyncio.gather(*reads))
+        return await super().attribute(name)
+
+    async def _wanted_addresses(self, current: Fields) -> list[Fields]:
+        wanted = self.fields(self.props).get("fixed_ips")
+        if wanted is not None:
+            return fixed_ips.keeping(wanted, current["fixed_ips"])
+        subnets = await base.matching(self.neutron, "subnets", network_id=current["network_id"])
+        staying = [each for each in subnets if not relations.is_leaving(self.context, each["id"])]
+        return fixed_ips.automatic(staying, current["fixed_ips"])
+
+    async def _default_groups(
+        self, change: Change[PortProperties], fields: Fields, current: Fields
+    ) -> Fields:
+        """Return the groups that a new port would get, if the change calls for them."""
+        was_secured = current.get("port_security_enabled", True)
+        secured = fields.get("port_security_enabled", was_secured)
+        were_set = any(props.security_groups is not None for props in change.earlier)
+        if not were_set and secured == was_secured:
+            return {}
+        if not secured:
+            return {"security_groups": []}
+        groups = await base.matching(
+            self.neutron, "security-groups", name="default", project_id=current["project_id"]
+        )
+        return {"security_groups": [group["id"] for group in groups]}
+
+
+def _only_these_options(options: list[Fields], port: Fields) -> list[Fields]:
+    """Neutron merges DHCP options into those that a port has, and drops only one set to null."""
+
+    def identity(option: Fields) -> tuple[Any, int]:
+        return option.get("opt_name"), int(option.get("ip_version", 4))
+
+    wanted = [identity(option) for option in options or ()]
+    held = port.get("extra_dhcp_opts", ())
+    return [*(options or ()), *(o | {"opt_value": None} for o in held if identity(o) not in wanted)]
