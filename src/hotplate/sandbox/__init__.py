@@ -1,0 +1,9 @@
+"""A simulated OpenStack that speaks the real HTTP APIs.
+
+`Sandbox`, `Reply` and `hotplate.sandbox.server` are its interface; the rest is internal.
+"""
+
+from hotplate.sandbox.box import Sandbox
+from hotplate.sandbox.web import Reply
+
+__all__ = ["Reply", "Sandbox"]

@@ -1,0 +1,131 @@
+"""The sandbox as a whole: one request in, one transaction, one reply out."""
+
+from __future__ import annotations
+
+import json
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import ClassVar
+from urllib.parse import parse_qs, urlsplit
+
+from hotplate.sandbox import cinder, glance, invent, keystone, neutron, nova
+from hotplate.sandbox.seed import seed
+from hotplate.sandbox.store import Store
+from hotplate.sandbox.web import Call, Fault, Reply, Service, keystone_error, parse_version
+from hotplate.sandbox.world import NEWEST_COMPUTE, NEWEST_VOLUME, PASSWORD, STATE, Settings, World
+
+_SERVICES = {
+    module.SERVICE.prefix: module.SERVICE
+    for module in (keystone, glance, neutron, nova, cinder, invent)
+}
+_NO_SERVICE = Service("", keystone_error)
+
+
+class Sandbox:
+    """A simulated OpenStack, kept in a SQLite file, or in memory if `path` is None.
+
+    Threads can share one `Sandbox`, and processes can share one file.
+    """
+
+    AUTH_URL: ClassVar[str] = "http://sandbox.invalid/identity/v3"
+    PASSWORD: ClassVar[str] = PASSWORD
+
+    def __init__(
+        self,
+        path: Path | None,
+        *,
+        now: Callable[[], float] = time.time,
+        rng: random.Random | None = None,
+    ) -> None:
+        self._now = now
+        self._rng = random.Random()
+        self._lock = threading.Lock()
+        self._store = Store(path)
+        with self._world() as world:
+            # Opening a file again with the same seed must not repeat the ids that are in it.
+            opening = world.count("openings")
+            self._rng.seed(f"{(rng or self._rng).getrandbits(128)}/{opening}")
+            if opening == 1:
+                seed(world)
+
+    def handle(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None
+    ) -> Reply:
+        """Answer one HTTP request."""
+        parts = urlsplit(url)
+        service = _SERVICES.get("/".join(parts.path.split("/")[:2]), _NO_SERVICE)
+        with self._world() as world:
+            call = Call(
+                world,
+                method=method.upper(),
+                origin=f"{parts.scheme}://{parts.netloc}",
+                path=parts.path,
+                query=parse_qs(parts.query, keep_blank_values=True),
+                headers={name.lower(): value for name, value in headers.items()},
+                raw_body=body or b"",
+                reply_headers={"x-openstack-request-id": f"req-{world.new_id()}"},
+            )
+            try:
+                with self._store.all_or_nothing():
+                    status, document = service.answer(call, keystone.authenticate)
+            except Fault as fault:
+                status, document = fault.status, service.error_body(fault)
+        if document is None:
+            return Reply(status, call.reply_headers, b"")
+        call.reply_headers["content-type"] = "application/json"
+        return Reply(status, call.reply_headers, json.dumps(document).encode())
+
+    def configure(
+        self,
+        *,
+        strict: bool | None = None,
+        soft_delete: bool | None = None,
+        speed: float | None = None,
+        compute_version: str | None = None,
+        volume_version: str | None = None,
+    ) -> None:
+        """Change the settings that are given. They are stored, and hold for every process.
+
+        `strict` refuses to invent anything. `soft_delete` makes Nova keep deleted servers.
+        `speed` divides the time that transitions take. The versions are the highest
+        microversions on offer.
+        """
+        if speed is not None and not speed > 0:
+            raise ValueError(f"speed must be above 0, not {speed}")
+        _check_version("compute_version", compute_version, "2.1", NEWEST_COMPUTE)
+        _check_version("volume_version", volume_version, "3.0", NEWEST_VOLUME)
+        given = {
+            "strict": strict,
+            "soft_delete": soft_delete,
+            "speed": speed,
+            "compute_version": compute_version,
+            "volume_version": volume_version,
+        }
+        with self._world() as world:
+            changes = {name: value for name, value in given.items() if value is not None}
+            self._store.put(STATE, {"id": "settings", "values": asdict(world.settings) | changes})
+
+    def close(self) -> None:
+        with self._lock:
+            self._store.close()
+
+    @contextmanager
+    def _world(self) -> Iterator[World]:
+        with self._lock, self._store.transaction():
+            stored = self._store.get(STATE, "settings")
+            settings = Settings(**stored["values"]) if stored else Settings()
+            world = World(self._store, self._rng, settings, self._now())
+            world.catch_up()
+            yield world
+
+
+def _check_version(name: str, value: str | None, oldest: str, newest: str) -> None:
+    if value is not None:
+        low, version, high = map(parse_version, (oldest, value, newest))
+        if not (low and version and high and low <= version <= high):
+            raise ValueError(f"{name} must be from {oldest} to {newest}, not {value!r}")

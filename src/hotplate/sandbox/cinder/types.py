@@ -1,0 +1,63 @@
+"""Volume types."""
+
+from __future__ import annotations
+
+from hotplate.sandbox import checks
+from hotplate.sandbox.cinder.service import SERVICE
+from hotplate.sandbox.store import Doc, Table
+from hotplate.sandbox.web import Answer, Call, Fault
+from hotplate.sandbox.world import World
+
+TYPES = Table("volume_type", ("name",))
+DEFAULT_TYPE = "__DEFAULT__"
+
+
+def add_type(world: World, name: str, description: str | None, specs: Doc | None = None) -> Doc:
+    named = {"id": world.new_id(), "name": name, "description": description}
+    access = {"is_public": True, "os-volume-type-access:is_public": True}
+    return world.store.put(TYPES, {**named, **access, "extra_specs": specs or {}})
+
+
+def require_type(world: World, name_or_id: str) -> Doc:
+    found = world.store.get(TYPES, name_or_id) or world.store.first(TYPES, "name", name_or_id)
+    if found is None:
+        what = name_or_id if checks.is_uuid(name_or_id) else f"with name {name_or_id}"
+        raise Fault(404, f"Volume type {what} could not be found.")
+    return found
+
+
+def type_fields(volume_type: Doc) -> Doc:
+    """Return the fields that a volume takes from its type."""
+    return {
+        "volume_type": volume_type["name"],
+        "volume_type_id": volume_type["id"],
+        "multiattach": volume_type["extra_specs"].get("multiattach") == "<is> True",
+    }
+
+
+@SERVICE.route("GET", "/v3/types")
+def _list(call: Call) -> Answer:
+    return 200, {"volume_types": list(call.store.scan(TYPES))}
+
+
+@SERVICE.route("GET", "/v3/types/*")
+def _show(call: Call, id_: str) -> Answer:
+    if id_ != "default" and not call.store.get(TYPES, id_):
+        raise Fault(404, f"Volume type {id_} could not be found.")
+    return 200, {"volume_type": require_type(call.world, DEFAULT_TYPE if id_ == "default" else id_)}
+
+
+@SERVICE.route("POST", "/v3/types")
+def _create(call: Call) -> Answer:
+    if not call.account.admin:
+        raise Fault(403, "Policy doesn't allow volume_extension:type_create to be performed.")
+    fields = {
+        "name": checks.text(least=1),
+        "description": checks.optional(checks.text()),
+        "extra_specs": checks.map_of(checks.text(least=1), checks.text()),
+    }
+    asked = checks.body(call, "volume_type", fields, "name")
+    if call.store.has(TYPES, "name", asked["name"]):
+        raise Fault(409, f"Volume Type {asked['name']} already exists.")
+    made = add_type(call.world, asked["name"], asked.get("description"), asked.get("extra_specs"))
+    return 200, {"volume_type": made}

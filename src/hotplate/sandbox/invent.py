@@ -1,0 +1,88 @@
+"""`POST /sandbox/invent`: makes up an image, flavor, key pair or network that a template names."""
+
+from __future__ import annotations
+
+import base64
+import ipaddress
+from collections.abc import Callable
+from dataclasses import replace
+
+from hotplate.sandbox import checks, glance
+from hotplate.sandbox.neutron.networks import NETWORKS_API
+from hotplate.sandbox.neutron.tables import NETWORKS, SUBNETS
+from hotplate.sandbox.nova.flavors import FLAVORS, add_flavor
+from hotplate.sandbox.nova.keypairs import add_keypair, find_keypair
+from hotplate.sandbox.seed import add_network
+from hotplate.sandbox.store import Doc, Table
+from hotplate.sandbox.web import Answer, Call, Fault, Service, keystone_error
+
+SERVICE = Service("/sandbox", keystone_error)
+
+# Templates seldom choose their own subnets from these.
+_SPARE_RANGES = ("100.64.0.0/10", "198.18.0.0/15")
+
+
+@SERVICE.route("POST", "/invent")
+def _invent(call: Call) -> Answer:
+    fields = {"kind": checks.text(), "name": checks.text(least=1)}
+    asked = checks.checked(checks.record(fields, "kind", "name"), call.json())
+    if call.world.settings.strict:
+        raise Fault(404, "This sandbox is strict, and invents nothing.")
+    if asked["kind"] not in _INVENTORS:
+        raise Fault(404, f"The sandbox cannot invent a {asked['kind']}.")
+    return 201, {"id": _INVENTORS[asked["kind"]](call, asked["name"])}
+
+
+def _existing(call: Call, table: Table, name: str, usable: Callable[[Doc], bool]) -> str | None:
+    if same_id := call.store.get(table, name):
+        if not usable(same_id):
+            raise Fault(404, f"The {table.kind} {name} belongs to another project.")
+        return name
+    return next((doc["id"] for doc in call.store.find(table, "name", name) if usable(doc)), None)
+
+
+def _id_for(call: Call, name: str) -> str:
+    return name if checks.is_uuid(name) else call.world.new_id()
+
+
+def _image(call: Call, name: str) -> str:
+    if found := _existing(call, glance.IMAGES, name, lambda doc: glance.visible(call, doc)):
+        return found
+    image = glance.add_image(call.world, call.account.project_id, name, id=_id_for(call, name))
+    return str(image["id"])
+
+
+def _flavor(call: Call, name: str) -> str:
+    if found := _existing(call, FLAVORS, name, lambda doc: True):
+        return found
+    # Every flavor of this size can be resized to every other, and has room for swap and scratch.
+    size = {"ram": 2048, "vcpus": 1, "disk": 40, "swap": 65536, "ephemeral": 1000}
+    return str(add_flavor(call.world, _id_for(call, name), name, **size)["id"])
+
+
+def _keypair(call: Call, name: str) -> str:
+    if not find_keypair(call, name):
+        blob = b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + call.world.rng.randbytes(32)
+        add_keypair(call, name, f"ssh-ed25519 {base64.b64encode(blob).decode()} invented")
+    return name
+
+
+def _network(call: Call, name: str) -> str:
+    if found := _existing(call, NETWORKS, name, lambda doc: NETWORKS_API.visible(call, doc)):
+        return found
+    taken = [ipaddress.ip_network(subnet["cidr"]) for subnet in call.store.scan(SUBNETS)]
+    for spare in _SPARE_RANGES:
+        for cidr in ipaddress.ip_network(spare).subnets(new_prefix=18):
+            if not any(cidr.overlaps(other) for other in taken):
+                owner = Call(call.world, replace(call.account, admin=True))
+                fixed = {"id": _id_for(call, name), "_invented": True}
+                return add_network(owner, name, str(cidr), external=True, dhcp=True, **fixed)
+    raise Fault(409, "No address range is left for another invented network.")
+
+
+_INVENTORS = {
+    "glance.image": _image,
+    "nova.flavor": _flavor,
+    "nova.keypair": _keypair,
+    "neutron.network": _network,
+}

@@ -1,0 +1,180 @@
+"""Networks and their segments."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from hotplate.sandbox import checks
+from hotplate.sandbox.neutron.collection import (
+    ADMIN_STATE,
+    NAME,
+    QOS_POLICY,
+    REQUIRED,
+    Collection,
+    Field,
+    invalid,
+    listed,
+)
+from hotplate.sandbox.neutron.qos import check_policy
+from hotplate.sandbox.neutron.tables import NETWORKS, PORTS, SEGMENTS, SUBNETS
+from hotplate.sandbox.store import Doc
+from hotplate.sandbox.web import Account, Call, Fault
+from hotplate.sandbox.world import ZONE
+
+_LABEL = "[a-zA-Z0-9]([a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?"
+DNS_NAME = checks.text(pattern=rf"({_LABEL}(\.{_LABEL})*\.?)?")
+_NETWORK_TYPE = checks.one_of("flat", "vlan", "vxlan")
+_SEGMENT_FIELDS = {
+    "network_type": _NETWORK_TYPE,
+    "physical_network": checks.optional(checks.text(64)),
+    "segmentation_id": checks.optional(checks.integer(1)),
+}
+
+
+def dns_domain(value: Any) -> str:
+    if DNS_NAME(value) and not value.endswith("."):
+        raise checks.Invalid(f"'{value}' is not a FQDN")
+    return str(value).lower()
+
+
+def check_zones(doc: Doc) -> None:
+    for zone in doc["availability_zone_hints"]:
+        if zone != ZONE:
+            message = f"AvailabilityZone {zone} could not be found."
+            raise Fault(404, message, "AvailabilityZoneNotFound")
+
+
+def is_service_port(port: Doc) -> bool:
+    """Say whether the port is removed along with its subnet or network."""
+    return bool(port["device_owner"] == "network:dhcp")
+
+
+class Networks(Collection):
+    table = NETWORKS
+    path = "networks"
+    missing = ("NetworkNotFound", "Network {} could not be found.")
+    fields: ClassVar = {
+        "name": NAME,
+        "admin_state_up": ADMIN_STATE,
+        "shared": Field(checks.boolean, False, admin=True),
+        "router:external": Field(checks.boolean, False, admin=True),
+        "is_default": Field(checks.boolean, admin=True),
+        "mtu": Field(checks.integer(68)),
+        "port_security_enabled": Field(checks.boolean, True),
+        "qos_policy_id": QOS_POLICY,
+        "dns_domain": Field(dns_domain, ""),
+        "availability_zone_hints": Field(listed(checks.text()), [], put=False),
+        "vlan_transparent": Field(checks.boolean, False, put=False),
+        "qinq": Field(checks.boolean, False, put=False),
+        **{
+            f"provider:{name}": Field(check, put=False, admin=True, hidden=True)
+            for name, check in _SEGMENT_FIELDS.items()
+        },
+    }
+    computed = (
+        "status",
+        "subnets",
+        "availability_zones",
+        "ipv4_address_scope",
+        "ipv6_address_scope",
+        "l2_adjacency",
+    )
+
+    def audience(self, call: Call, doc: Doc) -> list[str]:
+        # An invented network is its project's own affair, although it is external.
+        everyone = doc["shared"] or (doc["router:external"] and not doc.get("_invented"))
+        return ["*"] if everyone else [doc["project_id"]]
+
+    def extras(self, call: Call, doc: Doc) -> Doc:
+        subnets = call.store.find(SUBNETS, "network_id", doc["id"])
+        return {
+            "status": "ACTIVE",
+            "subnets": [subnet["id"] for subnet in subnets],
+            "availability_zones": [],
+            "ipv4_address_scope": None,
+            "ipv6_address_scope": None,
+            "l2_adjacency": not any(subnet.get("segment_id") for subnet in subnets),
+        }
+
+    def on_create(self, call: Call, doc: Doc, given: Doc) -> None:
+        check_zones(doc)
+        if "provider:network_type" not in doc:
+            doc["provider:network_type"] = "vxlan"
+            doc["provider:segmentation_id"] = call.world.count("tunnels")
+        segment = {name: doc.setdefault(f"provider:{name}", None) for name in _SEGMENT_FIELDS}
+        self._settle(call, doc, given)
+        system = Call(call.world, Account(doc["project_id"], admin=True))
+        call.store.put(NETWORKS, doc | {"_audience": []})
+        _SEGMENTS_API.create(system, segment | {"network_id": doc["id"]})
+
+    def on_update(self, call: Call, doc: Doc, old: Doc, given: Doc) -> None:
+        self._settle(call, doc, given)
+        if old["router:external"] and not doc["router:external"]:
+            ports = call.store.scan(PORTS, ("network_id", [doc["id"]]))
+            if any(port["device_owner"] == "network:router_gateway" for port in ports):
+                raise Fault(
+                    409,
+                    f"External network {doc['id']} cannot be updated to be made non-external, "
+                    "since it has existing gateway ports.",
+                    "ExternalNetworkInUse",
+                )
+        for subnet in call.store.find(SUBNETS, "network_id", doc["id"]):
+            subnet["router:external"] = doc["router:external"]
+            call.store.put(SUBNETS, subnet | {"_audience": self.audience(call, doc)})
+
+    def _settle(self, call: Call, doc: Doc, given: Doc) -> None:
+        check_policy(call, given)
+        most = 1450 if doc["provider:network_type"] == "vxlan" else 1500
+        if doc.setdefault("mtu", most) > most:
+            raise invalid(f"Requested MTU is too big, maximum is {most}")
+        if doc["router:external"]:
+            doc.setdefault("is_default", False)
+
+    def on_delete(self, call: Call, doc: Doc) -> None:
+        ports = call.store.find(PORTS, "network_id", doc["id"])
+        if users := [port["id"] for port in ports if not is_service_port(port)]:
+            raise Fault(
+                409,
+                f"Unable to complete operation on network {doc['id']}. There are one or more "
+                f"ports still in use on the network, id for these ports is: {','.join(users)}.",
+                "NetworkInUse",
+            )
+        for table in (PORTS, SUBNETS, SEGMENTS):
+            for part in call.store.find(table, "network_id", doc["id"]):
+                call.store.delete(table, part["id"])
+
+
+class Segments(Collection):
+    table = SEGMENTS
+    path = "segments"
+    missing = ("SegmentNotFound", "Segment {} could not be found.")
+    admin_only = True
+    taggable = False
+    fields: ClassVar = {
+        "name": Field(checks.optional(checks.text()), None),
+        "description": Field(checks.optional(checks.text()), None),
+        "network_id": Field(checks.uuid, REQUIRED, put=False),
+        "network_type": Field(_NETWORK_TYPE, REQUIRED, put=False),
+        "physical_network": Field(_SEGMENT_FIELDS["physical_network"], None, put=False),
+        "segmentation_id": Field(_SEGMENT_FIELDS["segmentation_id"], None, put=False),
+    }
+
+    def audience(self, call: Call, doc: Doc) -> list[str]:
+        return []
+
+    def on_create(self, call: Call, doc: Doc, given: Doc) -> None:
+        NETWORKS_API.require(call, doc["network_id"])
+        del doc["project_id"], doc["tenant_id"]
+
+    def on_delete(self, call: Call, doc: Doc) -> None:
+        if subnet := call.store.first(SUBNETS, "segment_id", doc["id"]):
+            raise Fault(
+                409,
+                f"Segment '{doc['id']}' cannot be deleted: The segment is still associated with "
+                f"subnet(s) {subnet['id']}.",
+                "SegmentInUse",
+            )
+
+
+NETWORKS_API = Networks()
+_SEGMENTS_API = Segments()
