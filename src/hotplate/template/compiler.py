@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,13 +19,13 @@ from hotplate.template.expressions import (
     Failure,
     ListTerm,
     MapTerm,
-    Run,
     Term,
     Undecided,
 )
 from hotplate.template.functions import logic
 from hotplate.template.functions.base import Function, Misuse
 from hotplate.template.nodes import Node
+from hotplate.template.rehearsal import Decision, NotDecidedYet, Rehearsal
 from hotplate.template.versions import Version
 from hotplate.values import UNKNOWN, Value
 
@@ -37,85 +37,47 @@ class AttributeUse:
     position: Position
 
 
-class OnMisuse(enum.Enum):
+class Mode(enum.Enum):
     """What becomes of a call that is well formed but cannot work with its values."""
 
-    REFUSE = enum.auto()
-    FAIL_LATER = enum.auto()  # In an output: Heat builds the stack all the same.
-    IGNORE = enum.auto()  # Under a condition that is not known: it may never be evaluated.
+    STRICT = enum.auto()  # It refuses the template.
+    DEFERRED = enum.auto()  # It fails when it is evaluated: Heat builds a stack with a bad output.
+    UNCERTAIN = enum.auto()  # Nothing: the call is under a condition that is not known.
+    SYNTAX_ONLY = enum.auto()  # It is not even tried.
 
 
-class _Undefined(Exception):
-    """A condition needs another that is not decided yet."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-
-class _Rehearsal(Run):
-    """A run in which resources answer UNKNOWN, and what was asked of them is noted."""
-
-    def __init__(self, bindings: Bindings, declared: Collection[str]) -> None:
-        super().__init__(bindings, _NoResources())
-        self.declared = declared
-        self.asked: list[tuple[str, str | None, bool]] = []
-        self.definitions: Mapping[str, Node] = {}
-        self.decided: dict[str, Value] = {}
-
-    def _ask(self, resource: str, attribute: str | None, for_attribute: bool) -> Any:
-        path = (0,) if for_attribute else ()
-        if resource not in self.declared:
-            message = "there is no resource {}"
-            raise Misuse(message, *path, culprit=resource, choices=self.declared, fatal=True)
-        if not self.has_resource(resource):
-            message = "resource {} does not exist, because its condition is false"
-            raise Misuse(message, *path, culprit=resource, fatal=True)
-        self.asked.append((resource, attribute, for_attribute))
-        return UNKNOWN
-
-    def reference(self, resource: str) -> Any:
-        return self._ask(resource, None, False)
-
-    def attribute(self, resource: str, name: Any) -> Any:
-        return self._ask(resource, None if name is UNKNOWN else name, True)
-
-    def attributes(self, resource: str) -> Any:
-        return self._ask(resource, None, True)
-
-    def condition(self, name: str) -> Any:
-        if name not in self.definitions:
-            raise Misuse("there is no condition {}", culprit=name, choices=self.definitions)
-        if name not in self.decided:
-            raise _Undefined(name)
-        return self.reveal(self.decided[name])
-
-
-class _NoResources:
-    def reference(self, resource: str) -> Value:
-        return Value(UNKNOWN)
-
-    def attribute(self, resource: str, name: str) -> Value:
-        return Value(UNKNOWN)
-
-    def attribute_names(self, resource: str) -> Sequence[str]:
-        return ()
+_SUCCESSORS = {
+    "Fn::Join": "list_join",
+    "Fn::Replace": "str_replace",
+    "Fn::ResourceFacade": "resource_facade",
+    "Fn::Split": "str_split",
+    "Ref": "get_resource",
+}
 
 
 class Compiler:
-    def __init__(self, version: Version, bindings: Bindings, declared: Collection[str]) -> None:
+    def __init__(
+        self,
+        version: Version,
+        bindings: Bindings,
+        resources: Collection[str],
+        provisional: Collection[str],
+    ) -> None:
+        """A call that fails on the value of a `provisional` parameter gives only a warning."""
         self.version = version
         self.bindings = bindings
         self.report = bindings.report
-        self.on_misuse = OnMisuse.REFUSE
         self.references: set[str] = set()
         self.attribute_uses: list[AttributeUse] = []
-        self._run = _Rehearsal(bindings, declared)
+        self._mode = Mode.STRICT
+        self._run = Rehearsal(bindings, resources, provisional)
         self._functions = version.functions
         self._call_names = {*version.functions, *version.removed_functions}
+        self._call_names_in_conditions = self._call_names | version.condition_functions.keys()
 
-    def begin(self, on_misuse: OnMisuse) -> None:
+    def begin(self, mode: Mode) -> None:
         """Start on another resource or output."""
-        self.on_misuse = on_misuse
+        self._mode = mode
         self.references = set()
         self.attribute_uses = []
 
@@ -124,32 +86,47 @@ class Compiler:
 
     def define_conditions(self, definitions: Mapping[str, Node]) -> None:
         self._run.definitions = definitions
-        decided = self._run.decided
+        decisions = self._run.decisions
         for first in definitions:
-            waiting = {} if first in decided else {first: None}  # Not recursion: chains are long.
-            while waiting:
+            waiting = {first: None}  # Not recursion: a chain can be long.
+            while first not in decisions:
                 name = next(reversed(waiting))
                 try:
-                    decided[name] = self.condition(definitions[name])
+                    if name not in decisions:
+                        decisions[name] = self._decide(definitions[name], logic.DEFINITION)
                     del waiting[name]
-                except _Undefined as needed:
-                    if needed.name in waiting:
-                        message = f"Condition {needed.name!r} depends on itself."
-                        self.report.error(message, definitions[needed.name])
-                        decided[needed.name] = Value(UNKNOWN)
-                    waiting[needed.name] = None
+                except NotDecidedYet as signal:
+                    needed = signal.condition
+                    if needed in waiting:
+                        message = f"Condition {needed!r} depends on itself."
+                        self.report.error(message, definitions[needed])
+                        decisions[needed] = Decision(Value(UNKNOWN))
+                    waiting[needed] = None
 
     def condition(self, node: Node) -> Value:
         """Decide a condition: True, False or UNKNOWN."""
-        outer = self._functions, self._call_names, self.on_misuse
+        decision = self._decide(node, logic.IF)
+        self.report.add(decision.faults)
+        return decision.value
+
+    def _decide(self, node: Node, judge: Function) -> Decision:
+        outer = self._functions, self._call_names, self._mode
         self._functions = self.version.condition_functions
-        self._call_names = self._call_names | self._functions.keys()
-        self.on_misuse = OnMisuse.REFUSE
+        self._call_names = self._call_names_in_conditions
+        self._mode = Mode.DEFERRED
+        self._run.faults = []
         try:
-            decision = self._rehearse(Call(node, "", logic.IF, self.term(node)))
+            reads = self._run.provisional_reads
+            term = self._rehearse(Call(node, "", judge, self._outcome(node)), reads)
         finally:
-            self._functions, self._call_names, self.on_misuse = outer
-        return Value(decision.data, decision.secret)
+            self._functions, self._call_names, self._mode = outer
+        return Decision(Value(term.data, term.secret), list(dict.fromkeys(self._run.faults)))
+
+    def _outcome(self, node: Node) -> Term:
+        if len(node.entries) == 1 and (name := next(iter(node.value))) not in self._call_names:
+            self._refuse(node, name)
+            return Term(node, UNKNOWN)
+        return self.term(node)
 
     def _term(self, node: Node) -> Term | None:
         """Return None for an item that `if` leaves out."""
@@ -175,20 +152,20 @@ class Compiler:
             if self._has_shape(name, function, written, written.value):
                 return self._choose(node, *written.value)
             return Term(node, UNKNOWN)
-        argument = self.term(written)
-        if isinstance(argument, MapTerm | ListTerm) or not function.computed:
-            shape = argument.items if isinstance(argument, MapTerm | ListTerm) else None
-            if not self._has_shape(name, function, argument.node, shape):
-                return Term(node, UNKNOWN)
-        if function.names_resource:
-            first = (
-                argument.items[0] if isinstance(argument, ListTerm) and argument.items else argument
-            )
-            if first.dynamic and not isinstance(first, Failure):
-                message = f"{name}: a resource's name cannot come from another resource."
-                self.report.error(message, first.node)
-                return Term(node, UNKNOWN)
-        return self._rehearse(Call(node, name, function, argument))
+        reads = self._run.provisional_reads
+        call = Call(node, name, function, self.term(written))
+        shape = call.argument.items if isinstance(call.argument, MapTerm | ListTerm) else None
+        if function.counted_late and isinstance(shape, list) and not _fits(shape, function):
+            misuse = Misuse(f"write it as `{name}: {function.usage}`")
+            return self._misused(call, misuse, provisional=False)
+        if not self._has_shape(name, function, call.argument.node, shape):
+            return Term(node, UNKNOWN)
+        first = shape[0] if shape and isinstance(shape, list) else call.argument
+        if function.names_resource and first.dynamic and not isinstance(first, Failure):
+            message = f"{name}: a resource's name cannot come from another resource."
+            self.report.error(message, first.node)
+            return Term(node, UNKNOWN)
+        return self._rehearse(call, reads)
 
     def _refuse(self, node: Node, name: str) -> None:
         if name in self.version.removed_functions:
@@ -196,15 +173,14 @@ class Compiler:
             self.report.error(message, node.keys[name], _SUCCESSORS.get(name))
         else:
             allowed = ", ".join(self._functions)
-            self.report.error(f"A condition cannot use {name!r}, only {allowed}.", node.keys[name])
+            message = f"A condition cannot use {name!r}, only {allowed}."
+            self.report.error(message, node.keys[name], closest(name, self._functions))
 
     def _has_shape(self, name: str, function: Function, node: Node, shape: Any) -> bool:
         usage = f"Write it as `{name}: {function.usage}`."
-        if function.items:
-            least, most = function.items
-            if type(shape) is not list or not least <= len(shape) <= (most or len(shape)):
-                self.report.error(f"{name}: these are not its arguments. {usage}", node)
-                return False
+        if function.items and not _fits(shape, function):
+            self.report.error(f"{name}: these are not its arguments. {usage}", node)
+            return False
         allowed = (*function.keys, *function.optional_keys)
         if not allowed:
             return True
@@ -225,9 +201,10 @@ class Compiler:
     def _choose(self, node: Node, condition: Node, *branches: Node) -> Term | None:
         decision = self.condition(condition)
         if decision.data is UNKNOWN:
-            outer, self.on_misuse = self.on_misuse, OnMisuse.IGNORE
+            outer = self._mode
+            self._mode = outer if outer is Mode.SYNTAX_ONLY else Mode.UNCERTAIN
             terms = [self.term(branch) for branch in branches]
-            self.on_misuse = outer
+            self._mode = outer
             return Undecided(node, terms, decision.secret)
         if not decision.data and len(branches) == 1:
             return None
@@ -238,43 +215,55 @@ class Compiler:
                 term.chosen_by_secret = True
         return term
 
-    def _rehearse(self, call: Call) -> Term:
+    def _rehearse(self, call: Call, reads_before: int) -> Term:
+        if self._mode is Mode.SYNTAX_ONLY:
+            return Term(call.node, UNKNOWN)
         run = self._run
         run.secret = call.secret
-        run.asked.clear()
+        run.questions.clear()
         try:
             call.data = run.apply(call.function, call.argument.data)
         except Misuse as misuse:
-            return self._misused(call, misuse)
+            call.secret = run.secret
+            return self._misused(call, misuse, provisional=run.provisional_reads > reads_before)
         call.secret = run.secret
-        for resource, attribute, for_attribute in run.asked:
-            self.references.add(resource)
-            if for_attribute:
-                position = call.argument.position_of([1])
-                self.attribute_uses.append(AttributeUse(resource, attribute, position))
-        if run.asked or call.argument.dynamic:
+        for question in run.questions:
+            self.references.add(question.resource)
+            if question.for_attributes:
+                use = AttributeUse(
+                    question.resource, question.attribute, call.argument.position_of([1])
+                )
+                self.attribute_uses.append(use)
+        if run.questions or call.argument.dynamic:
             return call
         return Term(call.node, call.data, call.secret)
 
-    def _misused(self, call: Call, misuse: Misuse) -> Term:
-        problem = call.explain(misuse, self._run.secret, self.report.still_suggests)
-        if self.on_misuse is OnMisuse.REFUSE:
-            self.report.add([problem])
-        elif self.on_misuse is OnMisuse.IGNORE:
+    def _misused(self, call: Call, misuse: Misuse, provisional: bool) -> Term:
+        problem = call.explain(misuse, call.secret, self.report.still_suggests)
+        warning = dataclasses.replace(problem, severity="warning")
+        if self._mode in (Mode.UNCERTAIN, Mode.SYNTAX_ONLY):
             if misuse.choices:  # A name that does not exist is worth a word in any branch.
-                self.report.add([dataclasses.replace(problem, severity="warning")])
-        elif misuse.fatal:
+                self.report.add([warning])
+        elif misuse.fatal or _is_written_out(call, misuse):
             self.report.add([problem])
-        else:
-            self.report.add([dataclasses.replace(problem, severity="warning")])
+        elif provisional and not misuse.choices:
+            self.report.add([warning])
+        elif self._mode is Mode.DEFERRED:
+            self.report.add([warning])
+            self._run.faults.append(problem)
             return Failure(call.node, problem)
-        return Term(call.node, UNKNOWN)
+        else:
+            self.report.add([problem])
+        return Term(call.node, UNKNOWN, call.secret)
 
 
-_SUCCESSORS = {
-    "Fn::Join": "list_join",
-    "Fn::Replace": "str_replace",
-    "Fn::ResourceFacade": "resource_facade",
-    "Fn::Split": "str_split",
-    "Ref": "get_resource",
-}
+def _fits(shape: Any, function: Function) -> bool:
+    least, most = function.items or (0, None)
+    return type(shape) is list and least <= len(shape) <= (most or len(shape))
+
+
+def _is_written_out(call: Call, misuse: Misuse) -> bool:
+    """Say whether the mistake is the value of a strict key, and no function gave that value."""
+    if len(misuse.path) != 1 or misuse.path[0] not in call.function.strict_keys:
+        return False
+    return type(call.argument.node.value[misuse.path[0]].value) is not dict

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -73,12 +74,17 @@ class _UnknownKey(ValueError):
 def _two_numbers(data: Any, keys: tuple[str, str], kinds: tuple[type, ...]) -> list[Any]:
     if not isinstance(data, dict):
         raise ValueError(f"must be a map with {keys[0]!r} and {keys[1]!r}")
-    for key, number in data.items():
+    for key in data:
         if key not in keys:
             raise _UnknownKey(key, keys)
-        if number is not None and not isinstance(number, kinds):
-            raise ValueError(f"needs a {'' if float in kinds else 'whole '}number for {key!r}")
-    return [data.get(key) for key in keys]
+    return [None if data.get(key) is None else _number(data[key], key, kinds) for key in keys]
+
+
+def _number(data: Any, key: str, kinds: tuple[type, ...]) -> Any:
+    with contextlib.suppress(ValueError):
+        if isinstance(number := coerce("number", data), kinds):
+            return number
+    raise ValueError(f"needs a {'' if float in kinds else 'whole '}number for {key!r}")
 
 
 def _bounds(data: Any, kinds: tuple[type, ...]) -> tuple[Callable[[Any], bool], str]:

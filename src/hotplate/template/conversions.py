@@ -1,4 +1,4 @@
-"""The types of parameters, which OS::Heat::Value shares.
+"""The types of parameters.
 
 Each error completes the sentence "The value …", and never shows the value.
 """
@@ -18,9 +18,7 @@ _FALSE = ("f", "false", "off", "n", "no", "0")
 
 
 def _string(data: Any) -> Any:
-    if isinstance(data, list | dict):
-        raise ValueError(f"must be a string, not {kind_of(data)}")
-    return str(data)
+    return str(data) if is_known(data) else UNKNOWN
 
 
 def _number(data: Any) -> Any:
@@ -45,7 +43,7 @@ def _boolean(data: Any) -> bool:
 
 def _list(data: Any) -> list[Any]:
     if isinstance(data, list):
-        return [str(item) if is_known(item) else UNKNOWN for item in data]
+        return [_string(item) for item in data]
     if isinstance(data, str):
         return data.split(",") if data else []
     raise ValueError(f"must be a list or comma-separated text, not {kind_of(data)}")

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from hotplate.problems import closest
 from hotplate.template.blueprint import DeletionPolicy, OutputDefinition, ResourceDefinition
-from hotplate.template.compiler import Compiler, OnMisuse
+from hotplate.template.compiler import Compiler, Mode
 from hotplate.template.data import kind_of
 from hotplate.template.expressions import Expression, Term, Undecided
 from hotplate.template.nodes import Node
@@ -20,16 +20,17 @@ from hotplate.values import UNKNOWN, Value
 _LONGEST_CYCLE_SHOWN = 20
 
 
-def check_keys(node: Node, part: str, what: str, compiler: Compiler) -> None:
+def check_keys(node: Node, part: str, what: str, compiler: Compiler, ignored: bool = False) -> None:
     """Report the keys that a part of the version, such as "resource_keys", does not have."""
     allowed = getattr(compiler.version, part)
+    tell = compiler.report.warning if ignored else compiler.report.error
     for key in node.value:
         if key not in allowed:
-            message = f"{what} cannot have {key!r}"
+            message = f"{what} {'ignores' if ignored else 'cannot have'} {key!r}"
             if since := first_with(part, key):
-                compiler.report.error(f"{message} before version {since}.", node.keys[key])
+                tell(f"{message} before version {since}.", node.keys[key])
             else:
-                compiler.report.error(f"{message}.", node.keys[key], closest(key, allowed))
+                tell(f"{message}.", node.keys[key], closest(key, allowed))
 
 
 def _condition(node: Node, compiler: Compiler) -> Value:
@@ -52,16 +53,25 @@ def read_resources(
         holds = _condition(node, compiler).data
         if holds is not False:
             enabled[name] = holds is True
+        else:
+            _check_disabled(node, compiler)
     compiler.bindings.resources = enabled
 
     definitions = {}
     for name, certain in enabled.items():
-        compiler.begin(OnMisuse.REFUSE if certain else OnMisuse.IGNORE)
+        compiler.begin(Mode.STRICT if certain else Mode.UNCERTAIN)
         if definition := _resource(name, section, registry, compiler):
             definitions[name] = definition
     if len(definitions) < len(enabled):
         _forget(enabled.keys() - definitions.keys(), definitions)
     return _in_order(definitions, compiler)
+
+
+def _check_disabled(resource: Node, compiler: Compiler) -> None:
+    compiler.begin(Mode.SYNTAX_ONLY)
+    for key in ("properties", "metadata", "update_policy"):
+        if node := resource.get(key):
+            compiler.term(node)
 
 
 def _forget(unreadable: set[str], definitions: Mapping[str, ResourceDefinition]) -> None:
@@ -210,12 +220,12 @@ def read_outputs(
         what = f"Output {name!r}"
         if not compiler.report.expect(node, dict, what):
             continue
-        check_keys(node, "output_keys", what, compiler)
+        check_keys(node, "output_keys", what, compiler, ignored=True)
         if "value" not in node.value:
             compiler.report.error(f"{what} needs a value.", section.keys[name])
             continue
         holds = _condition(node, compiler)
-        compiler.begin(OnMisuse.FAIL_LATER if holds.data is True else OnMisuse.IGNORE)
+        compiler.begin(Mode.DEFERRED if holds.data is True else Mode.UNCERTAIN)
         term = Term(node, None) if holds.data is False else compiler.term(node.value["value"])
         if holds.data is UNKNOWN:
             term = Undecided(node, [term], holds.secret)

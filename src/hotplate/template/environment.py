@@ -8,6 +8,7 @@ from typing import Any
 
 from hotplate.problems import closest
 from hotplate.template.conversions import coerce
+from hotplate.template.data import kind_of
 from hotplate.template.nodes import Node
 from hotplate.template.parameters import Given, declared_types, public_names
 from hotplate.template.registry import Registry
@@ -78,58 +79,63 @@ class _Merger:
     def __init__(self, types: Mapping[str, Any], report: Report) -> None:
         self._types = types
         self._report = report
-        self._strategies: dict[str, str] = {}
-        self._used: dict[str, str] = {}
+        self._offered: dict[str, Node] = {}  # By the file that is being read.
+        self._chosen: dict[str, str] = {}  # By the first file that sets each parameter.
 
     def start_file(self, strategies: Mapping[str, Node]) -> None:
-        self._strategies = {}
+        self._offered = {}
         for name, node in strategies.items():
             if node.value in _STRATEGIES:
-                self._strategies[name] = node.value
+                self._offered[name] = node
             else:
-                message = f"A merge strategy is one of {', '.join(_STRATEGIES)}."
-                self._report.error(message, node, closest(node.plain(), _STRATEGIES))
+                message = f"This is ignored: a merge strategy is one of {', '.join(_STRATEGIES)}."
+                self._report.warning(message, node, closest(node.plain(), _STRATEGIES))
 
     def merge(self, merged: dict[str, Given], section: Mapping[str, Node]) -> None:
         for name, node in section.items():
             data = node.plain()
-            strategy = self._strategy(name, node)
-            if strategy != "overwrite" and name in self._types:
-                earlier = merged[name].value.data if name in merged else None
+            strategy = self._strategy(name)
+            if data is None and name in merged:
+                continue
+            if self._types.get(name) == "string" and isinstance(data, list | dict):
+                message = f"The value of parameter {name!r} must be a string, not {kind_of(data)}."
+                self._report.error(message, node)
+            earlier = merged[name].value.data if name in merged else None
+            if strategy != "overwrite" and earlier is not None:
                 try:
-                    data = _combine(self._types[name], earlier, data, strategy == "deep_merge")
+                    data = _combine(self._types.get(name), earlier, data, strategy == "deep_merge")
                 except ValueError as error:
                     self._report.error(f"The value of parameter {name!r} {error}.", node)
             merged[name] = Given(Value(data), node)
 
-    def _strategy(self, name: str, node: Node) -> str:
-        strategy = self._strategies.get(name) or self._strategies.get("default", "overwrite")
-        if name in self._strategies and self._used.get(name, strategy) != strategy:
-            message = f"An earlier environment gives {name!r} the strategy {self._used[name]!r}."
-            self._report.error(message, node)
-        if name in self._strategies:
-            self._used[name] = strategy
-        return self._used.get(name, strategy)
+    def _strategy(self, name: str) -> str:
+        offer = self._offered.get(name) or self._offered.get("default")
+        chosen = self._chosen.setdefault(name, offer.value if offer else "overwrite")
+        if offer and name in self._offered and offer.value != chosen:
+            message = f"The first environment that sets {name!r} decides its strategy: {chosen}."
+            self._report.error(message, offer)
+        return chosen
 
 
 def _combine(type_name: Any, earlier: Any, later: Any, deep: bool) -> Any:
-    if type_name not in ("string", "comma_delimited_list", "json"):
-        raise ValueError(f"cannot be merged, because its type is {type_name}")
-    if earlier is None or later is None:
-        return later if earlier is None else earlier
-    earlier, later = coerce(type_name, earlier), coerce(type_name, later)
-    if type_name != "json":
-        return earlier + later
-    if not isinstance(earlier or {}, dict) or not isinstance(later or {}, dict):
-        raise ValueError("must be a map to be merged")
-    return _merge_maps(earlier or {}, later or {}, deep)
+    if type_name in ("json", "comma_delimited_list"):
+        earlier, later = coerce(type_name, earlier), coerce(type_name, later)
+    if type_name == "json":
+        earlier, later = earlier or {}, later or {}
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        return _merge_maps(earlier, later, deep)
+    if type_name in ("json", "number", "boolean") or type(earlier) not in (str, list):
+        raise ValueError("cannot be merged: only strings, delimited lists and maps can")
+    if type(earlier) is not type(later):
+        raise ValueError(f"cannot be merged: it is {kind_of(later)}, after {kind_of(earlier)}")
+    return earlier + later
 
 
 def _merge_maps(earlier: dict[str, Any], later: dict[str, Any], deep: bool) -> dict[str, Any]:
     merged = dict(earlier)
     for key, new in later.items():
         old: Any = merged.get(key)
-        if deep and new is None:
+        if new is None:
             continue
         if deep and old and type(new) in (dict, list, str):
             if type(old) is not type(new):

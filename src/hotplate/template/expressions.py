@@ -13,7 +13,7 @@ from hotplate.template.functions.base import Facade, Function, Misuse
 from hotplate.template.nodes import Node
 from hotplate.template.report import Report
 from hotplate.template.sources import Sources, join
-from hotplate.values import MASK, UNKNOWN, Value, is_known
+from hotplate.values import MASK, UNKNOWN, Unknown, Value, is_known
 
 
 class Scope(Protocol):
@@ -40,6 +40,7 @@ class Bindings:
     file: str
     parameters: Mapping[str, Value]
     facade: Facade | None
+    availability_zones: list[str] | Unknown | None
     report: Report
     resources: Collection[str] = ()  # Those whose condition holds.
 
@@ -189,6 +190,7 @@ class Run:
         self.bindings = bindings
         self.parameters = bindings.parameters
         self.facade = bindings.facade
+        self.availability_zones = bindings.availability_zones
         self.scope = scope
         self.secret = False
         self.problems: list[Problem] = []
@@ -232,6 +234,9 @@ class Run:
         self._spent += size
         if self._spent > limits.TOTAL_SIZE:
             raise TooBig(f"The template builds more than {limits.TOTAL_SIZE // 2**20} MiB in all")
+
+    def parameter(self, name: str) -> Any:
+        return self.reveal(self.parameters[name])
 
     def file(self, reference: str) -> Any:
         sources = self.bindings.sources

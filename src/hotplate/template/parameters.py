@@ -28,6 +28,7 @@ class Parameter:
     immutable: bool
     position: Position
     custom_constraints: Sequence[tuple[str, str | None]]  # Names and descriptions, unchecked.
+    is_default: bool  # Nothing overrides the template's default.
     label: str
     description: str
 
@@ -58,6 +59,7 @@ def mask_hidden_defaults(template: Node, report: Report) -> None:
     for node in section.entries.values() if section else ():
         if _flag(node, "hidden") and (default := node.get("default")):
             report.mask(default)
+            report.keep_secret(default.plain())
 
 
 def read_parameters(
@@ -121,12 +123,13 @@ class _Declaration:
 
     def bind(self, given: Given | None, default: Given | None, required: bool) -> Parameter:
         value = None
-        if own_default := self.node.get("default"):
+        setting = next((s for s in (given, default) if s and s.value.data is not None), None)
+        own_default = self.node.get("default")
+        # Heat looks at a default that is overridden only if there are constraints.
+        if own_default and (setting is None or self.constraints.checked):
             value = self._accept(Given(Value(own_default.plain()), own_default), "default")
-        for setting in (given, default):
-            if setting is not None and setting.value.data is not None:
-                value = self._accept(setting, "value")
-                break
+        if setting:
+            value = self._accept(setting, "value")
         if value is None and required and self.type in TYPES:
             self.report.error(f"Parameter {self.name!r} needs a value.", self.key)
         return Parameter(
@@ -137,6 +140,7 @@ class _Declaration:
             immutable=_flag(self.node, "immutable"),
             position=self.key.position,
             custom_constraints=tuple(self.constraints.custom),
+            is_default=setting is None,
             label=str(_plain(self.node, "label") or self.name),
             description=str(_plain(self.node, "description") or ""),
         )
@@ -170,7 +174,7 @@ class _Declaration:
 
 
 def _check_groups(groups: Node | None, declared: Mapping[str, Node], report: Report) -> None:
-    if groups is None or not report.expect(groups, list, "'parameter_groups'"):
+    if groups is None or not groups.value or not report.expect(groups, list, "'parameter_groups'"):
         return
     grouped = set()
     for group in groups.value:

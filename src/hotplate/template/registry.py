@@ -15,7 +15,6 @@ from hotplate.template.sources import is_template_name, registry_base
 class Rule:
     name: str  # Ends with "*" in a wildcard.
     target: str
-    node: Node | None = None
     base: str = ""  # A template is looked for beside this file.
 
     def apply(self, type_name: str) -> str | None:
@@ -28,7 +27,7 @@ class Rule:
         return self.target
 
 
-_BUILT_IN = (Rule("OS::Quantum*", "OS::Neutron*"),)
+_BUILT_IN = Rule("OS::Quantum*", "OS::Neutron*")
 
 
 @dataclass
@@ -60,10 +59,8 @@ class Registry:
                 own._load_rule(name, item, base, report)
 
     def _load_rule(self, name: str, node: Node, base: str, report: Report) -> None:
-        if node.value is None:
-            self.rules.pop(name, None)
-        elif report.expect(node, str, f"What {name!r} maps to"):
-            self.rules[name] = Rule(name, node.value, node, base)
+        if node.value is not None and report.expect(node, str, f"What {name!r} maps to"):
+            self.rules[name] = Rule(name, node.value, base)
 
     def resolve(self, type_name: str, resource: str) -> tuple[str, list[Rule]]:
         """Follow mappings to their end, and return the ones taken. Raises ValueError on a loop."""
@@ -74,7 +71,7 @@ class Registry:
                 if (target := rule.apply(names[-1])) is not None:
                     break
             else:
-                break
+                return _BUILT_IN.apply(names[-1]) or names[-1], taken
             if rule in taken:
                 raise ValueError(f"The resource_registry has a loop: {' -> '.join(names)}.")
             names.append(target)
@@ -88,7 +85,6 @@ class Registry:
             self._wildcards = [rule for name, rule in self.rules.items() if name.endswith("*")]
         exact = [self.rules[type_name]] if type_name in self.rules else []
         yield from sorted(exact + self._wildcards, key=lambda rule: rule.name)
-        yield from _BUILT_IN
 
     def below(self, resource: str, type_name: str) -> Registry:
         """Return the registry of a resource's nested stack."""

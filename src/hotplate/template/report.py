@@ -51,9 +51,9 @@ class Report:
         return False
 
     def section(self, parent: Node, key: str) -> dict[str, Node]:
-        """Return the entries of a map that may be left out or null."""
+        """Return the entries of a map that may be left out or empty."""
         node = parent.get(key)
-        return node.entries if node and self.expect(node, dict, f"'{key}'") else {}
+        return node.entries if node and node.value and self.expect(node, dict, repr(key)) else {}
 
     def check_keys(self, node: Node, allowed: Collection[str], what: str) -> None:
         for key in node.entries:
@@ -91,7 +91,14 @@ class Report:
             at = problem.position
             return (at.file, at.line, at.column) if at else ("", 0, 0)
 
-        return [self.locate(problem) for problem in sorted(self._problems, key=place)]
+        # A warning about a condition becomes an error once something uses the condition.
+        problems = [
+            problem
+            for problem in self._problems
+            if problem.severity == "error"
+            or dataclasses.replace(problem, severity="error") not in self._problems
+        ]
+        return [self.locate(problem) for problem in sorted(problems, key=place)]
 
     def locate(self, problem: Problem) -> Problem:
         at = problem.position

@@ -29,8 +29,13 @@ class Sources:
     files: Mapping[str, str] = field(repr=False)
     environments: Sequence[str] = ()  # Keys in `files`. Later ones win.
     parameters: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    availability_zones: Sequence[str] | None = None  # The cloud's, if `needs_zones`.
     # Why `gather` could not read a file. Sources that have any never compile, so need no storing.
     unreadable: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def needs_zones(self) -> bool:
+        return any("Fn::GetAZs" in text for text in self.files.values())
 
     def find(self, reference: str, naming_file: str) -> str | None:
         """Return the key of the file that a reference means."""
@@ -79,7 +84,7 @@ def gather(
             problems.append(Problem(f"Cannot read {key!r}: {error}.", error.position))
     if problems:
         raise BadInput(problems)
-    sources = Sources(keys[0], files, tuple(keys[1:]), dict(parameters), unreadable)
+    sources = Sources(keys[0], files, tuple(keys[1:]), dict(parameters), unreadable=unreadable)
     for reference in references(sources):
         if reference.key not in files and reference.key not in unreadable:
             try:

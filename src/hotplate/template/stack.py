@@ -101,10 +101,28 @@ def _fill(
         require_values,
     )
     values = {name: parameter.value for name, parameter in blueprint.parameters.items()}
-    values |= {name: Value(data) for name, data in pseudo.items()}
-    bindings = Bindings(blueprint.sources, template.file, values, facade, report)
+    values = {name: Value(data) for name, data in pseudo.items()} | values
+    zones = blueprint.sources.availability_zones
+    bindings = Bindings(
+        sources=blueprint.sources,
+        file=template.file,
+        parameters=values,
+        facade=facade,
+        availability_zones=list(zones)
+        if zones is not None
+        else None
+        if require_values
+        else UNKNOWN,
+        report=report,
+    )
     resources = report.section(template, "resources")
-    compiler = Compiler(version, bindings, resources)
+    # Validation does not know yet whether these will be overridden.
+    provisional = {
+        name
+        for name, each in blueprint.parameters.items()
+        if each.is_default and not require_values
+    }
+    compiler = Compiler(version, bindings, resources, provisional)
     check_keys(template, "sections", "A template", compiler)
     if version.condition_functions:
         compiler.define_conditions(report.section(template, "conditions"))

@@ -6,7 +6,7 @@ UNKNOWN if it needs a part that is not known yet.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -45,16 +45,21 @@ class Context(Protocol):
     """All that a function can read besides its argument."""
 
     @property
-    def parameters(self) -> Mapping[str, Value]: ...
+    def parameters(self) -> Collection[str]: ...
 
     @property
     def facade(self) -> Facade | None: ...
+
+    @property
+    def availability_zones(self) -> list[str] | Unknown | None: ...
 
     def reveal(self, value: Value) -> Any:
         """Return the data, and make the result secret if the value is."""
 
     def spend(self, size: int) -> None:
         """Ask before building something of this size."""
+
+    def parameter(self, name: str) -> Any: ...
 
     def file(self, reference: str) -> Any: ...
 
@@ -79,7 +84,9 @@ class Function:
     keys: Sequence[str] = ()  # A map with these keys,
     optional_keys: Sequence[str] = ()  # and perhaps these,
     other_keys: bool = False  # and others, which are ignored.
-    computed: bool = False  # Another function may give the whole argument.
+    # Which mistakes in an output refuse the template, and which only fail the output, as in Heat.
+    strict_keys: Sequence[str] = ()  # A wrong value that is written out here refuses it.
+    counted_late: bool = False  # A wrong number of items does not.
     names_resource: bool = False  # Its first item does, and so must be known before any run.
 
 

@@ -18,10 +18,18 @@ def truth(condition: Any, context: Context, *path: int) -> Any:
         except Misuse as misuse:
             misuse.path = path
             raise
+    if condition is None:
+        return True
     if condition is UNKNOWN or isinstance(condition, bool):
         return condition
     message = f"a condition must be a boolean or the name of one, not {kind_of(condition)}"
     raise Misuse(message, *path)
+
+
+def _definition(outcome: Any, context: Context) -> Any:
+    if outcome is not UNKNOWN and not isinstance(outcome, bool):
+        raise Misuse(f"a condition must come out as a boolean, not {kind_of(outcome)}", fatal=True)
+    return outcome
 
 
 def _equals(argument: list[Any], context: Context) -> Any:
@@ -30,6 +38,8 @@ def _equals(argument: list[Any], context: Context) -> Any:
 
 
 def _not(argument: Any, context: Context) -> Any:
+    if argument is None:
+        raise Misuse("it needs a condition")
     holds = truth(argument, context)
     return UNKNOWN if holds is UNKNOWN else not holds
 
@@ -47,6 +57,8 @@ EQUALS = Function(_equals, "[VALUE, VALUE]", (2, 2))
 NOT = Function(_not, "CONDITION")
 AND = Function(partial(_combine, False), "[CONDITION, CONDITION, ...]", (2, None))
 OR = Function(partial(_combine, True), "[CONDITION, CONDITION, ...]", (2, None))
+
+DEFINITION = Function(_definition, "BOOLEAN")  # Of an entry in the `conditions` section.
 
 # The compiler applies these to the condition alone, and leaves out the branch that is not taken.
 IF = Function(truth, "[CONDITION, VALUE_IF_TRUE, VALUE_IF_FALSE]", (3, 3))

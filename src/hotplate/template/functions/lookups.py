@@ -31,7 +31,7 @@ def _parameter(name: Any, context: Context, *path: int) -> Any:
         raise Misuse(f"a parameter's name must be a string, not {kind_of(name)}", *path)
     if name not in context.parameters:
         raise Misuse("there is no parameter {}", *path, culprit=name, choices=context.parameters)
-    return context.reveal(context.parameters[name])
+    return context.parameter(name)
 
 
 def _get_param(argument: Any, context: Context) -> Any:
@@ -102,10 +102,9 @@ def _facade(parts: tuple[str, str, str], argument: Any, context: Context) -> Any
 
 
 def _get_azs(argument: Any, context: Context) -> Any:
-    zones = context.parameters.get("OS::availability_zones")
-    if zones is None:
-        raise Misuse("the cloud's zones are not available here, so use a parameter", fatal=True)
-    return context.reveal(zones)
+    if context.availability_zones is None:
+        raise Misuse("the cloud's zones were not looked up, so use a parameter", fatal=True)
+    return context.availability_zones
 
 
 GET_PARAM = Function(_get_param, "NAME or [NAME, KEY, ...]")

@@ -42,11 +42,11 @@ def _as_json(data: Any) -> Any:
         return data
     if hasattr(data, "isoformat"):
         return data.isoformat()
-    raise Misuse("the result is not JSON data", "expression")
+    raise Misuse("the result is not JSON data")
 
 
 def _yaql(argument: dict[str, Any], context: Context) -> Any:
-    expression, data = argument["expression"], argument["data"]
+    expression, data = argument["expression"], argument.get("data", {})
     expect(expression, str, "the expression", "expression")
     if expression is UNKNOWN:
         return UNKNOWN
@@ -54,7 +54,7 @@ def _yaql(argument: dict[str, Any], context: Context) -> Any:
         statement = _parse(expression)
     except Exception as error:  # Its lexer lets all kinds through.
         message = "the expression cannot be parsed: {}"
-        raise Misuse(message, "expression", culprit=str(error), fatal=True) from None
+        raise Misuse(message, "expression", culprit=str(error)) from None
     measure(data)
     if not is_known(data):
         return UNKNOWN
@@ -64,9 +64,15 @@ def _yaql(argument: dict[str, Any], context: Context) -> Any:
         raise
     except Exception as error:  # An expression can raise anything that Python can.
         message = f"the expression failed with {type(error).__name__}: {{}}"
-        raise Misuse(message, "expression", culprit=str(error)) from None
+        raise Misuse(message, culprit=str(error)) from None
     context.spend(measure(result))
     return result
 
 
-YAQL = Function(_yaql, "{expression: TEXT, data: VALUE}", keys=("expression", "data"))
+YAQL = Function(
+    _yaql,
+    "{expression: TEXT, data: VALUE}",
+    keys=("expression",),
+    optional_keys=("data",),
+    strict_keys=("expression",),
+)

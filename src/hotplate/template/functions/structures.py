@@ -150,6 +150,8 @@ def _repeat(
     expect(for_each, dict, "'for_each'", "for_each")
     if for_each is UNKNOWN:
         return UNKNOWN
+    if not for_each:
+        raise Misuse("'for_each' needs at least one placeholder")
     for placeholder, items in for_each.items():
         if items is not None:
             expect(items, kinds if permutations else list, "each entry", "for_each", placeholder)
@@ -158,7 +160,7 @@ def _repeat(
     columns = [list(items or ()) for items in for_each.values()]
     lengths = [len(column) for column in columns]
     if not permutations and len({len(c) for c in for_each.values() if c is not None}) > 1:
-        raise Misuse("without permutations, the lists must be equally long", "for_each")
+        raise Misuse("without permutations, the lists must be equally long")
     count = math.prod(lengths) if permutations else min(lengths, default=0)
     context.spend(count * (measure(template) + limits.ITEM_SIZE * (1 + len(columns))))
     rows = itertools.product(*columns) if permutations else zip(*columns, strict=False)
@@ -211,7 +213,7 @@ def _member_list_to_map(argument: list[Any], context: Context) -> Any:
 
 
 MAP_MERGE = Function(_map_merge, "[MAP, ...]")
-MAP_REPLACE = Function(_map_replace, "[MAP, {keys: MAP, values: MAP}]", (2, 2))
+MAP_REPLACE = Function(_map_replace, "[MAP, {keys: MAP, values: MAP}]", (2, 2), counted_late=True)
 LIST_CONCAT = Function(_list_concat, "[LIST, ...]")
 LIST_CONCAT_UNIQUE = Function(_list_concat_unique, "[LIST, ...]")
 FILTER = Function(_filter, "[VALUES, LIST]", (2, 2))
@@ -221,6 +223,7 @@ REPEAT_LISTS = Function(
     "{for_each: MAP, template: VALUE}",
     keys=("for_each", "template"),
     other_keys=True,
+    strict_keys=("for_each", "permutations"),
 )
 REPEAT_MAPS = replace(REPEAT_LISTS, apply=partial(_repeat, kinds=(list, dict)))
 REPEAT = replace(

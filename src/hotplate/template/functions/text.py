@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import quote, quote_plus, urlencode, urlunsplit
 
-from hotplate.template.data import measure
+from hotplate.template import limits
+from hotplate.template.data import TOO_LARGE, TooBig, measure
 from hotplate.template.functions.base import Context, Function, Misuse, expect, known_items
 from hotplate.values import UNKNOWN, is_known
 
@@ -23,15 +25,15 @@ def _as_text(data: Any) -> str:
     return "" if data is None else str(data)
 
 
-def _join(argument: list[Any], context: Context, *, kinds: tuple[type, ...]) -> Any:
+def _join(argument: list[Any], context: Context, *, lenient: bool) -> Any:
     delimiter, *lists = argument
     expect(delimiter, str, "the delimiter", 0)
     for place, items in enumerate(lists, 1):
-        if items:
+        if items or (items is not None and not lenient):
             expect(items, list, "what is joined", place)
         for index, item in known_items(items):
             if item is not None:
-                expect(item, kinds, "each item", place, index)
+                expect(item, (str, dict, list) if lenient else str, "each item", place, index)
     measure(argument)
     if not is_known(argument):
         return UNKNOWN
@@ -40,23 +42,22 @@ def _join(argument: list[Any], context: Context, *, kinds: tuple[type, ...]) -> 
     return delimiter.join(parts)
 
 
-def substitute(text: str, replacements: dict[str, str], context: Context) -> str:
-    """Replace the longest placeholders first, and never look inside what was put in."""
-    pieces = [text]  # Every second one is a replacement.
-    for key in sorted(replacements, key=lambda key: (-len(key), key)):
-        if key not in text:
-            continue
+def _cut(text: str, placeholders: Iterable[str]) -> list[str]:
+    """Split text so that every second piece is a placeholder. The longest are found first."""
+    pieces = [text]
+    for key in sorted((key for key in placeholders if key in text), key=lambda k: (-len(k), k)):
+        if (len(pieces) + 2 * text.count(key)) * limits.ITEM_SIZE > limits.VALUE_SIZE:
+            raise TooBig(TOO_LARGE)
         done = []
         for index, piece in enumerate(pieces):
             if index % 2 or key not in piece:
                 done.append(piece)
                 continue
             for part in piece.split(key):
-                done += (part, replacements[key])
+                done += (part, key)
             done.pop()
         pieces = done
-    context.spend(sum(map(len, pieces)))
-    return "".join(pieces)
+    return pieces
 
 
 def _replace(
@@ -71,19 +72,27 @@ def _replace(
     template, params = argument[places[0]], argument[places[1]]
     expect(template, str, "the template", places[0])
     expect(params, dict, "the params", places[1])
-    for key, value in params.items() if params is not UNKNOWN else ():
+    if params is UNKNOWN:
+        return UNKNOWN
+    for key, value in params.items():
         if not key:
-            raise Misuse("a placeholder cannot be empty", places[1])
+            raise Misuse("a placeholder cannot be empty", places[1], key)
         if value is not None and not structures:
             expect(value, (str, int, float), "each value, in this version,", places[1], key)
-        if must_occur and template is not UNKNOWN and key not in template:
-            raise Misuse("the template does not contain {}", places[1], key, culprit=key)
         if must_have_value and value in (None, "", [], {}):
             raise Misuse("the value for {} is empty", places[1], key, culprit=key)
-    measure(params)
-    if template is UNKNOWN or not is_known(params):
+    if template is UNKNOWN:
         return UNKNOWN
-    return substitute(template, {key: _as_text(value) for key, value in params.items()}, context)
+    pieces = _cut(template, params)
+    if must_occur and (unused := params.keys() - pieces[1::2]):
+        raise Misuse("the template has no {}", places[1], min(unused), culprit=min(unused))
+    measure(params)
+    if not is_known(params):
+        return UNKNOWN
+    texts = {key: _as_text(value) for key, value in params.items()}
+    pieces[1::2] = [texts[key] for key in pieces[1::2]]
+    context.spend(sum(map(len, pieces)))
+    return "".join(pieces)
 
 
 def _split(argument: list[Any], context: Context) -> Any:
@@ -96,8 +105,8 @@ def _split(argument: list[Any], context: Context) -> Any:
         raise Misuse("the delimiter cannot be empty", 0)
     if not is_known(argument):
         return UNKNOWN
+    context.spend(len(text) + limits.ITEM_SIZE * text.count(delimiter or " "))
     parts = text.split(delimiter)
-    context.spend(measure(parts))
     if not index:
         return parts
     try:
@@ -142,8 +151,6 @@ _URL_PARTS = ("scheme", "username", "password", "host", "port", "path", "query",
 
 def _check_url(parts: dict[str, Any]) -> None:
     for key, part in parts.items():
-        if key not in _URL_PARTS:
-            raise Misuse("a URL has no part {}", key, culprit=key, choices=_URL_PARTS)
         kinds = {"port": (int, str), "query": (dict,)}.get(key, (str,))
         expect(part, kinds, f"the {key}", key)
     port = parts.get("port", UNKNOWN)
@@ -155,13 +162,11 @@ def _check_url(parts: dict[str, Any]) -> None:
         if not valid:
             raise Misuse("the port must be a number from 1 to 65535", "port")
     if isinstance(parts.get("scheme"), str) and ":" in parts["scheme"]:
-        raise Misuse("the scheme cannot contain ':'", "scheme")
+        raise Misuse("the scheme cannot contain ':'")
 
 
-def _make_url(parts: Any, context: Context) -> Any:
-    expect(parts, dict, "the argument")
-    if parts is not UNKNOWN:
-        _check_url(parts)
+def _make_url(parts: dict[str, Any], context: Context) -> Any:
+    _check_url(parts)
     context.spend(measure(parts))
     if not is_known(parts):
         return UNKNOWN
@@ -182,17 +187,25 @@ def _make_url(parts: Any, context: Context) -> Any:
     return urlunsplit((parts.get("scheme", ""), place, path, query, fragment))
 
 
-JOIN_STRINGS = Function(partial(_join, kinds=(str,)), "[DELIMITER, LIST]", (2, 2))
-JOIN_LISTS = Function(partial(_join, kinds=(str, dict, list)), "[DELIMITER, LIST, ...]", (2, None))
+JOIN_STRINGS = Function(partial(_join, lenient=False), "[DELIMITER, LIST]", (2, 2))
+JOIN_LISTS = Function(partial(_join, lenient=True), "[DELIMITER, LIST, ...]", (2, None))
 REPLACE = Function(
-    _replace, "{template: TEXT, params: MAP}", keys=("template", "params"), other_keys=True
+    _replace,
+    "{template: TEXT, params: MAP}",
+    keys=("template", "params"),
+    other_keys=True,
+    strict_keys=("params",),
 )
 REPLACE_SCALARS = replace(REPLACE, apply=partial(_replace, structures=False))
 REPLACE_STRICT = replace(REPLACE, apply=partial(_replace, must_occur=True))
 REPLACE_VSTRICT = replace(REPLACE, apply=partial(_replace, must_occur=True, must_have_value=True))
 FN_REPLACE = Function(partial(_replace, places=(1, 0), structures=False), "[MAP, TEXT]", (2, 2))
-SPLIT = Function(_split, "[DELIMITER, TEXT] or [DELIMITER, TEXT, INDEX]", (2, None))
+SPLIT = Function(
+    _split, "[DELIMITER, TEXT] or [DELIMITER, TEXT, INDEX]", (2, None), counted_late=True
+)
 FN_SPLIT = Function(_fn_split, "[DELIMITER, TEXT]", (2, 2))
-DIGEST = Function(_digest, "[ALGORITHM, TEXT]", (2, 2))
+DIGEST = Function(_digest, "[ALGORITHM, TEXT]", (2, 2), counted_late=True)
 FN_BASE64 = Function(_base64, "TEXT")
-MAKE_URL = Function(_make_url, "{host: HOST, ...}", optional_keys=_URL_PARTS, computed=True)
+MAKE_URL = Function(
+    _make_url, "{host: HOST, ...}", optional_keys=_URL_PARTS, strict_keys=_URL_PARTS
+)
