@@ -1,6 +1,27 @@
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.project import Project  # noqa: E402
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--real-cloud",
         action="store_true",
         help="run cloud tests against the cloud named by OS_CLOUD, not the sandbox",
     )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--real-cloud"):
+        for item in items:
+            item.add_marker(pytest.mark.timeout(1200))
+
+
+@pytest.fixture
+def project(request, tmp_path):
+    """A home and a cloud: the sandbox, or with --real-cloud the one that OS_CLOUD names."""
+    project = Project(tmp_path, real=request.config.getoption("--real-cloud"))
+    yield project
+    project.close()

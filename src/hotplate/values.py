@@ -6,6 +6,7 @@ Two things travel with plain JSON data: whether it is secret, and which parts ar
 from __future__ import annotations
 
 import enum
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Final
@@ -56,3 +57,24 @@ def leaves(data: Any) -> Iterator[Any]:
 
 def is_known(data: Any) -> bool:
     return all(leaf is not UNKNOWN for leaf in leaves(data))
+
+
+def same(one: Any, other: Any) -> bool:
+    """Compare as JSON does: in Python 1 equals True. An unknown equals nothing."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same, one, other))
+    return one is not UNKNOWN and type(one) is type(other) and bool(one == other)
+
+
+def with_text_keys(data: Any) -> Any:
+    """Return the data as it will read back from the store, where every key is a string."""
+    if isinstance(data, dict):
+        return {
+            key if isinstance(key, str) else json.dumps(key): with_text_keys(item)
+            for key, item in data.items()
+        }
+    if isinstance(data, list | tuple):
+        return [with_text_keys(item) for item in data]
+    return data

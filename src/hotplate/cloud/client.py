@@ -24,6 +24,7 @@ Invent = Callable[[str, str], Awaitable[str | None]]
 _READ_TRIES = 3
 _LISTING_TRIES = 5
 _RENEW_TOKEN_EARLY_S = 60
+_WRITE_GRACE_S = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,7 +194,8 @@ class Service:
         title, writes = self._api.title, request.method != "GET"
         try:
             async with self._calls:
-                response = await self._cloud._send(request)
+                exchange = self._cloud._send(request)
+                response = await (_with_grace(exchange) if writes else exchange)
         except NoResponse as error:
             raise CloudError(
                 f"no answer from {urlsplit(request.url).netloc}: {error}",
@@ -235,6 +237,27 @@ class Service:
                 newest = max(offered, key=_numbers)
                 self._microversion = min(newest, self._api.microversion, key=_numbers)
         return self._microversion
+
+
+async def _with_grace(exchange: Awaitable[Response]) -> Response:
+    """Let a write that is under way outlast a cancellation for a moment, to learn its outcome.
+
+    If the reply comes in time it is returned, and the cancellation strikes at the caller's next
+    `await` instead. That is long enough to note a new object's id.
+    """
+    call = asyncio.ensure_future(exchange)
+    try:
+        await asyncio.wait([call])
+    except asyncio.CancelledError:
+        await asyncio.wait([call], timeout=_WRITE_GRACE_S)
+        caller = asyncio.current_task()
+        if not call.done() or caller is None:
+            raise
+        caller.uncancel()
+        caller.cancel()
+    finally:
+        call.cancel()
+    return call.result()
 
 
 async def _none_if_missing(call: Awaitable[Any]) -> Any:

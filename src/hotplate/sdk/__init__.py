@@ -1,5 +1,6 @@
 """What a resource type is written against. Only the names exported here are public."""
 
+from hotplate.claims import Claim
 from hotplate.cloud.client import Cloud, Service
 from hotplate.cloud.errors import CloudError
 from hotplate.sdk.constraints import Format, Length, OneOf, Range
@@ -9,13 +10,13 @@ from hotplate.sdk.properties import Invalid, Properties, prop
 from hotplate.sdk.resource import (
     Attribute,
     Change,
-    Claim,
     Link,
     LocalType,
     MakePart,
     ResourceError,
     ResourceType,
 )
+from hotplate.template import coerce as convert
 
 __all__ = [
     "Attribute",
@@ -38,5 +39,6 @@ __all__ = [
     "ResourceType",
     "Service",
     "State",
+    "convert",
     "prop",
 ]

@@ -38,6 +38,7 @@ class Schema:
     kind: str = "any"
     required: bool = False
     default: Any = None
+    if_null: Any = None
     update: bool = False
     constraints: Sequence[Constraint] = ()
     names: str | None = None
@@ -58,6 +59,7 @@ def prop(
     description: str,
     *constraints: Constraint,
     default: Any = None,
+    if_null: Any = None,
     update: bool = False,
     names: str | None = None,
     key: str = "",
@@ -69,6 +71,7 @@ def prop(
     """Declare a property. Its annotation gives its type, and one without `| None` or a default is
     required. Annotations are str, int, float, bool, Any, dict, a `Properties` class, or a list.
 
+    if_null: what an explicit null means, where that differs from leaving the property out.
     update: a change is made in place. Otherwise it replaces the resource. Only the flag of a
         top-level property counts.
     names: the kind of object that the value (or each item) names, such as "glance.image". The type
@@ -82,6 +85,7 @@ def prop(
         name=key,
         required=required,
         default=default,
+        if_null=if_null,
         update=update,
         constraints=constraints,
         names=names,
@@ -121,14 +125,14 @@ class Properties:
 
     @classmethod
     def schemas(cls) -> Mapping[str, Schema]:
-        return _declared(cls)[0]
+        return cls._declared()[0]
 
     @classmethod
     def restore(cls, plain: Mapping[str, Any]) -> Self:
         """Rebuild from data that was valid once. Nothing is checked, so a record always opens."""
         self = cls()
         self._plain = {}
-        for attribute, schema in _declared(cls)[1].items():
+        for attribute, schema in cls._declared()[1].items():
             value = plain.get(schema.name)
             if value is None:
                 value = copy.deepcopy(schema.default)
@@ -150,6 +154,18 @@ class Properties:
             key: _map_names(schemas[key], value, replace, (*path, key)) if key in schemas else value
             for key, value in plain.items()
         }
+
+    @classmethod
+    @functools.cache
+    def _declared(cls) -> tuple[dict[str, Schema], dict[str, Schema]]:
+        """Return the class's schemas by template name, and by attribute name."""
+        by_attribute = {}
+        for attribute, annotation in typing.get_type_hints(cls).items():
+            declared = getattr(cls, attribute, None)
+            if isinstance(declared, Schema):
+                named = dataclasses.replace(declared, name=declared.name or attribute)
+                by_attribute[attribute] = _typed(named, annotation)
+        return {schema.name: schema for schema in by_attribute.values()}, by_attribute
 
 
 def _map_names(
@@ -176,18 +192,6 @@ def _restored(schema: Schema, value: Any) -> Any:
     if not is_known(value):
         raise NotKnownYet
     return value
-
-
-@functools.cache
-def _declared(cls: type[Properties]) -> tuple[dict[str, Schema], dict[str, Schema]]:
-    """Return the class's schemas by template name, and by attribute name."""
-    by_attribute = {}
-    for attribute, annotation in typing.get_type_hints(cls).items():
-        declared = getattr(cls, attribute, None)
-        if isinstance(declared, Schema):
-            named = dataclasses.replace(declared, name=declared.name or attribute)
-            by_attribute[attribute] = _typed(named, annotation)
-    return {schema.name: schema for schema in by_attribute.values()}, by_attribute
 
 
 def _typed(schema: Schema, annotation: Any) -> Schema:

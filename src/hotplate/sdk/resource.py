@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
+from hotplate.claims import Claim
 from hotplate.cloud.client import Cloud
 from hotplate.problems import HotplateError
 from hotplate.sdk.context import Context
@@ -29,23 +30,14 @@ class Attribute:
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
-    """Something that only one instance can hold at a time.
-
-    A claim on a whole object has its type's `kind` and its id: ("neutron.port", id).
-    """
-
-    kind: str
-    key: str
-    shareable: bool = False  # Two may want it at once; the cloud then decides (multi-attach).
-
-
-@dataclass(frozen=True, slots=True)
 class Link:
     """Joins a type that `needs` something to those that `offer` it. A key of None matches any."""
 
     kind: str
     key: str | None = None
+
+    def matches(self, other: Link) -> bool:
+        return self.kind == other.kind and (None in (self.key, other.key) or self.key == other.key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +83,9 @@ class ResourceType(abc.ABC, Generic[P]):
 
     echoes_properties: ClassVar[bool] = False
     """True if attributes are made from the properties, and so are secret when any of those is."""
+
+    holds_data: ClassVar[bool] = False
+    """True if one that was in use must never be replaced merely because it is in a failed state."""
 
     can_snapshot: ClassVar[bool] = False
 
@@ -154,11 +149,21 @@ class ResourceType(abc.ABC, Generic[P]):
         return ()
 
     @classmethod
+    def claims_within(cls, props: P, physical_id: str) -> Iterable[Claim]:
+        """Further claims that are spelled with the object's own id, such as a group's rules."""
+        return ()
+
+    @classmethod
+    def takes_along(cls, props: P) -> Iterable[str]:
+        """The ids of other objects that the cloud deletes with this one."""
+        return ()
+
+    @classmethod
     def detaches(cls, props: P, claim: Claim) -> str | None:
         """If `release` can give this up, return the property that an update must then apply again.
 
-        It is asked about the type's own claims, and about any object that this one uses and that
-        has to be deleted early. With None for an own claim, the object is deleted to free it.
+        It is asked about the type's own claims, and about any object that this one may use and
+        that is about to be deleted. With None for an own claim, the object is deleted to free it.
         """
         return None
 
@@ -238,6 +243,9 @@ class LocalType(ResourceType[P]):
 
     async def delete(self) -> None:
         """There is nothing to delete."""
+
+    async def observe_deletion(self) -> Observation:
+        return Observation.ready()
 
     async def attribute(self, name: str) -> Any:
         return None

@@ -55,7 +55,8 @@ def _fields(
             message = f"Unknown property {label((*path, str(key)))!r}."
             faults.append(Fault(here, message, suggestion=suggestion, at_key=True))
         elif _is_unset(schema, value):
-            continue
+            if schema.if_null is not None:
+                plain[schema.name] = copy.deepcopy(schema.if_null)
         elif schema.name in plain:
             spellings = " and ".join([schema.name, *schema.old_spellings])
             faults.append(Fault(here, f"Give only one of {spellings}.", at_key=True))

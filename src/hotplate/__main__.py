@@ -1,0 +1,5 @@
+import sys
+
+from hotplate.cli import main
+
+sys.exit(main())

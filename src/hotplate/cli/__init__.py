@@ -1,0 +1,5 @@
+"""The `hotplate` command."""
+
+from hotplate.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,171 @@
+"""The commands' spellings. The work is imported only when one runs, so that --help is quick."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+from cyclopts import App, CycloptsError, Parameter
+
+from hotplate.cli.output import BAD_INPUT, FAILED, INTERRUPTED, Output
+from hotplate.problems import BadInput, HotplateError
+
+app = App(
+    name="hotplate",
+    help="Deploy Heat templates to OpenStack.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=(), show_default=False, json_list=False),
+)
+
+Name = Annotated[str, Parameter(help="The stack's name.")]
+Template = Annotated[str, Parameter(name=["--template", "-t"], help="The template file.")]
+Environments = Annotated[
+    Sequence[str],
+    Parameter(name=["--environment", "-e"], help="An environment file. Later ones win."),
+]
+Parameters = Annotated[
+    Sequence[str], Parameter(name=["--parameter", "-p"], help="A parameter, as KEY=VALUE.")
+]
+CloudName = Annotated[
+    str | None,
+    Parameter(
+        help="A cloud from clouds.yaml, or sandbox. By default the stack's own cloud, and for a "
+        "new stack OS_CLOUD or the OS_* variables."
+    ),
+]
+Yes = Annotated[bool, Parameter(name=["--yes", "-y"], help="Delete and replace without asking.")]
+Timeout = Annotated[float, Parameter(help="Minutes until the operation fails.", show_default=True)]
+Json = Annotated[bool, Parameter(help="Print one JSON document on stdout.")]
+
+
+@app.command
+def validate(
+    *,
+    template: Template,
+    environment: Environments = (),
+    parameter: Parameters = (),
+    json: Json = False,
+) -> int:
+    """Check a template, with no cloud."""
+    from hotplate.cli import templates
+
+    sources = templates.read(template, environment, parameter)
+    return templates.validate(Output(json), sources)
+
+
+@app.command
+def up(
+    name: Name,
+    /,
+    *,
+    template: Template,
+    environment: Environments = (),
+    parameter: Parameters = (),
+    cloud: CloudName = None,
+    yes: Yes = False,
+    timeout: Timeout = 60,
+    json: Json = False,
+) -> int:
+    """Create a stack, or update it to match a template."""
+    from hotplate.cli import changing, templates
+
+    sources = templates.read(template, environment, parameter)
+    return changing.up(Output(json), name, sources, cloud, yes=yes, timeout_minutes=timeout)
+
+
+@app.command
+def down(
+    name: Name,
+    /,
+    *,
+    cloud: CloudName = None,
+    yes: Yes = False,
+    timeout: Timeout = 60,
+    json: Json = False,
+) -> int:
+    """Delete a stack and all that it made."""
+    from hotplate.cli import changing
+
+    return changing.down(Output(json), name, cloud, yes=yes, timeout_minutes=timeout)
+
+
+@app.command
+def resume(
+    name: Annotated[str | None, Parameter(help="By default, every interrupted stack.")] = None,
+    /,
+    *,
+    cloud: CloudName = None,
+    json: Json = False,
+) -> int:
+    """Carry on with an operation that was interrupted."""
+    from hotplate.cli import changing
+
+    return changing.resume(Output(json), name, cloud)
+
+
+@app.command(name="list")
+def list_stacks(*, json: Json = False) -> int:
+    """List the stacks."""
+    from hotplate.cli import reading
+
+    return reading.list_stacks(Output(json))
+
+
+@app.command
+def show(name: Name, /, *, json: Json = False) -> int:
+    """Show a stack's status, resources and outputs."""
+    from hotplate.cli import reading
+
+    return reading.show(Output(json), name)
+
+
+@app.command
+def events(
+    name: Name,
+    /,
+    *,
+    follow: Annotated[
+        bool, Parameter(name=["--follow", "-f"], help="Go on until the running operation ends.")
+    ] = False,
+    json: Json = False,
+) -> int:
+    """Show what has happened to a stack."""
+    from hotplate.cli import reading
+
+    return reading.events(Output(json), name, follow=follow)
+
+
+@app.command
+def types(
+    type: Annotated[str | None, Parameter(help="Such as OS::Nova::Server.")] = None,
+    /,
+    *,
+    json: Json = False,
+) -> int:
+    """List the resource types, or describe one."""
+    from hotplate.cli import templates
+
+    return templates.describe_types(Output(json), type)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    output = Output(as_json="--json" in arguments)
+    try:
+        code = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return output.refuse(BadInput(f"{error} See: hotplate --help"), BAD_INPUT)
+    except BadInput as error:
+        return output.refuse(error, BAD_INPUT)
+    except HotplateError as error:
+        return output.refuse(error, FAILED)
+    except KeyboardInterrupt:
+        return output.refuse(HotplateError("Interrupted."), INTERRUPTED)
+    except BrokenPipeError:
+        # Whoever read our output has gone. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    return int(code or 0)

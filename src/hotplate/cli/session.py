@@ -1,0 +1,48 @@
+"""Running a command on the event loop, so that Ctrl-C and SIGTERM end it in good order."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import signal
+from collections.abc import Awaitable, Callable
+
+from hotplate.cli.output import INTERRUPTED, Output
+from hotplate.service.local import open_stacks
+from hotplate.service.stacks import Stacks
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def run(output: Output, command: Callable[[Stacks], Awaitable[int]]) -> int:
+    async def main() -> int:
+        loop = asyncio.get_running_loop()
+        async with open_stacks(os.environ, output.say) as stacks:
+            task = asyncio.ensure_future(command(stacks))
+
+            def stop() -> None:
+                if task.cancelling():
+                    os._exit(INTERRUPTED)  # As safe as a crash, which is always safe.
+                task.cancel()
+
+            for number in _SIGNALS:
+                loop.add_signal_handler(number, stop)
+            return await task
+
+    try:
+        return asyncio.run(main())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+def ask(question: str, output: Output) -> bool:
+    """Ask on the terminal. The loop stands still meanwhile, so signals get their usual meaning."""
+    handlers = [signal.signal(number, signal.default_int_handler) for number in _SIGNALS]
+    try:
+        output.say(f"{question} [y/N]")
+        return input().strip().lower() in ("y", "yes")
+    except (EOFError, KeyboardInterrupt):
+        return False
+    finally:
+        for number, handler in zip(_SIGNALS, handlers, strict=True):
+            signal.signal(number, handler)

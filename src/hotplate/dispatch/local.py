@@ -1,0 +1,60 @@
+"""On SQLite, the process that holds a root's file lock runs it, and any others watch.
+
+The system drops the lock when its holder dies, so a killed runner never leaves a stack locked.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import fcntl
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from hotplate.cloud.client import Cloud
+from hotplate.engine.job import run_job
+from hotplate.engine.run import Runtime
+from hotplate.records import Operation, Status
+from hotplate.store import queries
+
+
+class LocalDispatch:
+    def __init__(self, runtime: Runtime, lock_folder: Path) -> None:
+        self._runtime, self._folder = runtime, lock_folder
+
+    def has_runner(self, root_id: str) -> bool:
+        # Shared, so that two who ask at once do not take each other for a runner.
+        with self._try_lock(root_id, fcntl.LOCK_SH) as locked:
+            return not locked
+
+    async def see_through(
+        self, operation: Operation, cloud: Cloud | None, on_watching: Callable[[], None]
+    ) -> Operation:
+        """Run an operation, or watch another process run it and take over if that one dies."""
+        runtime, root_id, refusals = self._runtime, operation.root_id, 0
+        while True:
+            latest = await runtime.database.read(
+                lambda tx: queries.operation(tx, root_id, operation.generation)
+            )
+            if latest.status is not Status.IN_PROGRESS:
+                return latest
+            with self._try_lock(root_id, fcntl.LOCK_EX) as locked:
+                if locked:
+                    await run_job(runtime, root_id, cloud)
+                    continue
+            refusals += 1
+            if refusals == 2:  # The first may have been somebody's `has_runner`.
+                on_watching()
+            await asyncio.sleep(runtime.limits.request_poll_s)
+
+    @contextlib.contextmanager
+    def _try_lock(self, root_id: str, mode: int) -> Iterator[bool]:
+        # Lock files are never removed: two processes could then lock different files of one name.
+        with (self._folder / f"{root_id}.lock").open("a") as file:
+            try:
+                fcntl.flock(file, mode | fcntl.LOCK_NB)
+            except BlockingIOError:
+                locked = False
+            else:
+                locked = True
+            yield locked

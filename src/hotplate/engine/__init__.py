@@ -1,0 +1,1 @@
+"""The one loop: make a root stack's instances match its desired revision."""

@@ -1,0 +1,139 @@
+"""Bringing a chosen instance to what is desired: finishing its create, updating it, or neither."""
+
+from __future__ import annotations
+
+from hotplate.engine.books import secret_texts
+from hotplate.engine.context import InstanceContext, persist, resource_for
+from hotplate.engine.run import Run
+from hotplate.plan.decisions import Desired, changed_properties
+from hotplate.records import Action, Instance, Phase, Status
+from hotplate.sdk import Change, Observation, ResourceError, State
+from hotplate.values import same
+
+
+def is_in_doubt(run: Run, instance: Instance) -> bool:
+    """Whether the instance must be observed before it is relied on."""
+    if instance.was_ready and instance.changed_in == run.generation and not instance.doubted:
+        return False  # This very operation is changing it, and was not approved to replace it.
+    trusted = instance.current and not instance.doubted and instance.phase is Phase.MADE
+    return not trusted or instance.status is Status.FAILED
+
+
+def unfitness(run: Run, instance: Instance, found: Observation) -> str | None:
+    """Say why an observed instance cannot be used, if it cannot."""
+    if found.state is State.GONE:
+        return "it no longer exists"
+    if found.state is State.FAILED and not instance.external:
+        if instance.was_ready and run.catalog[instance.type].holds_data:
+            raise ResourceError(
+                f"{instance.physical_id} has failed ({found.seen}). It holds data, so it is not "
+                "replaced. Repair it, or remove it from the template."
+            )
+        return f"it has failed ({found.seen})"
+    if found.state is State.PENDING and instance.phase is Phase.DELETING:
+        return "its deletion has begun"
+    return None
+
+
+async def apply(run: Run, instance: Instance, desired: Desired, uses: set[str], cause: str) -> None:
+    async with run.locks[instance.id]:
+        # A handover may have unsettled a property since the decision was taken.
+        changed = frozenset() if instance.external else changed_properties(desired, instance)
+        unfinished = instance.phase is Phase.CREATING and not instance.external
+        if changed or unfinished:
+            with run.books.failing(instance):
+                await _record_intent(run, instance, desired, uses, changed, cause)
+                if unfinished:
+                    await _finish(run, instance, desired)
+                if changed:
+                    await _update(run, instance, desired, changed)
+        _record_result(run, instance, desired, uses)
+
+
+async def _record_intent(
+    run: Run,
+    instance: Instance,
+    desired: Desired,
+    uses: set[str],
+    changed: frozenset[str],
+    cause: str,
+) -> None:
+    books = run.books
+    action = Action.CREATE if instance.phase is Phase.CREATING else Action.UPDATE
+    if (instance.action, instance.status) != (action, Status.IN_PROGRESS):
+        books.mark(instance, action, Status.IN_PROGRESS, cause)
+    # Until the step is done, the cloud may hold the old values, the new ones or a mix.
+    instance.uses |= uses
+    instance.changed_in = run.generation
+    if instance.phase is Phase.DELETING:
+        instance.phase = Phase.MADE
+    if changed:
+        instance.unsettled |= changed
+        instance.secret_properties |= desired.secret_properties
+        if not any(same(attempt, desired.properties) for attempt in instance.attempted):
+            instance.attempted.append(desired.properties)
+        books.set_claims(instance, instance.claims | set(desired.claims(instance)))
+        books.redact.learn(secret_texts(desired.properties, desired.secret_properties))
+    books.save(instance)
+    if changed and desired.type.has_effect:
+        await books.commit()
+
+
+async def _finish(run: Run, instance: Instance, desired: Desired) -> None:
+    # With the new properties: the old ones may be the very reason why it did not finish.
+    resource = resource_for(run, instance, desired.properties)
+
+    async def step() -> None:
+        await resource.context.until("it to be ready", resource.observe)
+        await resource.finish()
+
+    await persist(run, instance, step, through_conflicts=True)
+
+
+async def _update(run: Run, instance: Instance, desired: Desired, changed: frozenset[str]) -> None:
+    earlier = [instance.properties]
+    earlier += [attempt for attempt in instance.attempted if not same(attempt, desired.properties)]
+    change = Change(changed, [desired.type.properties.restore(plain) for plain in earlier])
+
+    async def step() -> None:
+        resource = resource_for(run, instance, desired.properties)
+        await resource.update(change)
+        await InstanceContext(run, instance).until("the update to finish", resource.observe)
+
+    await persist(run, instance, step, through_conflicts=True)
+
+
+def _record_result(run: Run, instance: Instance, desired: Desired, uses: set[str]) -> None:
+    books = run.books
+    result = {
+        "phase": Phase.MADE,
+        "current": True,
+        "was_ready": True,
+        "doubted": False,
+        "written_type": desired.written_type,
+        "properties": desired.properties,
+        "attempted": [],
+        "unsettled": set(),
+        "writes_sent_at": {},
+        "secret_properties": set(desired.secret_properties),
+        "metadata": desired.metadata,
+        "deletion_policy": desired.deletion_policy,
+        "uses": uses,
+        "names": desired.names,
+        "reads": desired.reads,
+        "read_in": desired.read_in,
+    }
+    claims = set(desired.claims(instance))
+    # A resource that is as it should be costs no write.
+    if claims != instance.claims or any(getattr(instance, k) != v for k, v in result.items()):
+        books.save(instance)
+    books.set_claims(instance, claims)
+    for name, value in result.items():
+        setattr(instance, name, value)
+    for other in books.at(instance.path, instance.part):
+        if other.current and other is not instance:
+            other.current = False
+            books.save(other)
+    if instance.status is not Status.COMPLETE:
+        action = Action.UPDATE if instance.action is Action.DELETE else instance.action
+        books.mark(instance, action, Status.COMPLETE)

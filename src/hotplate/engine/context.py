@@ -1,0 +1,199 @@
+"""The engine's side of `sdk.Context`, and the waits and retries that every step runs under."""
+
+from __future__ import annotations
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from hotplate.clock import backoff
+from hotplate.engine.run import Run
+from hotplate.records import Instance
+from hotplate.sdk import Cloud, CloudError, Observation, ResourceError, ResourceType, State
+from hotplate.sdk.context import Configs
+from hotplate.store import shared
+
+T = TypeVar("T")
+
+_FIRST_POLL_S, _SLOWEST_POLL_S = 0.15, 2.0
+_FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.5, 15.0
+
+
+def resource_for(
+    run: Run, instance: Instance, properties: Mapping[str, Any] | None = None
+) -> ResourceType[Any]:
+    """Build an instance's type from its record alone, or with the properties that it is to get."""
+    resource_type = run.catalog[instance.type]
+    props = resource_type.properties.restore(
+        instance.properties if properties is None else properties
+    )
+    return resource_type(InstanceContext(run, instance), props)
+
+
+async def persist(
+    run: Run,
+    instance: Instance | None,
+    step: Callable[[], Awaitable[T]],
+    *,
+    through_conflicts: bool = False,
+) -> T:
+    """Run a repeatable step until it gets through. The operation's deadline bounds this."""
+    delays = backoff(run.runtime.rng, _FIRST_RETRY_S, _SLOWEST_RETRY_S)
+    patience_s = run.limits.conflict_s if through_conflicts else 0
+    while True:
+        try:
+            result = await step()
+        except CloudError as error:
+            delay_s = next(delays)
+            if error.status == HTTPStatus.CONFLICT and patience_s > 0:
+                patience_s -= delay_s
+            elif not error.transient:
+                raise
+            if instance:
+                run.books.set_wait(instance, "the cloud to accept a call", str(error))
+            await asyncio.sleep(delay_s)
+        else:
+            if instance:
+                run.books.set_wait(instance, None)
+            return result
+
+
+class InstanceContext:
+    def __init__(self, run: Run, instance: Instance) -> None:
+        self._run, self._instance, self._books = run, instance, run.books
+
+    @property
+    def cloud(self) -> Cloud:
+        if self._run.cloud is None:
+            raise ResourceError("This stack has no cloud. Name one with --cloud.")
+        return self._run.cloud
+
+    @property
+    def configs(self) -> Configs:
+        return self._run.configs
+
+    @property
+    def random(self) -> random.Random:
+        return self._run.runtime.rng
+
+    @property
+    def physical_id(self) -> str | None:
+        return self._instance.physical_id
+
+    @property
+    def marker(self) -> str:
+        return self._instance.marker
+
+    @property
+    def default_name(self) -> str:
+        return self._instance.default_name
+
+    @property
+    def memo(self) -> dict[str, Any]:
+        return self._instance.memo
+
+    def now(self) -> float:
+        return self._run.clock()
+
+    async def save(self) -> None:
+        self._books.save(self._instance)
+        await self._books.commit()
+
+    def note(self, text: str) -> None:
+        self._books.note(self._instance, text)
+
+    async def until(self, what: str, probe: Callable[[], Awaitable[Observation]]) -> Observation:
+        delays = backoff(self.random, _FIRST_POLL_S, _SLOWEST_POLL_S)
+        while (found := await probe()).state is State.PENDING:
+            self._books.set_wait(self._instance, what, found.seen)
+            await asyncio.sleep(next(delays))
+        self._books.set_wait(self._instance, None)
+        if found.state is not State.READY:
+            raise ResourceError(f"While waiting for {what}: {found.seen}")
+        return found
+
+    async def sleep(self, seconds: float, what: str) -> None:
+        if seconds > 0:
+            self._books.set_wait(self._instance, what)
+            await asyncio.sleep(seconds)
+            self._books.set_wait(self._instance, None)
+
+    async def settle(self, what: str, sent_at: float, look: Callable[[], Awaitable[T]]) -> T:
+        """Look for an unanswered write's effect until it shows, or is too late to be expected."""
+        result: T
+
+        async def probe() -> Observation:
+            nonlocal result
+            # The time is read first: the look that gives up must begin after the settle time.
+            settled = self.now() >= sent_at + self._run.limits.settle_s
+            result = await look()
+            return (
+                Observation.ready() if result or settled else Observation.pending("not there yet")
+            )
+
+        await self.until(f"{what}, which was sent but not answered", probe)
+        return result
+
+    async def once(
+        self,
+        what: str,
+        *,
+        done: Callable[[], Awaitable[bool]],
+        send: Callable[[], Awaitable[object]],
+    ) -> None:
+        intents = self._instance.writes_sent_at
+        if await (self.settle(what, intents[what], done) if what in intents else done()):
+            return
+        intents[what] = self.now()
+        await self.save()
+        try:
+            await send()
+        except CloudError as error:
+            if error.may_have_happened:
+                intents[what] = self.now()
+            else:
+                del intents[what]
+            self._books.save(self._instance)
+            raise
+
+    async def look_up(self, kind: str, name: str) -> str:
+        return await self._run.names.look_up(kind, name)
+
+    async def signals(self) -> Sequence[Any]:
+        return await self._run.runtime.database.read(
+            lambda tx: shared.signals(tx, self._instance.id)
+        )
+
+    def is_recorded(self, physical_id: str) -> bool:
+        return any(other.type == self._instance.type for other in self._others(physical_id))
+
+    def stack_needs(self, physical_id: str) -> bool:
+        owned = any(not other.is_retained for other in self._objects(physical_id))
+        return owned or self._is_claimed(physical_id)
+
+    def stack_keeps(self, physical_id: str) -> bool:
+        progress = self._run.progress
+        # Until all is resolved, anything that this instance's template named may be wanted still.
+        held = any(claim.key == physical_id for claim in self._instance.claims)
+        if self._is_claimed(physical_id) or (held and progress.undecided):
+            return True
+        return any(
+            other.id in progress.in_place
+            or other.path in progress.undecided
+            or (progress.undecided and self._run.catalog[other.type].holds_data)
+            or other.is_retained
+            or other.deletion_policy == "Snapshot"  # It must last until its own turn comes.
+            for other in self._objects(physical_id)
+        )
+
+    def _is_claimed(self, physical_id: str) -> bool:
+        return physical_id in self._run.progress.claims
+
+    def _objects(self, physical_id: str) -> list[Instance]:
+        """An attachment borrows its volume's id; only a type with a kind owns one."""
+        return [other for other in self._others(physical_id) if self._run.catalog[other.type].kind]
+
+    def _others(self, physical_id: str) -> list[Instance]:
+        return [i for i in self._books.standing_for(physical_id) if i is not self._instance]

@@ -1,0 +1,163 @@
+"""Creating exactly once: intent, one write, and what to do when no answer comes."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+
+from hotplate.engine.books import secret_texts
+from hotplate.engine.context import InstanceContext, persist, resource_for
+from hotplate.engine.run import Run
+from hotplate.plan.decisions import Desired
+from hotplate.records import Action, Instance, Phase, Status
+from hotplate.sdk import CloudError, ResourceError, State
+from hotplate.values import same
+
+_LONGEST_NAME = 63  # So that it can be a host name.
+
+
+class _Unanswered(Exception):
+    """A create that may or may not have taken effect."""
+
+
+def new_instance(run: Run, desired: Desired) -> Instance:
+    """Put an instance on the books, in place of any that stand for nothing."""
+    for earlier in run.books.at(desired.path, desired.part):
+        if not earlier.may_exist:
+            run.books.forget(earlier)
+    instance_id, now = run.runtime.new_id().hex, run.clock()
+    stem = re.sub(r"[^\w.-]+", "-", f"{run.stack_name}-{desired.path}", flags=re.ASCII)
+    suffix = f"-{instance_id[:12]}"
+    instance = Instance(
+        id=instance_id,
+        stack_id=desired.stack_id,
+        path=desired.path,
+        part=desired.part,
+        type=desired.type.name,
+        written_type=desired.written_type,
+        created_at=now,
+        updated_at=now,
+        generation=run.generation,
+        default_name=stem[: _LONGEST_NAME - len(suffix)] + suffix,
+        properties=desired.properties,
+        secret_properties=set(desired.secret_properties),
+        deletion_policy=desired.deletion_policy,
+        external=desired.external_id is not None,
+        names=desired.names,
+        reads=desired.reads,
+        read_in=run.generation,
+        changed_in=run.generation,
+    )
+    run.books.add(instance)
+    run.books.redact.learn(secret_texts(desired.properties, desired.secret_properties))
+    return instance
+
+
+async def create(run: Run, desired: Desired, uses: set[str], cause: str) -> Instance:
+    """Return a new instance that has a physical id, and has yet to become ready."""
+    books, unanswered = run.books, 0
+    while True:
+        instance = new_instance(run, desired)
+        _depend(run, instance, desired, uses)
+        books.mark(instance, Action.CREATE, Status.IN_PROGRESS, cause)
+        with books.failing(instance):
+            try:
+                await _attempt(run, instance)
+            except _Unanswered as error:
+                unanswered += 1
+                books.note(instance, f"No usable answer, so looking for the object. {error}")
+                if not await locate(run, instance):
+                    if unanswered >= run.limits.unanswered_creates:
+                        instance.phase = Phase.CREATING  # So that `show` has the failure.
+                        raise ResourceError(f"Gave up after {unanswered} tries. {error}") from error
+                    cause = "trying again"
+                    continue
+            except (CloudError, ResourceError):
+                # An earlier attempt that landed late may be what is in the way.
+                if not (late := await _late_twin(run, instance)):
+                    raise
+                books.forget(instance)
+                _depend(run, late, desired, uses)
+                return late
+        return instance
+
+
+async def refer(run: Run, desired: Desired, external_id: str) -> Instance:
+    """Record an object that the stack uses but does not manage."""
+    instance = new_instance(run, desired)
+    run.books.set_physical_id(instance, external_id)
+    run.books.mark(instance, Action.CHECK, Status.IN_PROGRESS)
+    with run.books.failing(instance):
+        found = await persist(run, instance, resource_for(run, instance).observe)
+        if found.state is State.GONE:
+            raise ResourceError(f"There is no {desired.type.name} with the id {external_id!r}.")
+    return instance
+
+
+async def locate(run: Run, instance: Instance) -> bool:
+    """Settle a create whose outcome is unknown: adopt what it made, or abandon the attempt."""
+    sent_at, resource = instance.sent_at, resource_for(run, instance)
+    if instance.physical_id is not None or sent_at is None:
+        return instance.physical_id is not None
+    context = InstanceContext(run, instance)
+    found = await persist(run, instance, lambda: context.settle("a create", sent_at, resource.find))
+    # Without a marker, two attempts can find the same object.
+    if found and (resource.marked or not context.is_recorded(found)):
+        instance.phase = Phase.CREATING
+        run.books.set_physical_id(instance, found)
+        run.books.note(instance, "Found what an unanswered create had made.")
+        return True
+    if instance.phase is not Phase.ABANDONED:
+        instance.phase = Phase.ABANDONED
+        run.books.set_claims(instance, set())
+        run.books.save(instance)
+        run.books.note(instance, "An unanswered create made nothing so far. It stays on the books.")
+    return False
+
+
+def _depend(run: Run, instance: Instance, desired: Desired, uses: set[str]) -> None:
+    instance.uses |= uses
+    run.books.set_claims(instance, set(desired.claims(instance)))
+
+
+async def _attempt(run: Run, instance: Instance) -> None:
+    resource = resource_for(run, instance)
+
+    async def prepare_and_send() -> str:
+        await resource.prepare()
+        if not resource.has_effect:
+            return await resource.create()
+        async with run.create_slots[resource.service]:
+            await _store_intent(run, instance)
+            try:
+                return await resource.create()
+            except (CloudError, ResourceError) as error:
+                unanswered = isinstance(error, CloudError) and error.may_have_happened
+                instance.sent_at = run.clock() if unanswered else None
+                run.books.save(instance)
+                if unanswered:
+                    raise _Unanswered(str(error)) from error
+                raise
+
+    run.books.set_physical_id(instance, await persist(run, instance, prepare_and_send))
+    if resource.has_effect:
+        await run.books.commit_physical_id(instance)
+
+
+async def _store_intent(run: Run, instance: Instance) -> None:
+    instance.sent_at = run.clock()
+    run.books.save(instance)
+    try:
+        await run.books.commit()
+    except asyncio.CancelledError:
+        instance.sent_at = None  # Nothing was sent, so nobody need wait for it to settle.
+        run.books.save(instance)
+        raise
+
+
+async def _late_twin(run: Run, refused: Instance) -> Instance | None:
+    for earlier in run.books.at(refused.path, refused.part):
+        is_twin = earlier.type == refused.type and same(earlier.properties, refused.properties)
+        if earlier.phase is Phase.ABANDONED and is_twin and await locate(run, earlier):
+            return earlier
+    return None

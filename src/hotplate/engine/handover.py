@@ -1,0 +1,196 @@
+"""Freeing what is exclusive, so that the instance that wants it now can have it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hotplate.engine.context import persist, resource_for
+from hotplate.engine.graph import Graph, Node
+from hotplate.engine.removal import remove
+from hotplate.engine.run import Run
+from hotplate.plan.decisions import Desired
+from hotplate.records import Action, Instance, Phase, Status
+from hotplate.sdk import Claim, ResourceError, State
+from hotplate.sdk.properties import Path
+
+
+def announce_claims(run: Run, desired: Desired, instance: Instance | None = None) -> None:
+    for claim in desired.claims(instance):
+        if not claim.shareable and (rivals := run.progress.claimants(claim) - {desired.path}):
+            raise _contested(claim, min(rivals))
+        run.progress.claims.setdefault(claim.key, []).append((desired.path, claim))
+
+
+async def free_claims(
+    run: Run, graph: Graph, node: Node, desired: Desired, chosen: Instance | None
+) -> None:
+    """Have every other instance give up the claims that it no longer wants and this one does."""
+    announce_claims(run, desired, chosen)
+    for claim in desired.claims(chosen):
+        if chosen and claim in chosen.claims:
+            continue
+        for holder, held in run.books.holding(claim):
+            if holder is chosen or (claim.shareable and holder.is_retained):
+                continue
+            if await _must_yield(run, graph, node, holder, held, claim):
+                why = f"{desired.label} needs its {held}"
+                is_leaving = holder.path == node.path or holder.path not in run.progress.undecided
+                is_leaving = is_leaving and holder.id not in run.progress.in_place
+                # A broken object may refuse to let go, and is on its way out anyway.
+                if (is_leaving and await _is_broken(run, holder)) or not (
+                    await _detach(run, holder, held, why)
+                ):
+                    await _delete_early(run, holder, why, keeps_id=held.key == holder.physical_id)
+
+
+async def clear_away(run: Run, broken: Instance) -> None:
+    """Delete a broken instance as soon as its successor is ready, if nothing goes with it.
+
+    Its users are about to move to the successor, and it may be unable to let go of them.
+    """
+    if broken in run.books and not broken.is_retained and not _users_tied_to(run, broken):
+        for user in _users(run, broken):
+            user.doubted = True
+            run.books.save(user)
+        await remove(run, broken, "it has been replaced")
+
+
+async def unlink_users(run: Run, going: Instance) -> None:
+    """Detach what stays from an unwanted object that the cloud, not the template, tied it to."""
+    with run.books.failing(going, Action.DELETE):
+        going_type = run.catalog[going.type]
+        if going.is_retained or not (going_type.kind and going.physical_id):
+            return
+        offered = list(going_type.offers(going_type.properties.restore(going.properties)))
+        for user in run.books.all() if offered else ():
+            if user.id in run.progress.in_place and not user.external:
+                user_type = run.catalog[user.type]
+                needs = user_type.needs(user_type.properties.restore(user.properties))
+                if any(need.matches(offer) for need in needs for offer in offered):
+                    claim = Claim(going_type.kind, going.physical_id)
+                    await _detach(run, user, claim, f"{going.label} is going")
+
+
+async def _must_yield(
+    run: Run, graph: Graph, node: Node, holder: Instance, held: Claim, claim: Claim
+) -> bool:
+    """Wait until it is clear whether the holder's own resource still wants the claim."""
+    owner = graph.nodes.get(holder.path)
+    if owner is not None and owner is not node:
+        await graph.wait_unless_circular(node, owner, owner.resolved)
+        wish = owner.sketch()
+        if owner.path in run.progress.claimants(claim) or (
+            wish and any(map(claim.collides_with, wish.claims()))
+        ):
+            if claim.shareable:
+                return False
+            raise _contested(claim, owner.path)
+        # One that cannot let go has to be updated or replaced by its own resource first.
+        if _detaching_property(run, holder, held) is None and not (
+            await graph.wait_unless_circular(node, owner, owner.done)
+        ):
+            raise ResourceError(
+                f"It needs the {held} of {holder.label}, which in turn waits for it. "
+                "Make the change in two steps."
+            )
+    if holder.id in run.progress.in_place or holder in node.parts.values():
+        return False
+    return holder in run.books and held in holder.claims
+
+
+async def _is_broken(run: Run, instance: Instance) -> bool:
+    if instance.physical_id is None or instance.is_retained:
+        return False
+    found = await persist(run, instance, resource_for(run, instance).observe)
+    return found.state in (State.FAILED, State.GONE)
+
+
+def _detaching_property(run: Run, instance: Instance, claim: Claim) -> str | None:
+    if instance.physical_id is None or instance.phase is Phase.DELETING:
+        return None
+    resource_type = run.catalog[instance.type]
+    for plain in (instance.properties, *instance.attempted):
+        if name := resource_type.detaches(resource_type.properties.restore(plain), claim):
+            return name
+    return None
+
+
+async def _detach(run: Run, instance: Instance, claim: Claim, why: str) -> bool:
+    books, held = run.books, claim in instance.claims
+    async with run.locks[instance.id]:
+        if instance not in books or (held and claim not in instance.claims):
+            return True  # It let go while we waited for the lock.
+        name = _detaching_property(run, instance, claim)
+        if name is None:
+            return False
+        with books.failing(instance):
+            instance.unsettled.add(name)  # So that it takes the claim back, should it be kept.
+            books.mark(instance, Action.UPDATE, Status.IN_PROGRESS, f"letting go: {why}")
+            await books.commit()
+            resource = resource_for(run, instance)
+            await persist(run, instance, lambda: resource.release(claim), through_conflicts=True)
+        books.set_claims(instance, instance.claims - {claim})
+        run.progress.disturbed |= instance.id in run.progress.in_place
+        books.mark(instance, Action.UPDATE, Status.COMPLETE)
+    return True
+
+
+async def _delete_early(run: Run, holder: Instance, why: str, *, keeps_id: bool) -> None:
+    """Delete a holder before its successor exists.
+
+    If the successor gets the same id, as a key pair does, the holder's users need not change.
+    """
+    doomed = [holder] if keeps_id else _with_doomed_users(run, holder)
+    if retained := [instance.label for instance in doomed if instance.is_retained]:
+        raise ResourceError(f"{retained[0]} would have to be deleted, but is retained: {why}.")
+    for instance in doomed:
+        kind = run.catalog[instance.type].kind
+        for user in _users(run, instance):
+            user.doubted = True
+            run.books.save(user)
+            if user.phase is Phase.ABANDONED:
+                await remove(run, user)
+            elif kind and instance.physical_id and not keeps_id:
+                await _detach(run, user, Claim(kind, instance.physical_id), why)
+        await remove(run, instance, why)
+
+
+def _with_doomed_users(run: Run, holder: Instance) -> list[Instance]:
+    """Return the holder and the users that must be replaced with it anyway, users first."""
+    doomed: list[Instance] = []
+    seen: set[str] = set()
+
+    def visit(instance: Instance) -> None:
+        seen.add(instance.id)
+        for user in _users_tied_to(run, instance):
+            if user.id not in seen:
+                visit(user)
+        doomed.append(instance)
+
+    visit(holder)
+    return doomed
+
+
+def _users(run: Run, used: Instance) -> list[Instance]:
+    return [user for user in run.books.all() if used.id in user.uses and not user.external]
+
+
+def _users_tied_to(run: Run, used: Instance) -> list[Instance]:
+    return [user for user in _users(run, used) if _is_tied_to(run, user, used)]
+
+
+def _is_tied_to(run: Run, user: Instance, used: Instance) -> bool:
+    """Whether the user names the object in a property that cannot change in place."""
+    shape = run.catalog[user.type].properties
+    tied = []
+
+    def note(kind: str, physical_id: str, path: Path) -> Any:
+        if physical_id == used.physical_id and not shape.schemas()[str(path[0])].update:
+            tied.append(path)
+
+    shape.map_names(user.properties, note)
+    return bool(tied)
+
+
+def _contested(claim: Claim, rival: str) -> ResourceError:
+    return ResourceError(f"It wants the {claim}, but so does {rival}.")

@@ -1,0 +1,33 @@
+"""A stack's outputs."""
+
+from __future__ import annotations
+
+import asyncio
+
+from hotplate.engine.context import persist
+from hotplate.engine.failures import describe
+from hotplate.engine.resolver import Reader, Resolver
+from hotplate.engine.run import Run
+from hotplate.records import Output
+from hotplate.store.errors import StoreError
+from hotplate.template import OutputDefinition
+from hotplate.values import Value, with_text_keys
+
+
+async def read_outputs(run: Run, resolver: Resolver) -> dict[str, Output]:
+    """Read the outputs afresh, now that all is in place. A broken one fails only itself."""
+    reader = Reader(resolver, {})
+
+    async def evaluate(definition: OutputDefinition) -> Output:
+        try:
+            value = await persist(run, None, lambda: reader.evaluate(definition.value.evaluate))
+        except StoreError:
+            raise
+        except Exception as error:
+            return Output(Value(None), definition.description, run.books.redact(describe(error)))
+        return Output(Value(with_text_keys(value.data), value.secret), definition.description)
+
+    definitions = resolver.outline.blueprint.outputs
+    async with asyncio.TaskGroup() as group:
+        tasks = {name: group.create_task(evaluate(one)) for name, one in definitions.items()}
+    return {name: task.result() for name, task in tasks.items()}

@@ -1,0 +1,79 @@
+"""What all the steps of one operation, or of one preview, share."""
+
+from __future__ import annotations
+
+import asyncio
+import random
+import uuid
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from hotplate.claims import Claim
+from hotplate.clock import Clock
+from hotplate.cloud.client import Cloud
+from hotplate.engine.books import Books
+from hotplate.engine.catalog import Catalog
+from hotplate.engine.names import Names
+from hotplate.store.database import Database
+from hotplate.store.shared import StoredConfigs
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    calls_per_service: int = 16
+    settle_s: float = 30  # How long after it was sent an unanswered write may still land.
+    unanswered_creates: int = 5  # Before a resource gives up.
+    conflict_s: float = 15  # How long "in use" is taken for the cloud lagging behind.
+    abandoned_s: float = 7 * 24 * 3600  # How long an attempt that never landed is looked for.
+    request_poll_s: float = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    """All that the engine takes from outside, so that a simulation can replace it."""
+
+    database: Database
+    catalog: Catalog
+    clock: Clock
+    rng: random.Random
+    limits: Limits = field(default_factory=Limits)
+
+    def new_id(self) -> uuid.UUID:
+        return uuid.UUID(int=self.rng.getrandbits(128), version=4)
+
+
+@dataclass(slots=True)
+class Progress:
+    """How far one pass over the desired tree has come in telling the wanted from the unwanted."""
+
+    undecided: set[str] = field(default_factory=set)  # Paths of resources not yet in place.
+    in_place: set[str] = field(default_factory=set)  # Ids of instances that stay.
+    claims: dict[str, list[tuple[str, Claim]]] = field(default_factory=dict)  # By key, with path.
+    disturbed: bool = False  # Something in place had to give way, so another pass is needed.
+
+    def claimants(self, claim: Claim) -> set[str]:
+        wanted = self.claims.get(claim.key, ())
+        return {path for path, other in wanted if claim.collides_with(other)}
+
+
+class Run:
+    def __init__(
+        self, runtime: Runtime, cloud: Cloud | None, books: Books, stack_name: str, generation: int
+    ) -> None:
+        self.runtime, self.cloud, self.books = runtime, cloud, books
+        self.stack_name, self.generation = stack_name, generation
+        self.catalog, self.clock, self.limits = runtime.catalog, runtime.clock, runtime.limits
+        self.names = Names(cloud, books, runtime.catalog)
+        self.configs = StoredConfigs(
+            runtime.database, cloud.project_id if cloud else "", self.clock
+        )
+
+        self.progress = Progress()
+
+        self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """By instance id: a handover may reach an instance while its own resource works on it."""
+
+        self.create_slots: dict[str | None, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(self.limits.calls_per_service)
+        )
+        """By service. An intent is stored only once its call can go out, so its time is true."""

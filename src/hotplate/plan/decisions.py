@@ -1,0 +1,164 @@
+"""Keep, update, replace or create: one resource's wish against the instances that it has."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from hotplate.records import Instance, Phase
+from hotplate.sdk import Claim, Invalid, Link, ResourceType
+from hotplate.sdk.properties import NotKnownYet
+from hotplate.values import Value, is_known, same
+
+T = TypeVar("T")
+
+
+class Verb(enum.StrEnum):
+    KEEP = "keep"
+    UPDATE = "update"
+    REPLACE = "replace"
+    CREATE = "create"
+    DELETE = "delete"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Desired:
+    """A resource, or one of its helper objects, with values resolved and names looked up."""
+
+    stack_id: str
+    path: str
+    part: str = ""
+    type: type[ResourceType[Any]]
+    written_type: str
+    properties: dict[str, Any]
+    secret_properties: frozenset[str] = frozenset()
+    metadata: Value = field(default_factory=lambda: Value({}))
+    deletion_policy: str = "Delete"
+    external_id: str | None = None
+    names: dict[str, str] = field(default_factory=dict)
+    reads: dict[str, Value] = field(default_factory=dict)
+    read_in: int = 0
+
+    @property
+    def label(self) -> str:
+        return f"{self.path}#{self.part}" if self.part else self.path
+
+    @property
+    def props(self) -> Any:
+        return self.type.properties.restore(self.properties)
+
+    def claims(self, instance: Instance | None = None) -> list[Claim]:
+        """Return what it claims; with the instance that it is to be applied to, all of that."""
+        claims = self._declared(self.type.claims)
+        if instance and (physical_id := instance.physical_id):
+            claims += self._declared(lambda props: self.type.claims_within(props, physical_id))
+        return claims
+
+    def needs(self) -> list[Link]:
+        return self._declared(self.type.needs)
+
+    def _declared(self, declaration: Callable[[Any], Iterable[T]]) -> list[T]:
+        """Return what the type declares, up to the first value that is not known yet."""
+        found: list[T] = []
+        if self.external_id is None:
+            with contextlib.suppress(NotKnownYet):
+                for item in declaration(self.props):
+                    found.append(item)
+        return found
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    verb: Verb
+    instance: Instance | None = None  # The one that is kept, updated, replaced or deleted.
+    changed: frozenset[str] = frozenset()  # Top-level properties.
+    cause: str = ""
+    certain: bool = True  # False if it hangs on a value that is not known yet.
+
+
+def decide(
+    desired: Desired,
+    instances: Sequence[Instance],
+    generation: int,
+    unfit: Mapping[str, str],
+) -> Decision:
+    """Choose the least change. `unfit` says, by id, why an instance that was observed won't do."""
+    existing = [i for i in reversed(instances) if i.may_exist and i.phase is not Phase.ABANDONED]
+    if not existing:
+        return Decision(Verb.CREATE)
+    existing.sort(key=lambda instance: not instance.current)
+    options = [
+        Decision(Verb.REPLACE, instance, cause=unfit[instance.id])
+        if instance.id in unfit
+        else _with_instance(desired, instance, generation)
+        for instance in existing
+    ]
+    return min(options, key=lambda option: list(Verb).index(option.verb))
+
+
+def changed_properties(desired: Desired, instance: Instance) -> frozenset[str]:
+    # Restoring fills in the defaults of properties that the type gained since this was stored.
+    old, new = desired.type.properties.restore(instance.properties).plain(), desired.properties
+    differing = {name for name in old.keys() | new.keys() if not same(old.get(name), new.get(name))}
+    return frozenset(differing | instance.unsettled)
+
+
+def refusals(desired: Desired, decision: Decision) -> list[Invalid]:
+    """Return the reasons why an update in place must not be made."""
+    if decision.verb is not Verb.UPDATE or decision.instance is None:
+        return []
+    old = desired.type.properties.restore(decision.instance.properties)
+    try:
+        return list(desired.type.check_change(old, desired.props))
+    except NotKnownYet:
+        return []
+
+
+def _with_instance(desired: Desired, instance: Instance, generation: int) -> Decision:
+    if cause := _ruled_out(desired, instance, generation):
+        return Decision(Verb.REPLACE, instance, cause=cause)
+    changed = frozenset() if instance.external else changed_properties(desired, instance)
+    if not changed:
+        return Decision(Verb.KEEP, instance)
+    known = {name for name in changed if is_known(desired.properties.get(name))}
+    old, new = desired.type.properties.restore(instance.properties), desired.props
+    replacing, doubtful = set(), set()
+    for name in changed:
+        try:
+            if not same(old.plain().get(name), desired.properties.get(name)) and (
+                desired.type.replaced_by(name, old, new)
+            ):
+                replacing.add(name)
+        except NotKnownYet:
+            doubtful.add(name)
+    if sure := replacing & known:
+        return Decision(Verb.REPLACE, instance, changed, f"{_listed(sure)} changed")
+    if maybe := replacing | doubtful:
+        return Decision(Verb.REPLACE, instance, changed, f"{_listed(maybe)} may change", False)
+    cause = f"{_listed(known)} changed" if known else f"{_listed(changed)} may change"
+    return Decision(Verb.UPDATE, instance, changed, cause, bool(known))
+
+
+def _ruled_out(desired: Desired, instance: Instance, generation: int) -> str | None:
+    if instance.type != desired.type.name:
+        return f"its type changed from {instance.type}"
+    if desired.external_id != (instance.physical_id if instance.external else None):
+        return "external_id changed"
+    if instance.is_being_deleted:
+        return "its deletion has begun"
+    if instance.generation != generation and not instance.external:
+        if instance.phase is Phase.CREATING and not desired.type.has_effect:
+            return "its creation did not finish"
+        try:
+            if desired.type.always_replaced(desired.props):
+                return "it is replaced by every update"
+        except NotKnownYet:
+            return None
+    return None
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(sorted(names))

@@ -1,0 +1,149 @@
+"""Software configs: OS::Heat::SoftwareConfig, CloudConfig and MultipartMime."""
+
+from __future__ import annotations
+
+import abc
+import email
+import hashlib
+import uuid
+from collections.abc import Iterator
+from email.message import Message
+from email.mime.multipart import MIMEMultipart
+from email.mime.text import MIMEText
+from typing import Any, TypeVar
+
+import yaml
+
+from hotplate.sdk import Attribute, Observation, OneOf, Properties, ResourceType, prop
+
+P = TypeVar("P", bound=Properties)
+
+_UNGROUPED = "Heat::Ungrouped"
+_BLANK: dict[str, Any] = {
+    "group": _UNGROUPED,
+    "inputs": [],
+    "outputs": [],
+    "options": {},
+    "config": None,
+}
+_IO_TYPES = OneOf(["String", "Number", "CommaDelimitedList", "Json", "Boolean"])
+
+
+class _Config(ResourceType[P]):
+    """A document that Hotplate keeps for the project. It is immutable: any change replaces it."""
+
+    attributes = {"config": Attribute("The text of the config.", "string")}
+    echoes_properties = True
+
+    @abc.abstractmethod
+    async def content(self) -> dict[str, Any]: ...
+
+    async def create(self) -> str:
+        names = {"id": self._own_id, "name": self.context.default_name}
+        await self.context.configs.put(self._own_id, {**names, **_BLANK, **await self.content()})
+        return self._own_id
+
+    async def find(self) -> str | None:
+        return self._own_id if await self.context.configs.get(self._own_id) else None
+
+    async def observe(self) -> Observation:
+        config = await self.context.configs.get(self.id)
+        return Observation.ready(config) if config else Observation.gone()
+
+    async def delete(self) -> None:
+        await self.context.configs.delete(self.id)
+
+    @property
+    def _own_id(self) -> str:
+        return str(uuid.UUID(self.context.marker.removeprefix("hotplate-")))
+
+
+class Input(Properties):
+    name: str = prop("The input's name.")
+    description: str | None = prop("What it is for.")
+    type: str = prop("Its type.", _IO_TYPES, default="String")
+    default: Any = prop("Its value where a deployment gives none.")
+    replace_on_change: bool = prop("A new value replaces the deployment.", default=False)
+
+
+class Output(Properties):
+    name: str = prop("The output's name.")
+    description: str | None = prop("What it holds.")
+    type: str = prop("Its type.", _IO_TYPES, default="String")
+    error_output: bool = prop("A value for it means that the deployment failed.", default=False)
+
+
+class SoftwareConfigProperties(Properties):
+    config: str | None = prop("The script or other text.")
+    group: str = prop("Which tool on the server is to apply it.", default=_UNGROUPED)
+    inputs: list[Input] | None = prop("The values that it takes.")
+    outputs: list[Output] | None = prop("The values that it gives back.")
+    options: dict[str, Any] | None = prop("Settings for the tool that applies it.")
+
+
+class SoftwareConfig(_Config[SoftwareConfigProperties]):
+    """A script or other configuration. Its id can be a server's user_data, or a part of one."""
+
+    name = "OS::Heat::SoftwareConfig"
+    properties = SoftwareConfigProperties
+
+    async def content(self) -> dict[str, Any]:
+        return self.props.plain()
+
+
+class CloudConfigProperties(Properties):
+    cloud_config: dict[str, Any] | None = prop("Settings for cloud-init, as a map.")
+
+
+class CloudConfig(_Config[CloudConfigProperties]):
+    """A #cloud-config document for cloud-init, written as a map that functions can fill in."""
+
+    name = "OS::Heat::CloudConfig"
+    properties = CloudConfigProperties
+
+    async def content(self) -> dict[str, Any]:
+        return {"config": "#cloud-config\n" + yaml.safe_dump(self.props.cloud_config or {})}
+
+
+class Part(Properties):
+    config: str = prop("The part's text, or the id of a software config.")
+    filename: str | None = prop("The name that cloud-init saves it under.")
+    type: str = prop(
+        "multipart takes the parts out of a config that is itself a MIME message.",
+        OneOf(["text", "multipart"]),
+        default="text",
+    )
+    subtype: str | None = prop("The MIME subtype. By default cloud-init goes by the first line.")
+
+
+class MultipartMimeProperties(Properties):
+    parts: list[Part] = prop("The parts, in order.", default=[])
+    group: str = prop("Which tool on the server is to apply it.", default=_UNGROUPED)
+
+
+class MultipartMime(_Config[MultipartMimeProperties]):
+    """Several configs joined into the one MIME message that cloud-init takes as user data."""
+
+    name = "OS::Heat::MultipartMime"
+    properties = MultipartMimeProperties
+
+    async def content(self) -> dict[str, Any]:
+        parts: list[Message] = []
+        for part in self.props.parts:
+            stored = await self.context.configs.get(part.config)
+            parts += _messages(part, (stored["config"] or "") if stored else part.config)
+        # The same parts must give the same text, or user data that quotes it would seem changed.
+        boundary = hashlib.sha256("".join(map(str, parts)).encode()).hexdigest()[:40]
+        message = MIMEMultipart(boundary=f"=={boundary}==", _subparts=parts)
+        return {"group": self.props.group, "config": message.as_string()}
+
+
+def _messages(part: Part, text: str) -> Iterator[Message]:
+    if part.type == "multipart" and (whole := email.message_from_string(text)).is_multipart():
+        yield from (inner for inner in whole.walk() if not inner.is_multipart())
+        return
+    message = MIMEText(text, " ".join((part.subtype or "plain").split()))
+    if part.filename:
+        filename = " ".join(part.filename.splitlines())
+        message.add_header("Content-Disposition", "attachment", filename=filename)
+    yield message

@@ -1,0 +1,86 @@
+"""Reaching the sandbox through the same client as a real cloud, without a socket."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import Callable
+from datetime import datetime
+from http import HTTPStatus
+from typing import Any
+
+from hotplate.cloud.client import Cloud
+from hotplate.cloud.errors import CloudError
+from hotplate.cloud.identity import Token
+from hotplate.cloud.transport import Request, Response, Transport
+from hotplate.engine.run import Runtime
+from hotplate.sandbox import Sandbox
+
+_ORIGIN = Sandbox.AUTH_URL.removesuffix("/identity/v3")
+_JSON = {"Content-Type": "application/json"}
+
+
+class SandboxTransport:
+    def __init__(self, sandbox: Sandbox, on_close: Callable[[], None] = lambda: None) -> None:
+        self._sandbox, self._on_close = sandbox, on_close
+
+    async def send(self, request: Request) -> Response:
+        await asyncio.sleep(0)  # As with a real call, other tasks get their turn.
+        reply = self._sandbox.handle(request.method, request.url, request.headers, request.body)
+        return Response(reply.status, reply.headers, reply.body)
+
+    async def close(self) -> None:
+        self._on_close()
+
+
+class _SandboxTokens:
+    def __init__(self, transport: Transport, account: str) -> None:
+        self._transport, self._account = transport, account
+
+    async def log_in(self) -> Token:
+        named = {"name": self._account, "domain": {"id": "default"}}
+        user = {**named, "password": Sandbox.PASSWORD}
+        identity = {"methods": ["password"], "password": {"user": user}}
+        body = json.dumps({"auth": {"identity": identity, "scope": {"project": named}}}).encode()
+        response = await self._transport.send(
+            Request("POST", f"{Sandbox.AUTH_URL}/auth/tokens", _JSON, body)
+        )
+        if response.status != HTTPStatus.CREATED:
+            raise CloudError.from_response("Keystone", "GET", response)
+        token = json.loads(response.body)["token"]
+        public: dict[str, Any] = {
+            service["type"]: endpoint
+            for service in token["catalog"]
+            for endpoint in service["endpoints"]
+            if endpoint["interface"] == "public"
+        }
+        return Token(
+            value=response.headers["x-subject-token"],
+            expires_at=datetime.fromisoformat(token["expires_at"]).timestamp(),
+            project_id=token["project"]["id"],
+            project_name=token["project"]["name"],
+            user_id=token["user"]["id"],
+            region=public["compute"]["region"],
+            identity_urls=frozenset([Sandbox.AUTH_URL]),
+            endpoints={kind: endpoint["url"] for kind, endpoint in public.items()},
+        )
+
+
+async def connect(runtime: Runtime, transport: Transport, account: str = "demo") -> Cloud:
+    async def invent(kind: str, name: str) -> str | None:
+        headers = {**_JSON, "X-Auth-Token": cloud.token.value}
+        body = json.dumps({"kind": kind, "name": name}).encode()
+        response = await transport.send(Request("POST", f"{_ORIGIN}/sandbox/invent", headers, body))
+        return json.loads(response.body)["id"] if response.status == HTTPStatus.CREATED else None
+
+    tokens = _SandboxTokens(transport, account)
+    cloud = Cloud(
+        transport,
+        tokens,
+        await tokens.log_in(),
+        clock=runtime.clock,
+        rng=runtime.rng,
+        calls_per_service=runtime.limits.calls_per_service,
+        invent=invent,
+    )
+    return cloud

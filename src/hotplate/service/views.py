@@ -1,0 +1,79 @@
+"""Stacks as users see them, with secrets masked."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from hotplate.records import Action, Instance, Operation, Phase, Root, Stack, Status, Wait
+from hotplate.store import queries
+from hotplate.store.database import Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class ResourceView:
+    path: str
+    type: str
+    action: Action = Action.INIT
+    status: Status = Status.COMPLETE
+    reason: str = ""
+    physical_id: str | None = None
+    metadata: Any = None
+    wait: Wait | None = None
+    behind: tuple[str, ...] = ()  # The unfinished resources that it comes after.
+
+
+@dataclass(frozen=True, slots=True)
+class StackView:
+    root: Root
+    stack: Stack
+    operation: Operation
+    resources: list[ResourceView]
+
+
+def read_view(tx: Transaction, root_id: str) -> StackView:
+    root, stack = queries.root(tx, root_id), queries.stack(tx, root_id)
+    operation = queries.operation(tx, root_id, root.generation)
+    running = operation.status is Status.IN_PROGRESS
+    by_path: dict[str, list[Instance]] = defaultdict(list)
+    for instance in queries.instances(tx, root_id):
+        if instance.phase is not Phase.ABANDONED:
+            by_path[instance.path].append(instance)
+
+    listed = {} if operation.action is Action.DELETE else stack.summary.resources
+    views: dict[str, ResourceView] = {}
+    for path in {**listed, **by_path}:
+        instances = by_path.get(path, [])
+        busy = [i for i in instances if i.status is Status.IN_PROGRESS]
+        wait = next((i.wait for i in busy if i.wait and running), None)
+        shown = _shown([i for i in instances if not i.part] or instances)
+        if shown is None:
+            after = listed[path].depends_on if running else []
+            behind = tuple(name for name in after if name in views and _is_unfinished(views[name]))
+            views[path] = ResourceView(path, listed[path].type, behind=behind)
+            continue
+        views[path] = ResourceView(
+            path,
+            listed[path].type if shown.part and path in listed else shown.written_type,
+            shown.action,
+            Status.IN_PROGRESS if shown.part and running else shown.status,
+            shown.reason,
+            None if shown.part else shown.physical_id,
+            shown.metadata.masked,
+            wait,
+        )
+    return StackView(root, stack, operation, list(views.values()))
+
+
+def _shown(instances: list[Instance]) -> Instance | None:
+    """Of a resource's instances: the newest that is in motion or in trouble, else the current."""
+
+    def interest(instance: Instance) -> tuple[bool, bool, float]:
+        return instance.status is not Status.COMPLETE, instance.current, instance.created_at
+
+    return max(instances, key=interest, default=None)
+
+
+def _is_unfinished(view: ResourceView) -> bool:
+    return view.action is Action.INIT or view.status is not Status.COMPLETE

@@ -1,0 +1,1 @@
+"""The one store: tables, migrations, encryption, requests, and the journal that jobs write."""

@@ -1,0 +1,139 @@
+"""A job's writes: gathered in memory, committed in order in batches, and fenced by its epoch."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import bindparam, delete, insert, update
+
+from hotplate.records import Event, Instance, Root
+from hotplate.store import rows, tables
+from hotplate.store.database import Database, Transaction
+from hotplate.store.errors import Fenced
+
+
+@dataclass(frozen=True, slots=True)
+class _Batch:
+    inserts: list[dict[str, Any]]
+    updates: list[dict[str, Any]]
+    deletes: list[dict[str, Any]]
+    events: list[dict[str, Any]]
+
+
+class Journal:
+    """`save`, `forget` and `emit` return at once, and are written soon. `commit` waits for them."""
+
+    def __init__(self, database: Database, root: Root, stored: Iterable[Instance]) -> None:
+        self._database, self._root = database, root
+        self._stored = {instance.id for instance in stored}
+        self._changed: dict[str, Instance | None] = {}  # None: forgotten.
+        self._events: list[Event] = []
+        self._waiters: list[asyncio.Future[None]] = []
+        self._writer: asyncio.Task[None] | None = None
+        self.failure: Exception | None = None
+        """Why a write failed. Nothing is written after that, so the store never has a gap."""
+
+    def save(self, instance: Instance) -> None:
+        self._changed[instance.id] = instance
+        self._write_soon()
+
+    def forget(self, instance: Instance) -> None:
+        self._changed[instance.id] = None
+        self._write_soon()
+
+    def emit(self, event: Event) -> None:
+        self._events.append(event)
+        self._write_soon()
+
+    async def commit(self) -> None:
+        waiter = asyncio.get_running_loop().create_future()
+        self._waiters.append(waiter)
+        self._write_soon()
+        await waiter
+
+    async def commit_with(self, work: Callable[[Transaction], None]) -> None:
+        """Commit, and then do more work behind the same fence."""
+
+        def fenced(tx: Transaction) -> None:
+            self._check_epoch(tx)
+            work(tx)
+
+        await self.commit()
+        await self._database.write(fenced)
+
+    async def commit_physical_id(self, instance: Instance) -> None:
+        """Commit a new object's id. Even a job that has lost its epoch must not lose that."""
+        self.save(instance)
+        try:
+            await self.commit()
+        except Fenced:
+            sealed = self._database.sealer.seal(instance.physical_id)
+            receipt = insert(tables.receipts).values(
+                instance_id=instance.id, root_id=self._root.id, sealed=sealed
+            )
+            await self._database.write(lambda tx: tx.connection.execute(receipt).close())
+            raise
+
+    def _write_soon(self) -> None:
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._drain())
+
+    async def _drain(self) -> None:
+        while self._waiters or (not self.failure and (self._changed or self._events)):
+            waiters, self._waiters = self._waiters, []
+            try:
+                if not self.failure:
+                    await self._write(self._take_batch())
+            except Exception as error:
+                self.failure = error
+            for waiter in waiters:
+                if waiter.cancelled():
+                    continue
+                if self.failure:
+                    waiter.set_exception(self.failure)
+                else:
+                    waiter.set_result(None)
+
+    def _take_batch(self) -> _Batch:
+        # Rows are made here, on the loop, because instances go on changing during the write.
+        sealer, root_id = self._database.sealer, self._root.id
+        batch = _Batch([], [], [], [rows.event_row(sealer, root_id, e) for e in self._events])
+        for instance_id, instance in self._changed.items():
+            if instance is None:
+                batch.deletes.append({"key": instance_id})
+                self._stored.discard(instance_id)
+            elif instance_id in self._stored:
+                row = rows.instance_row(sealer, root_id, instance)
+                batch.updates.append({"key": row.pop("id"), **row})
+            else:
+                batch.inserts.append(rows.instance_row(sealer, root_id, instance))
+                self._stored.add(instance_id)
+        self._changed, self._events = {}, []
+        return batch
+
+    async def _write(self, batch: _Batch) -> None:
+        instances = tables.instances
+        by_key = instances.c.id == bindparam("key")
+
+        def work(tx: Transaction) -> None:
+            self._check_epoch(tx)
+            for statement, parameters in (
+                (insert(instances), batch.inserts),
+                (update(instances).where(by_key), batch.updates),
+                (delete(instances).where(by_key), batch.deletes),
+                (insert(tables.events), batch.events),
+            ):
+                if parameters:
+                    tx.connection.execute(statement, parameters)
+
+        await self._database.write(work)
+
+    def _check_epoch(self, tx: Transaction) -> None:
+        # An update, not a select, so that the row stays locked until the commit.
+        roots, root = tables.roots, self._root
+        fence = update(roots).where(roots.c.id == root.id, roots.c.epoch == root.epoch)
+        if tx.connection.execute(fence.values(epoch=root.epoch)).rowcount != 1:
+            raise Fenced

@@ -1,0 +1,192 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "data_keys",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("salt", sa.LargeBinary(), nullable=False),
+        sa.Column("wrapped", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "files",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_table(
+        "revisions",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "software_configs",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "revision_files",
+        sa.Column("revision_id", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["digest"],
+            ["files.digest"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["revision_id"],
+            ["revisions.id"],
+        ),
+        sa.PrimaryKeyConstraint("revision_id", "digest"),
+    )
+    op.create_table(
+        "roots",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("live_name", sa.String(), nullable=True),
+        sa.Column("generation", sa.Integer(), nullable=False),
+        sa.Column("epoch", sa.Integer(), nullable=False),
+        sa.Column("desired_revision_id", sa.String(), nullable=True),
+        sa.Column("good_revision_id", sa.String(), nullable=True),
+        sa.Column("sealed_binding", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["desired_revision_id"],
+            ["revisions.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["good_revision_id"],
+            ["revisions.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("live_name"),
+    )
+    op.create_index(op.f("ix_roots_name"), "roots", ["name"], unique=False)
+    op.create_table(
+        "operations",
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("generation", sa.Integer(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("revision_id", sa.String(), nullable=True),
+        sa.Column("timeout_s", sa.Double(), nullable=False),
+        sa.Column("requested_at", sa.Double(), nullable=False),
+        sa.Column("deadline", sa.Double(), nullable=True),
+        sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("sealed_reason", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["revision_id"],
+            ["revisions.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["roots.id"],
+        ),
+        sa.PrimaryKeyConstraint("root_id", "generation"),
+    )
+    op.create_table(
+        "receipts",
+        sa.Column("instance_id", sa.String(), nullable=False),
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["roots.id"],
+        ),
+        sa.PrimaryKeyConstraint("instance_id"),
+    )
+    op.create_index(op.f("ix_receipts_root_id"), "receipts", ["root_id"], unique=False)
+    op.create_table(
+        "stacks",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("parent_id", sa.String(), nullable=True),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.Column("deleted_at", sa.Double(), nullable=True),
+        sa.Column("sealed_reason", sa.LargeBinary(), nullable=False),
+        sa.Column("sealed_summary", sa.LargeBinary(), nullable=False),
+        sa.Column("sealed_outputs", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["parent_id"],
+            ["stacks.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["roots.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_stacks_root_id"), "stacks", ["root_id"], unique=False)
+    op.create_table(
+        "events",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("stack_id", sa.String(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("type", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["roots.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["stack_id"],
+            ["stacks.id"],
+        ),
+        sa.PrimaryKeyConstraint("number"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_events_root_id"), "events", ["root_id"], unique=False)
+    op.create_table(
+        "instances",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("stack_id", sa.String(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("type", sa.String(), nullable=False),
+        sa.Column("phase", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("current", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["roots.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["stack_id"],
+            ["stacks.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_instances_root_id"), "instances", ["root_id"], unique=False)
+    op.create_table(
+        "signals",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("instance_id", sa.String(), nullable=False),
+        sa.Column("received_at", sa.Double(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["instance_id"], ["instances.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("number"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_signals_instance_id"), "signals", ["instance_id"], unique=False)

@@ -1,0 +1,185 @@
+"""Records to rows and back."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Row
+
+from hotplate.claims import Claim
+from hotplate.records import (
+    Action,
+    Binding,
+    Event,
+    Instance,
+    Listed,
+    Operation,
+    Output,
+    Phase,
+    Root,
+    Stack,
+    Status,
+    Summary,
+    Wait,
+)
+from hotplate.store import tables
+from hotplate.store.sealing import Sealer
+from hotplate.values import Value
+
+AnyRow = Row[*tuple[Any, ...]]
+
+_INSTANCE_FIELDS = [field.name for field in dataclasses.fields(Instance)]
+_INSTANCE_COLUMNS = [name for name in _INSTANCE_FIELDS if name in tables.instances.columns]
+_SEALED_FIELDS = [name for name in _INSTANCE_FIELDS if name not in _INSTANCE_COLUMNS]
+
+
+def _flat(values: Mapping[str, Value]) -> dict[str, Any]:
+    return {name: [value.data, value.secret] for name, value in values.items()}
+
+
+def _values(flat: Mapping[str, Any]) -> dict[str, Value]:
+    return {name: Value(*pair) for name, pair in flat.items()}
+
+
+def instance_row(sealer: Sealer, root_id: str, instance: Instance) -> dict[str, Any]:
+    document = {name: getattr(instance, name) for name in _SEALED_FIELDS}
+    document.update(
+        wait=instance.wait and dataclasses.asdict(instance.wait),
+        unsettled=sorted(instance.unsettled),
+        secret_properties=sorted(instance.secret_properties),
+        claims=sorted([claim.kind, claim.key, claim.span or ()] for claim in instance.claims),
+        uses=sorted(instance.uses),
+        metadata=[instance.metadata.data, instance.metadata.secret],
+        reads=_flat(instance.reads),
+    )
+    row = {name: getattr(instance, name) for name in _INSTANCE_COLUMNS}
+    return {**row, "root_id": root_id, "sealed": sealer.seal(document)}
+
+
+def instance(sealer: Sealer, row: AnyRow) -> Instance:
+    fields = sealer.open(row.sealed) | {name: getattr(row, name) for name in _INSTANCE_COLUMNS}
+    fields.update(
+        phase=Phase(row.phase),
+        action=Action(row.action),
+        status=Status(row.status),
+        wait=fields["wait"] and Wait(**fields["wait"]),
+        unsettled=set(fields["unsettled"]),
+        secret_properties=set(fields["secret_properties"]),
+        claims={Claim(kind, key, span=tuple(span) or None) for kind, key, span in fields["claims"]},
+        uses=set(fields["uses"]),
+        metadata=Value(*fields["metadata"]),
+        reads=_values(fields["reads"]),
+    )
+    return Instance(**fields)
+
+
+def event_row(sealer: Sealer, root_id: str, event: Event) -> dict[str, Any]:
+    return {
+        "root_id": root_id,
+        "stack_id": event.stack_id,
+        "time": event.time,
+        "path": event.path,
+        "type": event.type,
+        "action": event.action,
+        "status": event.status,
+        "sealed": sealer.seal({"reason": event.reason, "physical_id": event.physical_id}),
+    }
+
+
+def event(sealer: Sealer, row: AnyRow) -> Event:
+    return Event(
+        number=row.number,
+        time=row.time,
+        stack_id=row.stack_id,
+        path=row.path,
+        type=row.type,
+        action=Action(row.action),
+        status=Status(row.status),
+        **sealer.open(row.sealed),
+    )
+
+
+def seal_binding(sealer: Sealer, binding: Binding) -> bytes:
+    document = dataclasses.asdict(binding)
+    return sealer.seal({**document, "identity_urls": sorted(binding.identity_urls)})
+
+
+def root(sealer: Sealer, row: AnyRow) -> Root:
+    binding = None
+    if row.sealed_binding is not None:
+        document = sealer.open(row.sealed_binding)
+        binding = Binding(**{**document, "identity_urls": frozenset(document["identity_urls"])})
+    return Root(
+        row.id,
+        row.name,
+        row.generation,
+        row.epoch,
+        row.desired_revision_id,
+        row.good_revision_id,
+        binding,
+    )
+
+
+def seal_summary(sealer: Sealer, summary: Summary) -> bytes:
+    return sealer.seal(
+        {
+            "description": summary.description,
+            "parameters": _flat(summary.parameters),
+            "immutable": summary.immutable,
+            "resources": {
+                name: [listed.type, listed.depends_on] for name, listed in summary.resources.items()
+            },
+        }
+    )
+
+
+def seal_outputs(sealer: Sealer, outputs: Mapping[str, Output]) -> bytes:
+    return sealer.seal(
+        {
+            name: [output.value.data, output.value.secret, output.description, output.error]
+            for name, output in outputs.items()
+        }
+    )
+
+
+def stack(sealer: Sealer, row: AnyRow) -> Stack:
+    summary = sealer.open(row.sealed_summary)
+    return Stack(
+        id=row.id,
+        root_id=row.root_id,
+        parent_id=row.parent_id,
+        path=row.path,
+        name=row.name,
+        action=Action(row.action),
+        status=Status(row.status),
+        reason=sealer.open(row.sealed_reason),
+        created_at=row.created_at,
+        updated_at=row.updated_at,
+        deleted_at=row.deleted_at,
+        summary=Summary(
+            summary["description"],
+            _values(summary["parameters"]),
+            summary["immutable"],
+            {name: Listed(*listed) for name, listed in summary["resources"].items()},
+        ),
+        outputs={
+            name: Output(Value(data, secret), description, error)
+            for name, (data, secret, description, error) in sealer.open(row.sealed_outputs).items()
+        },
+    )
+
+
+def operation(sealer: Sealer, row: AnyRow) -> Operation:
+    return Operation(
+        root_id=row.root_id,
+        generation=row.generation,
+        action=Action(row.action),
+        revision_id=row.revision_id,
+        timeout_s=row.timeout_s,
+        requested_at=row.requested_at,
+        deadline=row.deadline,
+        status=Status(row.status),
+        reason=sealer.open(row.sealed_reason),
+    )

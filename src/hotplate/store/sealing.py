@@ -1,0 +1,79 @@
+"""Encryption at rest.
+
+Data is sealed with a random key, which is stored wrapped by the user's secret. So a wrong secret
+is noticed when the store opens, and changing the secret would rewrite one row.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import hmac
+import json
+import os
+from typing import Any
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+from sqlalchemy import Connection, insert, select
+
+from hotplate.problems import BadInput
+from hotplate.store import tables
+from hotplate.store.errors import StoreError
+
+_FORMAT = b"\x01"  # AES-256-GCM: this byte, a 12-byte nonce, then the ciphertext.
+_NONCE_BYTES = 12
+
+
+class Sealer:
+    def __init__(self, data_key: bytes) -> None:
+        self._cipher = AESGCM(data_key[:32])
+        self._digest_key = data_key[32:]
+
+    def seal(self, document: Any) -> bytes:
+        return _encrypt(self._cipher, json.dumps(document, separators=(",", ":")).encode())
+
+    def open(self, sealed: bytes) -> Any:
+        try:
+            return json.loads(_decrypt(self._cipher, sealed))
+        except InvalidTag:
+            raise StoreError("A record in the store is damaged: it does not decrypt.") from None
+
+    def digest(self, document: Any) -> str:
+        """Name some content. The hash is keyed, so that it cannot confirm a guess at a secret."""
+        return hmac.new(self._digest_key, json.dumps(document).encode(), hashlib.sha256).hexdigest()
+
+
+def unlock(connection: Connection, secret: str) -> Sealer:
+    """Return the store's sealer, making its key if the store is new."""
+    row = connection.execute(select(tables.data_keys)).one_or_none()
+    if row is None:
+        salt, data_key = os.urandom(16), os.urandom(64)
+        wrapped = _encrypt(_wrapper(secret, salt), data_key)
+        connection.execute(insert(tables.data_keys).values(id=1, salt=salt, wrapped=wrapped))
+        return Sealer(data_key)
+    try:
+        return Sealer(_decrypt(_wrapper(secret, row.salt), row.wrapped))
+    except InvalidTag:
+        raise BadInput(
+            "The secret key is not the one that this store was made with. "
+            "Set HOTPLATE_SECRET_KEY to that key, or unset it if Hotplate generated the key."
+        ) from None
+
+
+def _wrapper(secret: str, salt: bytes) -> AESGCM:
+    # Every command pays for this, so the cost is modest; the secret's length does the rest.
+    stretch = Scrypt(salt=salt, length=32, n=2**13, r=8, p=1)
+    return AESGCM(stretch.derive(secret.encode(errors="surrogateescape")))
+
+
+def _encrypt(cipher: AESGCM, plain: bytes) -> bytes:
+    nonce = os.urandom(_NONCE_BYTES)
+    return _FORMAT + nonce + cipher.encrypt(nonce, plain, _FORMAT)
+
+
+def _decrypt(cipher: AESGCM, sealed: bytes) -> bytes:
+    nonce, ciphertext = sealed[1 : 1 + _NONCE_BYTES], sealed[1 + _NONCE_BYTES :]
+    if len(nonce) < _NONCE_BYTES:
+        raise InvalidTag
+    return cipher.decrypt(nonce, ciphertext, sealed[:1])

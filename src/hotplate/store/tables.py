@@ -1,0 +1,162 @@
+"""The schema. A column whose name starts with `sealed` holds encrypted JSON.
+
+A change here needs a migration; a test compares the two.
+"""
+
+from __future__ import annotations
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+)
+
+metadata = MetaData()
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+
+data_keys = Table(
+    "data_keys",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("salt", LargeBinary, nullable=False),
+    Column("wrapped", LargeBinary, nullable=False),
+)
+
+# Templates and other files: immutable, and addressed by a keyed hash of their content.
+files = Table(
+    "files",
+    metadata,
+    Column("digest", String, primary_key=True),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+revision_files = Table(
+    "revision_files",
+    metadata,
+    Column("revision_id", ForeignKey("revisions.id"), primary_key=True),
+    Column("digest", ForeignKey("files.digest"), primary_key=True),
+)
+
+roots = Table(
+    "roots",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("name", String, nullable=False, index=True),
+    Column("live_name", String, unique=True),  # Null once deleted, which frees the name.
+    Column("generation", Integer, nullable=False),
+    Column("epoch", Integer, nullable=False),
+    Column("desired_revision_id", ForeignKey("revisions.id")),
+    Column("good_revision_id", ForeignKey("revisions.id")),
+    Column("sealed_binding", LargeBinary),
+)
+
+stacks = Table(
+    "stacks",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
+    Column("parent_id", ForeignKey("stacks.id")),
+    Column("path", String, nullable=False),
+    Column("name", String, nullable=False),
+    Column("action", String, nullable=False),
+    Column("status", String, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    Column("deleted_at", Double),
+    Column("sealed_reason", LargeBinary, nullable=False),
+    Column("sealed_summary", LargeBinary, nullable=False),
+    Column("sealed_outputs", LargeBinary, nullable=False),
+)
+
+operations = Table(
+    "operations",
+    metadata,
+    Column("root_id", ForeignKey("roots.id"), primary_key=True),
+    Column("generation", Integer, primary_key=True),
+    Column("action", String, nullable=False),
+    Column("revision_id", ForeignKey("revisions.id")),
+    Column("timeout_s", Double, nullable=False),
+    Column("requested_at", Double, nullable=False),
+    Column("deadline", Double),
+    Column("ended_at", Double),
+    Column("status", String, nullable=False),
+    Column("sealed_reason", LargeBinary, nullable=False),
+)
+
+instances = Table(
+    "instances",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
+    Column("stack_id", ForeignKey("stacks.id"), nullable=False),
+    Column("path", String, nullable=False),
+    Column("type", String, nullable=False),
+    Column("phase", String, nullable=False),
+    Column("action", String, nullable=False),
+    Column("status", String, nullable=False),
+    Column("current", Boolean, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+# The ids that creates returned to a job that had lost its epoch. Append-only, and not fenced.
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("instance_id", String, primary_key=True),
+    Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
+    Column("stack_id", ForeignKey("stacks.id"), nullable=False),
+    Column("time", Double, nullable=False),
+    Column("path", String, nullable=False),
+    Column("type", String, nullable=False),
+    Column("action", String, nullable=False),
+    Column("status", String, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# The inbox. Anyone may add to it at any time, so it is outside the fence.
+signals = Table(
+    "signals",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column(
+        "instance_id", ForeignKey("instances.id", ondelete="CASCADE"), nullable=False, index=True
+    ),
+    Column("received_at", Double, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# Rows of the project, not of a stack, so they are outside the fence too.
+software_configs = Table(
+    "software_configs",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("project_id", String, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)

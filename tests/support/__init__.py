@@ -1,0 +1,1 @@
+"""The harness that runs templates through the whole product. Start with `Project`."""
