@@ -115,7 +115,7 @@ def _approval(output: Output, name: str, *, yes: bool) -> Approve:
 
 async def _follow(output: Output, stacks: Stacks, name: str, ticket: Ticket) -> _Outcome:
     operation = ticket.operation
-    async with progress.shown(output, stacks, name, operation):
+    async with progress.shown(output, stacks, name, ticket):
         with contextlib.suppress(asyncio.CancelledError):  # By Ctrl-C, which is reported below.
             operation = await stacks.see_through(ticket)
     view = await stacks.view(operation.root_id)

@@ -15,8 +15,8 @@ from rich.tree import Tree
 
 from hotplate.cli import stack_text as text
 from hotplate.cli.output import Output, printable, timestamp
-from hotplate.records import Action, Event, Operation, Status, Wait
-from hotplate.service.stacks import Stacks
+from hotplate.records import Action, Event, Status, Wait
+from hotplate.service.stacks import Stacks, Ticket
 from hotplate.service.views import ResourceView, StackView
 
 _REFRESH_S = 0.2
@@ -29,15 +29,14 @@ _MARKS = {
 
 
 @contextlib.asynccontextmanager
-async def shown(
-    output: Output, stacks: Stacks, name: str, operation: Operation
-) -> AsyncIterator[None]:
+async def shown(output: Output, stacks: Stacks, name: str, ticket: Ticket) -> AsyncIterator[None]:
     """Keep a live tree on a terminal, and elsewhere print a line for each event and long wait."""
+    operation = ticket.operation
     if operation.status is not Status.IN_PROGRESS:
         yield
         return
     root_id, console = operation.root_id, Console(file=sys.stderr)
-    earlier = [e for e in await stacks.events(root_id) if e.time < operation.requested_at]
+    earlier = [e for e in await stacks.events(root_id) if e.time < ticket.issued_at]
     last_number = earlier[-1].number if earlier else 0
     told: dict[str, Wait] = {}
 

@@ -21,6 +21,7 @@ class HttpTransport:
             timeout=aiohttp.ClientTimeout(total=timeout_s, connect=_CONNECT_TIMEOUT_S),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "hotplate"},
+            skip_auto_headers=["Content-Type"],  # Nova refuses one on a request with no body.
             trust_env=True,
         )
 

@@ -124,6 +124,8 @@ KINDS: dict[str, tuple[str, Listing]] = {
 
 async def find_id(cloud: Cloud, kind: str, name: str) -> str:
     """Return the id of the one object of this kind that has this id or name."""
+    if kind == "neutron.network_of_subnet":
+        return str((await cloud.neutron.get("subnets", name))["subnet"]["network_id"])
     noun, listing = KINDS[kind]
     candidates = await listing(cloud, name)
     # Services ignore filters that they don't know, so the match is made here.

@@ -39,8 +39,7 @@ class Names:
             return pinned
         async with self._looking[key]:
             if key not in self._found:
-                self._found[key] = physical_id = await self._ask_cloud(kind, name)
-                self._found[pin_key(kind, physical_id)] = physical_id
+                self._found[key] = await self._ask_cloud(kind, name)
         return self._found[key]
 
     def is_own(self, kind: str, physical_id: str) -> bool:

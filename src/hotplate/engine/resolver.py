@@ -16,7 +16,7 @@ from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired
 from hotplate.problems import BadInput
 from hotplate.records import Instance, Phase, Status
-from hotplate.sdk import ResourceError, ResourceType
+from hotplate.sdk import Lookup, ResourceError, ResourceType
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.sdk.validation import read
 from hotplate.template import EvaluationError, ResourceDefinition, Scope
@@ -126,7 +126,12 @@ class Resolver:
     async def _part(
         self, owner: Desired, key: str, resource_type: AnyType, properties: Mapping[str, Any]
     ) -> Desired:
-        plain, faults = read(resource_type.properties, properties)
+        looked_up = {
+            name: await self.run.names.look_up(value.kind, value.key)
+            for name, value in properties.items()
+            if isinstance(value, Lookup)
+        }
+        plain, faults = read(resource_type.properties, {**properties, **looked_up})
         if faults:
             raise ResourceError(f"Its helper {resource_type.name} is invalid. {faults[0].message}")
         part = Desired(

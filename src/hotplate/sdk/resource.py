@@ -52,6 +52,14 @@ class Change(Generic[P]):
         return name in self.names
 
 
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """Stands, as a helper's top-level property, for an id that only the cloud can tell."""
+
+    kind: str  # Such as "neutron.network_of_subnet".
+    key: str
+
+
 MakePart = Callable[[str, "type[ResourceType[Any]]", Mapping[str, Any]], Any]
 
 

@@ -38,6 +38,7 @@ class Ticket:
 
     operation: Operation
     cloud: Cloud | None
+    issued_at: float  # Events from before this are not news to whoever holds the ticket.
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,12 +97,14 @@ class Stacks:
             cloud, _ = await self._clouds.of(root, cloud_name)
             approve(deletion_steps(instances))
 
+        now = self._runtime.clock()
+
         def request(tx: Transaction) -> Operation:
             if queries.root(tx, root.id).binding is not None and root.binding is None:
                 raise HotplateError(f"Stack {name!r} has just been given a cloud. Try again.")
-            return operations.request_delete(tx, root.id, timeout_s, self._runtime.clock())
+            return operations.request_delete(tx, root.id, timeout_s, now)
 
-        return Ticket(await self._database.write(request), cloud)
+        return Ticket(await self._database.write(request), cloud, now)
 
     async def unfinished(self, name: str, *, cloud_name: str | None = None) -> Ticket:
         """Return a stack's latest operation, ready to be carried on if it has not ended."""
@@ -109,9 +112,10 @@ class Stacks:
         operation = await self._database.read(
             lambda tx: queries.operation(tx, root.id, root.generation)
         )
-        if operation.status is not Status.IN_PROGRESS:
-            return Ticket(operation, None)
-        return Ticket(operation, (await self._clouds.of(root, cloud_name))[0])
+        cloud = None
+        if operation.status is Status.IN_PROGRESS:
+            cloud, _ = await self._clouds.of(root, cloud_name)
+        return Ticket(operation, cloud, self._runtime.clock())
 
     async def see_through(self, ticket: Ticket) -> Operation:
         """Return the operation once it has ended, whichever process ran it."""
@@ -204,10 +208,9 @@ class Stacks:
             binding=binding,
             timeout_s=timeout_s,
         )
-        operation = await self._database.write(
-            lambda tx: operations.request_up(tx, request, runtime.clock())
-        )
-        return Ticket(operation, cloud)
+        now = runtime.clock()
+        operation = await self._database.write(lambda tx: operations.request_up(tx, request, now))
+        return Ticket(operation, cloud, now)
 
     async def _cloud_for(
         self, existing: _Existing | None, cloud_name: str | None, wants_cloud: bool
