@@ -35,6 +35,8 @@ _STATES = {
 
 # What a field is in an object that was made without it, where no property's default says.
 _UNSET: Mapping[str, Any] = {
+    "allowed_address_pairs": [],
+    "availability_zone_hints": [],
     "binding:host_id": "",
     "binding:profile": {},
     "description": "",
@@ -42,13 +44,17 @@ _UNSET: Mapping[str, Any] = {
     "dns_name": "",
     "dns_publish_fixed_ip": False,
     "extra_dhcp_opts": [],
+    "host_routes": [],
     "is_default": False,
     "mtu": 0,  # Neutron works it out again.
     "numa_affinity_policy": None,
+    "port_security_enabled": True,
+    "propagate_uplink_status": True,
     "qos_policy_id": None,
     "router:external": False,
     "routes": [],
     "service_types": [],
+    "stateful": True,
 }
 
 STATUS = Attribute("The status that Neutron reports.", "string")
@@ -89,6 +95,11 @@ def exclusive(props: Properties, first: str, second: str) -> Iterator[Invalid]:
         values = getattr(props, first), getattr(props, second)
         if all(values):
             yield Invalid(f"Give only one of {first} and {second}.", (second,))
+
+
+def classify(body: Fields) -> Observation:
+    """Subnets, groups and rules have no status: they are ready once they exist."""
+    return Observation.classify(body.get("status", "ACTIVE"), _STATES, body)
 
 
 async def read(neutron: Service, collection: str, object_id: str) -> Fields | None:
@@ -146,7 +157,7 @@ class NeutronObject(ResourceType[P]):
         plain = props.plain()
         value_specs = plain.pop("value_specs", {})
         if "name" in schemas:
-            plain["name"] = plain.get("name") or self.context.default_name
+            plain.setdefault("name", self.context.default_name)
         return {
             self.renamed.get(name, name): value
             for name, value in plain.items()
@@ -162,9 +173,7 @@ class NeutronObject(ResourceType[P]):
 
     async def observe(self) -> Observation:
         body = await read(self.neutron, self.collection, self.id)
-        if body is None:
-            return Observation.gone()
-        return Observation.classify(body.get("status", "ACTIVE"), _STATES, body)
+        return classify(body) if body else Observation.gone()
 
     async def finish(self) -> None:
         if tags := self.props.plain().get("tags"):

@@ -64,5 +64,8 @@ def is_derived(subnet: Fields) -> bool:
 
 
 def ipv4_addresses(fixed_ips: Sequence[Fields]) -> list[str]:
-    addresses = [ip["ip_address"] for ip in fixed_ips if "ip_address" in ip]
-    return [address for address in addresses if ipaddress.ip_address(address).version == 4]
+    return [ip["ip_address"] for ip in fixed_ips if "ip_address" in ip and version(ip) == 4]
+
+
+def version(fixed_ip: Fields) -> int:
+    return ipaddress.ip_address(fixed_ip["ip_address"]).version

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
@@ -76,6 +77,7 @@ class FloatingIP(NeutronObject[FloatingIPProperties]):
         "tenant_id": base.TENANT_ID,
     }
     collection = _COLLECTION
+    holds_data = True  # The world knows the address, and a new one would differ.
     renamed: ClassVar[Mapping[str, str]] = {
         "floating_network": "floating_network_id",
         "floating_subnet": "subnet_id",
@@ -164,10 +166,10 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
         props = self.props
         fields = _pointing_at(props.port_id, props.fixed_ip_address)
         await base.write(self.cloud.neutron, _COLLECTION, props.floatingip_id, fields)
-        return association_id(props.floatingip_id, props.port_id)
+        return relations.association_id(props.floatingip_id, props.port_id)
 
     async def find(self) -> str | None:
-        found = association_id(self.props.floatingip_id, self.props.port_id)
+        found = relations.association_id(self.props.floatingip_id, self.props.port_id)
         if self.context.memo.get("existed") or self.context.is_recorded(found):
             return None
         return found if await self._is_in_place() else None
@@ -225,13 +227,10 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
         return body is not None and wanted.items() <= body.items()
 
 
-def association_id(floating_ip: str, port: str) -> str:
-    return f"{floating_ip}:{port}"
-
-
 def _target(port: str, fixed_ip_address: str | None) -> Claim:
     # Shareable, because an address takes one floating IP from each external network.
-    return Claim(_TARGET, port, shareable=True)
+    number = int(ipaddress.ip_address(fixed_ip_address)) if fixed_ip_address else None
+    return Claim(_TARGET, port, shareable=True, span=None if number is None else (number, number))
 
 
 def _is_freed_by_disassociating(claim: Claim) -> bool:

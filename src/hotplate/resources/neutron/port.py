@@ -83,6 +83,7 @@ class PortProperties(PortExtras):
         "The security groups. The default is the project's `default` group, and an empty list "
         "means none.",
         names="neutron.security_group",
+        if_null=[],
         update=True,
     )
     device_id: str = prop("The id of the device that uses the port.", default="", update=True)
@@ -149,11 +150,7 @@ class Port(NeutronObject[PortProperties]):
 
     @classmethod
     def detaches(cls, props: PortProperties, claim: Claim) -> str | None:
-        return {
-            "neutron.address": "fixed_ips",
-            "neutron.subnet": "fixed_ips",
-            "neutron.security_group": "security_groups",
-        }.get(claim.kind)
+        return "fixed_ips" if claim.kind in ("neutron.address", "neutron.subnet") else None
 
     def fields(self, props: PortProperties) -> Fields:
         fields = super().fields(props)
@@ -163,7 +160,6 @@ class Port(NeutronObject[PortProperties]):
 
     async def defaults(self, change: Change[PortProperties], current: Fields) -> Fields:
         defaults = await super().defaults(change, current)
-        defaults |= {"allowed_address_pairs": [], "propagate_uplink_status": True}
         # These two are worked out in `changed_fields`.
         defaults |= {key: current.get(key) for key in ("fixed_ips", "security_groups")}
         for key in ("device_id", "device_owner"):
@@ -178,7 +174,7 @@ class Port(NeutronObject[PortProperties]):
         fields = await super().changed_fields(change, current)
         fields.pop("fixed_ips", None)
         if "fixed_ips" in change or "no_fixed_ips" in change:
-            fields["fixed_ips"] = await self._wanted_addresses(current)
+            fields["fixed_ips"] = await self._wanted_addresses(change, current)
         if self.props.security_groups is None:
             fields.pop("security_groups", None)
             fields |= await self._default_groups(change, fields, current)
@@ -191,25 +187,29 @@ class Port(NeutronObject[PortProperties]):
     async def apply(self, fields: Fields, current: Fields) -> None:
         if "fixed_ips" in fields:
             await port_holders.lift_floating_ips(self.context, current, fields["fixed_ips"])
-        await self.put(fields)
+        try:
+            await self.put(fields)
+        except CloudError as error:
+            if not error.transient:  # A refused change must not leave the port unreachable.
+                await port_holders.restore_floating_ips(self.context, self.id)
+            raise
 
     async def update(self, change: Change[PortProperties]) -> None:
         await super().update(change)
+        self.context.memo.pop("lost_ip_versions", None)
         await port_holders.restore_floating_ips(self.context, self.id)
 
     async def release(self, claim: Claim) -> None:
         port = await base.read(self.neutron, self.collection, self.id)
-        if port is None:
-            return
-        if claim.kind == "neutron.security_group":
-            key = "security_groups"
-            staying = [group for group in port[key] if group != claim.key]
-        else:
-            key = "fixed_ips"
-            leaving = relations.claimed_address(claim)  # A subnet's id, or an address.
-            staying = [ip for ip in port[key] if leaving not in (ip["subnet_id"], ip["ip_address"])]
-        if staying != port[key]:
-            await self.apply({key: staying}, port)
+        if port and (staying := relations.without(port["fixed_ips"], claim)) != port["fixed_ips"]:
+            lost = [ip for ip in port["fixed_ips"] if ip not in staying]
+            versions = {
+                *self.context.memo.get("lost_ip_versions", ()),
+                *map(fixed_ips.version, lost),
+            }
+            self.context.memo["lost_ip_versions"] = sorted(versions)
+            await self.context.save()
+            await self.apply({"fixed_ips": staying}, port)
 
     async def delete(self) -> None:
         port = await base.read(self.neutron, self.collection, self.id)
@@ -236,13 +236,21 @@ class Port(NeutronObject[PortProperties]):
             return list(await asyncio.gather(*reads))
         return await super().attribute(name)
 
-    async def _wanted_addresses(self, current: Fields) -> list[Fields]:
+    async def _wanted_addresses(
+        self, change: Change[PortProperties], current: Fields
+    ) -> list[Fields]:
         wanted = self.fields(self.props).get("fixed_ips")
+        held = current["fixed_ips"]
         if wanted is not None:
-            return fixed_ips.keeping(wanted, current["fixed_ips"])
+            return fixed_ips.keeping(wanted, held)
         subnets = await base.matching(self.neutron, "subnets", network_id=current["network_id"])
         staying = [each for each in subnets if not relations.is_leaving(self.context, each["id"])]
-        return fixed_ips.automatic(staying, current["fixed_ips"])
+        if any("fixed_ips" in self.fields(props) for props in change.earlier):
+            return fixed_ips.automatic(staying, held)
+        # The template never chose, so only make up for what a deleted subnet took away.
+        lost = self.context.memo.get("lost_ip_versions", ())
+        chosen = fixed_ips.automatic([each for each in staying if each["ip_version"] in lost], held)
+        return [*held, *(ip for ip in chosen if ip not in held)]
 
     async def _default_groups(
         self, change: Change[PortProperties], fields: Fields, current: Fields

@@ -7,7 +7,6 @@ from http import HTTPStatus
 
 from hotplate.resources.neutron import base, fixed_ips, relations
 from hotplate.resources.neutron.base import Fields
-from hotplate.resources.neutron.floating_ip import association_id
 from hotplate.sdk import CloudError, Context, Observation
 
 _SERVER_CAN_DETACH = ("ACTIVE", "PAUSED", "SHUTOFF")
@@ -68,8 +67,8 @@ async def lift_floating_ips(context: Context, port: Fields, staying: Sequence[Fi
     if set(fixed_ips.ipv4_addresses(port["fixed_ips"])) <= set(kept):
         return
     for floating_ip in await base.matching(neutron, "floatingips", port_id=port["id"]):
-        ids = floating_ip["id"], association_id(floating_ip["id"], port["id"])
-        if floating_ip["fixed_ip_address"] not in kept and any(map(context.is_recorded, ids)):
+        ids = floating_ip["id"], relations.association_id(floating_ip["id"], port["id"])
+        if floating_ip["fixed_ip_address"] not in kept and any(map(context.stack_needs, ids)):
             context.memo["lifted"] = sorted({*context.memo.get("lifted", ()), floating_ip["id"]})
             await context.save()
             await base.write(neutron, "floatingips", floating_ip["id"], {"port_id": None})
@@ -78,8 +77,7 @@ async def lift_floating_ips(context: Context, port: Fields, staying: Sequence[Fi
 async def restore_floating_ips(context: Context, port_id: str) -> None:
     """Point the lifted floating IPs at the addresses that the port has now."""
     for floating_ip in context.memo.get("lifted", ()):
-        ids = floating_ip, association_id(floating_ip, port_id)
-        if not any(relations.is_leaving(context, each) for each in ids):
+        if not relations.association_is_leaving(context, {"id": floating_ip, "port_id": port_id}):
             await _restore(context, floating_ip, port_id)
     context.memo.pop("lifted", None)
 

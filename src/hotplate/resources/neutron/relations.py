@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ipaddress
 import re
+from collections.abc import Sequence
 
+from hotplate.resources.neutron.base import Fields
 from hotplate.sdk import Claim, Context, Link
 
 ROUTING = Link("routing")
@@ -20,8 +22,10 @@ def address(network: str, ip_address: str) -> Claim:
     return Claim("neutron.address", f"{network} {canonical_ip(ip_address)}")
 
 
-def claimed_address(claim: Claim) -> str:
-    return claim.key.rpartition(" ")[2]
+def without(fixed_ips: Sequence[Fields], claim: Claim) -> list[Fields]:
+    """Return the addresses that are left when a claimed address, or a whole subnet, is given up."""
+    leaving = claim.key.rpartition(" ")[2]
+    return [ip for ip in fixed_ips if leaving not in (ip["subnet_id"], ip["ip_address"])]
 
 
 def mac(network: str, mac_address: str) -> Claim:
@@ -40,7 +44,17 @@ def canonical_mac(text: str) -> str:
 
 def is_leaving(context: Context, physical_id: str) -> bool:
     """Whether the stack has this object and is about to delete it."""
-    return context.is_recorded(physical_id) and not context.stack_keeps(physical_id)
+    return context.stack_needs(physical_id) and not context.stack_keeps(physical_id)
+
+
+def association_id(floating_ip: str, port: str) -> str:
+    return f"{floating_ip}:{port}"
+
+
+def association_is_leaving(context: Context, floating_ip: Fields) -> bool:
+    """Whether the stack is about to delete this floating IP, or its association, or its port."""
+    own, port = floating_ip["id"], floating_ip["port_id"]
+    return any(is_leaving(context, each) for each in (own, port, association_id(own, port)))
 
 
 def interface_id(router: str, field: str, value: str) -> str:
