@@ -39,7 +39,7 @@ class ResourceDefinition:
 
     @property
     def has_known_properties(self) -> bool:
-        """False when one function gives all the properties, and only a run can tell which."""
+        """False when a function gives them all, from a parameter whose value is UNKNOWN."""
         return self._properties.term.data is not UNKNOWN
 
     def properties(self, scope: Scope) -> dict[str, Value]:

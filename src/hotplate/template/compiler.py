@@ -69,6 +69,7 @@ class Compiler:
         self.report = bindings.report
         self.references: set[str] = set()
         self.attribute_uses: list[AttributeUse] = []
+        self.met_unknown_condition = False
         self._mode = Mode.STRICT
         self._run = Rehearsal(bindings, resources, provisional)
         self._functions = version.functions
@@ -80,6 +81,7 @@ class Compiler:
         self._mode = mode
         self.references = set()
         self.attribute_uses = []
+        self.met_unknown_condition = mode is Mode.UNCERTAIN
 
     def term(self, node: Node) -> Term:
         return self._term(node) or Term(node, None)
@@ -201,6 +203,7 @@ class Compiler:
     def _choose(self, node: Node, condition: Node, *branches: Node) -> Term | None:
         decision = self.condition(condition)
         if decision.data is UNKNOWN:
+            self.met_unknown_condition = True
             outer = self._mode
             self._mode = outer if outer is Mode.SYNTAX_ONLY else Mode.UNCERTAIN
             terms = [self.term(branch) for branch in branches]

@@ -9,7 +9,7 @@ from hotplate.problems import closest
 from hotplate.template.blueprint import DeletionPolicy, OutputDefinition, ResourceDefinition
 from hotplate.template.compiler import Compiler, Mode
 from hotplate.template.data import kind_of
-from hotplate.template.expressions import Expression, Term, Undecided
+from hotplate.template.expressions import Call, Expression, ListTerm, Term, Undecided
 from hotplate.template.nodes import Node
 from hotplate.template.ordering import dependencies_first
 from hotplate.template.registry import Registry
@@ -58,13 +58,16 @@ def read_resources(
     compiler.bindings.resources = enabled
 
     definitions = {}
+    uncertain = set()
     for name, certain in enabled.items():
         compiler.begin(Mode.STRICT if certain else Mode.UNCERTAIN)
         if definition := _resource(name, section, registry, compiler):
             definitions[name] = definition
+        if compiler.met_unknown_condition:
+            uncertain.add(name)
     if len(definitions) < len(enabled):
         _forget(enabled.keys() - definitions.keys(), definitions)
-    return _in_order(definitions, compiler)
+    return _in_order(definitions, uncertain, compiler)
 
 
 def _check_disabled(resource: Node, compiler: Compiler) -> None:
@@ -83,15 +86,17 @@ def _forget(unreadable: set[str], definitions: Mapping[str, ResourceDefinition])
 
 
 def _in_order(
-    definitions: Mapping[str, ResourceDefinition], compiler: Compiler
+    definitions: Mapping[str, ResourceDefinition], uncertain: set[str], compiler: Compiler
 ) -> dict[str, ResourceDefinition]:
+    """A cycle through an `uncertain` resource may not be there once its conditions are known."""
     order, cycles = dependencies_first({name: d.depends_on for name, d in definitions.items()})
     for cycle in cycles:
         shown = cycle[:_LONGEST_CYCLE_SHOWN]
         if len(cycle) > len(shown):
             shown.append(f"({len(cycle) - len(shown)} more)")
         message = f"Resources depend on each other in a cycle: {' -> '.join([*shown, cycle[0]])}."
-        compiler.report.error(message, definitions[cycle[0]].position)
+        tell = compiler.report.warning if uncertain.intersection(cycle) else compiler.report.error
+        tell(message, definitions[cycle[0]].position)
     return {name: definitions[name] for name in order}
 
 
@@ -102,6 +107,9 @@ def _resource(
     if "/" in name:
         compiler.report.error("A resource's name cannot contain '/'.", key)
     properties = _map(node, "properties", compiler)
+    if isinstance(properties.term, Call) and _has_keys_from_resource(properties.term):
+        message = "The names of a resource's properties cannot come from another resource."
+        compiler.report.error(message, properties.term.node)
     metadata = _map(node, "metadata", compiler)
     update_policy = _map(node, "update_policy", compiler)
     explicit = _explicit_dependencies(node, section.entries, compiler)
@@ -132,6 +140,13 @@ def _resource(
         _properties=properties,
         _node=node,
     )
+
+
+def _has_keys_from_resource(call: Call) -> bool:
+    """Keys that are unknown only for want of a parameter's value will be known in time."""
+    parts = call.argument.items if isinstance(call.argument, ListTerm) else []
+    from_parameters = any(part.data is UNKNOWN and not part.dynamic for part in parts)
+    return call.data is UNKNOWN and not from_parameters
 
 
 def _map(resource: Node, key: str, compiler: Compiler) -> Expression:

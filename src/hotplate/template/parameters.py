@@ -166,7 +166,9 @@ class _Declaration:
         accepted = data
         for constraint, description in self.constraints.checked if is_known(data) else ():
             if not constraint.allows(data):
-                message = f"{subject} must {constraint.demand}. {description or ''}".rstrip()
+                # The choices of a hidden parameter include its secret.
+                demand = "be an allowed one" if secret and constraint.choices else constraint.demand
+                message = f"{subject} must {demand}. {description or ''}".rstrip()
                 hint = None if secret else closest(data, constraint.choices)
                 self.report.error(message, where, hint)
                 accepted = UNKNOWN

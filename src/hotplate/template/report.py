@@ -33,8 +33,9 @@ class Report:
         position = where.position if isinstance(where, Node) else where
         self._problems[Problem(message, position, hint)] = None
 
-    def warning(self, message: str, where: Node, hint: str | None = None) -> None:
-        self._problems[Problem(message, where.position, hint, "warning")] = None
+    def warning(self, message: str, where: Node | Position, hint: str | None = None) -> None:
+        position = where.position if isinstance(where, Node) else where
+        self._problems[Problem(message, position, hint, "warning")] = None
 
     @property
     def still_suggests(self) -> bool:

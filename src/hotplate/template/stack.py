@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import contextlib
+import gc
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hotplate.template.blueprint import Blueprint
@@ -21,6 +23,19 @@ from hotplate.values import UNKNOWN, Value
 _UNKNOWN_FACADE = Facade(Value(UNKNOWN), Value(UNKNOWN), UNKNOWN)
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nearly all that compiling makes is kept, so collecting meanwhile only doubles the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def compile_stack(
     sources: Sources, *, pseudo: Mapping[str, Any], require_values: bool = True
 ) -> Blueprint:

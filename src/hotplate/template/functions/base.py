@@ -92,10 +92,11 @@ class Function:
 
 def expect(data: Any, kinds: type | tuple[type, ...], what: str, *path: str | int) -> None:
     if data is not UNKNOWN and not isinstance(data, kinds):
-        wanted = dict.fromkeys(
+        *others, last = dict.fromkeys(
             kind_of(kind()) for kind in (kinds if isinstance(kinds, tuple) else (kinds,))
         )
-        raise Misuse(f"{what} must be {' or '.join(wanted)}, not {kind_of(data)}", *path)
+        wanted = f"{', '.join(others)} or {last}" if others else last
+        raise Misuse(f"{what} must be {wanted}, not {kind_of(data)}", *path)
 
 
 def known_items(data: Any) -> list[tuple[int, Any]]:

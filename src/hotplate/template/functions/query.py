@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import collections.abc  # Before yaql, which uses it without importing it.
 import functools
+import itertools
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 from hotplate.template import limits
@@ -17,14 +19,27 @@ _parser_lock = threading.Lock()  # The parser keeps its state in the engine.
 
 @functools.cache
 def _engine() -> tuple[Any, Any]:
+    """Return the parser, and a maker of contexts."""
     import yaql  # Slow to import, and rarely needed.
+    from yaql.language import contexts
+
+    class CountingContext(contexts.Context):  # type: ignore[misc]
+        """Every call makes a child context, so counting those bounds nested loops."""
+
+        def __init__(self, parent: Any) -> None:
+            super().__init__(parent)
+            self.steps: Iterator[int] = getattr(parent, "steps", None) or itertools.count()
+            if next(self.steps) > limits.YAQL_STEPS:
+                raise Misuse(f"the expression takes more than {limits.YAQL_STEPS:,} steps")
 
     options = {
         "yaql.limitIterators": limits.YAQL_ITEMS,
         "yaql.memoryQuota": limits.YAQL_MEMORY_BYTES,
         "yaql.convertSetsToLists": True,
     }
-    return yaql.YaqlFactory().create(options), yaql.create_context()
+    return yaql.YaqlFactory().create(options), functools.partial(
+        CountingContext, yaql.create_context()
+    )
 
 
 @functools.lru_cache(maxsize=256)
@@ -59,7 +74,7 @@ def _yaql(argument: dict[str, Any], context: Context) -> Any:
     if not is_known(data):
         return UNKNOWN
     try:
-        result = _as_json(statement.evaluate({"data": data}, _engine()[1].create_child_context()))
+        result = _as_json(statement.evaluate({"data": data}, _engine()[1]()))
     except Misuse:
         raise
     except Exception as error:  # An expression can raise anything that Python can.
