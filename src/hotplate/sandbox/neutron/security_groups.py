@@ -34,7 +34,7 @@ class Groups(Collection):
     computed = ("shared", "security_group_rules")
 
     def extras(self, call: Call, doc: Doc) -> Doc:
-        rules = [
+        rules: list[Doc] = [
             _RULES_API.view(call, rule) | {"tags": [], "standard_attr_id": rule["_number"]}
             for rule in call.store.find(RULES, "security_group_id", doc["id"])
         ]
