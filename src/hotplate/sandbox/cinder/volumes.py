@@ -30,6 +30,7 @@ _CREATE = {
     "multiattach": checks.optional(checks.boolean),
 }
 _IMAGE_FACTS = ("checksum", "container_format", "disk_format", "min_disk", "min_ram", "size")
+_BACKEND = "5a9db0c5-0000-4000-8000-000000000001"
 _FILTERS = {"name", "status", "metadata", "bootable", "availability_zone", "size"}
 
 
@@ -59,7 +60,7 @@ def view(call: Call, volume: Doc, *, extended: bool = True) -> Doc:
     if volume["_readonly"] is not None:
         shown["metadata"] = volume["metadata"] | {"readonly": str(volume["_readonly"])}
     shown |= since(call, 13, group_id=None)
-    shown |= since(call, 48, shared_targets=False, service_uuid=None)
+    shown |= since(call, 48, shared_targets=False, service_uuid=_BACKEND)
     shown |= since(call, 63, volume_type_id=type_id) | since(call, 65, consumes_quota=True)
     if extended:
         shown["os-vol-tenant-attr:tenant_id"] = project_id

@@ -59,7 +59,7 @@ class Networks(Collection):
         "shared": Field(checks.boolean, False, admin=True),
         "router:external": Field(checks.boolean, False, admin=True),
         "is_default": Field(checks.boolean, admin=True),
-        "mtu": Field(checks.integer(68)),
+        "mtu": Field(checks.integer()),
         "port_security_enabled": Field(checks.boolean, True),
         "qos_policy_id": QOS_POLICY,
         "dns_domain": Field(dns_domain, ""),
@@ -125,7 +125,8 @@ class Networks(Collection):
     def _settle(self, call: Call, doc: Doc, given: Doc) -> None:
         check_policy(call, given)
         most = 1450 if doc["provider:network_type"] == "vxlan" else 1500
-        if doc.setdefault("mtu", most) > most:
+        doc["mtu"] = doc.get("mtu") or most
+        if doc["mtu"] > most:
             raise invalid(f"Requested MTU is too big, maximum is {most}")
         if doc["router:external"]:
             doc.setdefault("is_default", False)

@@ -13,6 +13,7 @@ from hotplate.sandbox.neutron.collection import (
     REQUIRED,
     Collection,
     Field,
+    bad_request,
     forbidden,
     listed,
     revise,
@@ -139,6 +140,7 @@ class Ports(Collection):
             )
         _check_security(call, doc, given, creating=False)
         if "fixed_ips" in given:
+            _check_floating_ips_stay(call, doc["id"], given["fixed_ips"])
             ipam.assign(call.world, doc, given["fixed_ips"], old["fixed_ips"])
         if "extra_dhcp_opts" in given:
             named = {option["opt_name"] for option in given["extra_dhcp_opts"]}
@@ -197,6 +199,17 @@ def _check_mac(call: Call, doc: Doc) -> None:
                 f"Unable to complete operation for network {doc['network_id']}. "
                 f"The mac address {doc['mac_address']} is in use.",
                 "MacAddressInUse",
+            )
+
+
+def _check_floating_ips_stay(call: Call, port_id: str, wanted: list[Doc]) -> None:
+    named = {ip.get("ip_address") for ip in wanted}
+    for floating_ip in call.store.find(FLOATING_IPS, "port_id", port_id):
+        if floating_ip["fixed_ip_address"] not in named:
+            raise bad_request(
+                "port",
+                f"Cannot update the fixed_ips of the port {port_id}, because its original "
+                "fixed_ip has been associated to a floating ip",
             )
 
 

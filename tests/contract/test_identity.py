@@ -1,0 +1,63 @@
+"""Tokens, version documents, microversions and request ids."""
+
+import pytest
+
+from tests.contract.cloud import MISSING
+
+LISTINGS = [
+    ("nova", "/flavors"),
+    ("neutron", "/networks"),
+    ("cinder", "/volumes"),
+    ("glance", "/images"),
+]
+
+
+@pytest.mark.parametrize(("service", "path"), LISTINGS)
+def test_a_bad_token_is_refused(cloud, service, path):
+    assert getattr(cloud, service).get(path, headers={"X-Auth-Token": "bad"}).status == 401
+
+
+@pytest.mark.parametrize(("service", "path"), LISTINGS)
+def test_every_reply_has_its_own_request_id(cloud, service, path):
+    api = getattr(cloud, service)
+    found, missing = api.get(path), api.get(f"{path}/{MISSING}")
+    assert (found.status, missing.status) == (200, 404)
+    assert MISSING in missing.error["message"]
+    ids = {reply.headers["x-openstack-request-id"] for reply in (found, missing)}
+    assert [id_[:4] for id_ in ids] == ["req-", "req-"]
+
+
+def test_an_unknown_user_cannot_log_in(cloud):
+    user = {"id": MISSING, "password": "wrong"}
+    auth = {"identity": {"methods": ["password"], "password": {"user": user}}}
+    assert cloud.keystone.post("/auth/tokens", {"auth": auth}).refused(401, "authentication")
+
+
+def test_a_token_can_be_validated(cloud):
+    def validate(token):
+        return cloud.keystone.get("/auth/tokens", headers={"X-Subject-Token": token})
+
+    assert validate(cloud.wire.token).content["project"]["id"] == cloud.wire.project_id
+    assert validate("bad").status == 404
+
+
+def test_a_member_can_look_up_only_itself(cloud):
+    assert cloud.keystone.get(f"/users/{cloud.wire.user_id}").status == 200
+    assert cloud.keystone.get(f"/projects/{cloud.wire.project_id}").status == 200
+    assert cloud.keystone.get("/users/nobody").refused(403, "identity:get_user")
+    assert cloud.keystone.get("/users").refused(403, "identity:list_users")
+
+
+def test_microversions_are_announced_and_held_to(cloud):
+    newest = cloud.nova.get("/", version="2.1").content["version"]
+    reply = cloud.nova.get("/flavors", version="latest")
+    assert reply.headers["openstack-api-version"] == f"compute {newest}"
+    assert cloud.nova.get("/flavors", version="2.999").refused(406, f"maximum is {newest}")
+    assert cloud.nova.get("/flavors", version="two").refused(400, "invalid format")
+    assert cloud.cinder.get("/volumes", version="3.999").refused(406, "not supported")
+
+
+def test_images_are_found_by_exact_name(cloud):
+    name = cloud.glance.get(f"/images/{cloud.image}").json["name"]
+    assert cloud.image in cloud.glance.ids("/images", {"name": name})
+    assert cloud.image not in cloud.glance.ids("/images", {"name": name[:-1]})
