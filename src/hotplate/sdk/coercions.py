@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Callable
 from typing import Any
@@ -49,11 +48,6 @@ def _list(value: Any) -> list[Any]:
 
 
 def _map(value: Any) -> dict[Any, Any]:
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except ValueError:
-            raise ValueError("must be a map") from None
     if isinstance(value, dict):
         return value
     raise ValueError("must be a map")

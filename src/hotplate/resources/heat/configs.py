@@ -6,7 +6,7 @@ import abc
 import email
 import hashlib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from email.message import Message
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 
 import yaml
 
-from hotplate.sdk import Attribute, Observation, OneOf, Properties, ResourceType, prop
+from hotplate.resources.heat.value_types import is_boolean, is_number, is_string
+from hotplate.sdk import Attribute, Invalid, Observation, OneOf, Properties, ResourceType, prop
 
 P = TypeVar("P", bound=Properties)
 
@@ -26,7 +27,14 @@ _BLANK: dict[str, Any] = {
     "options": {},
     "config": None,
 }
-_IO_TYPES = OneOf(["String", "Number", "CommaDelimitedList", "Json", "Boolean"])
+_IO_CHECKS: dict[str, Callable[[Any], bool]] = {
+    "String": is_string,
+    "Number": is_number,
+    "CommaDelimitedList": lambda value: isinstance(value, str | list),
+    "Json": lambda value: isinstance(value, str | list | dict),
+    "Boolean": is_boolean,
+}
+_IO_TYPES = OneOf(list(_IO_CHECKS))
 
 
 class _Config(ResourceType[P]):
@@ -64,6 +72,10 @@ class Input(Properties):
     type: str = prop("Its type.", _IO_TYPES, default="String")
     default: Any = prop("Its value where a deployment gives none.")
     replace_on_change: bool = prop("A new value replaces the deployment.", default=False)
+
+    def check(self) -> Iterator[Invalid]:
+        if self.default not in (None, "") and not _IO_CHECKS[self.type](self.default):
+            yield Invalid(f"The default is not of the type {self.type}.", ("default",))
 
 
 class Output(Properties):

@@ -17,6 +17,7 @@ _CLASSES = {
     "hexdigits": string.digits + "ABCDEF",
     "octdigits": string.octdigits,
 }
+_DEFAULT_CLASSES = [{"class": "lettersdigits", "min": 1}]
 _COUNT = Range(1, 512)
 
 
@@ -37,7 +38,7 @@ class CharacterSequence(Properties):
 class RandomStringProperties(Properties):
     length: int = prop("How many characters the string has.", _COUNT, default=32)
     character_classes: list[CharacterClass] = prop(
-        "Classes of characters to draw from.", default=[{"class": "lettersdigits", "min": 1}]
+        "Classes of characters to draw from.", default=_DEFAULT_CLASSES
     )
     character_sequences: list[CharacterSequence] | None = prop("Further characters to draw from.")
     salt: str | None = prop("Change this to get a new string.")
@@ -52,6 +53,8 @@ class RandomStringProperties(Properties):
 
     def check(self) -> Iterator[Invalid]:
         alphabets = self.alphabets()
+        if self.sequence and self.plain()["character_classes"] != _DEFAULT_CLASSES:
+            yield Invalid("Give only one of sequence and character_classes.", ("sequence",))
         if not alphabets:
             yield Invalid("There are no characters to draw from.", ("character_classes",))
         if sum(least for _, least in alphabets) > self.length:

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from hotplate.sdk import Attribute, Invalid, LocalType, OneOf, Properties, convert, prop
+from hotplate.resources.heat.value_types import is_boolean, is_number, is_string
+from hotplate.sdk import Attribute, Invalid, LocalType, OneOf, Properties, prop
+
+# These have the names of parameter types, but as in Heat, `json` means a map and text is no list.
+_TYPES: dict[str, Callable[[Any], bool]] = {
+    "string": is_string,
+    "number": is_number,
+    "comma_delimited_list": lambda value: isinstance(value, list),
+    "json": lambda value: isinstance(value, dict),
+    "boolean": is_boolean,
+}
 
 
 class ValueProperties(Properties):
     value: Any = prop("The value.", required=True, update=True)
     type: str | None = prop(
-        "Convert the value as a parameter of this type would.",
-        OneOf(["string", "number", "comma_delimited_list", "json", "boolean"]),
+        "What the value must pass for. It is checked, and not converted.",
+        OneOf(list(_TYPES)),
         update=True,
     )
 
-    def converted(self) -> Any:
-        return self.value if self.type is None else convert(self.type, self.value)
-
     def check(self) -> Iterator[Invalid]:
-        try:
-            self.converted()
-        except ValueError:
-            yield Invalid(f"The value cannot be converted to the type {self.type}.", ("value",))
+        if self.type and self.value is not None and not _TYPES[self.type](self.value):
+            yield Invalid(f"The value is not of the type {self.type}.", ("value",))
 
 
 class Value(LocalType[ValueProperties]):
@@ -31,7 +36,7 @@ class Value(LocalType[ValueProperties]):
 
     name = "OS::Heat::Value"
     properties = ValueProperties
-    attributes = {"value": Attribute("The value, converted if a type is given.")}
+    attributes = {"value": Attribute("The value, as it was given.")}
 
     async def attribute(self, name: str) -> Any:
-        return self.props.converted() if name == "value" else None
+        return self.props.value if name == "value" else None
