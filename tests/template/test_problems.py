@@ -197,6 +197,11 @@ def test_environment_features_that_are_lacking_are_refused(environment, feature)
     assert problem.severity == "error"
 
 
+def test_an_external_resource_cannot_wait_for_others():
+    blueprint = compiled("resources: {a: {type: A}, b: {type: A, external_id: x, depends_on: a}}")
+    assert "'external_id' cannot have 'depends_on'" in only_problem(blueprint).message
+
+
 def test_a_loop_in_the_registry_is_named():
     blueprint = compiled("resources: {r: {type: A}}", environment="resource_registry: {A: B, B: A}")
     assert "A -> B -> A" in only_problem(blueprint).message

@@ -126,6 +126,8 @@ def test_json_has_positions():
     ("text", "line", "cause"),
     [
         ("a:\n\tb: 1", 2, "Indent with spaces"),
+        ("a:\xa01\nb: 2", 2, "no-break spaces"),
+        ("```yaml\na: 1", 1, "Markdown fence"),
         ("a: 1\nb: 'open\nc: 2\n", 2, "unexpected end"),
         ("a:\n  b: 1\n c: 2", 3, "did not find expected key"),
         ("a: 1\nb: {{ name }}", 2, "quotes around text in braces"),

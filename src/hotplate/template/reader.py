@@ -32,6 +32,12 @@ _CONSTRUCTORS: dict[str, Any] = {
     _TAG + "timestamp": lambda node: node.value,  # Or `2013-05-23` would not name a version.
 }
 _BAD_TAG = "This YAML tag is not supported. Put quotes around text that starts with '!'."
+_USUAL_CAUSES = (
+    (r"^ *\t", "Indent with spaces, not tabs"),
+    (r"(^ *|[:-])\xa0", "Replace the no-break spaces near here with plain ones"),
+    (r"^```", "Remove the Markdown fence"),
+    (r"^\s*//", "A comment starts with '#', not '//'"),
+)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}]+')
 _UNPRINTABLE = re.compile("[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -259,8 +265,11 @@ def _syntax_problem(error: yaml.MarkedYAMLError, file: str, text: str) -> Proble
     message = f"This is not valid YAML or JSON: {error.problem}"
     if context and error.context and context.line + 1 != line:
         message += f" ({error.context} that starts on line {context.line + 1})"
-    if re.match(r" *\t", lines[line - 1]):
-        message += ". Indent with spaces, not tabs"
+    nearby = lines[max(0, line - 3) : line]  # A parser often notices a little late.
+    for pattern, advice in _USUAL_CAUSES:
+        if any(re.search(pattern, one) for one in nearby):
+            message += f". {advice}"
+            break
     return Problem(message + ".", Position(file, line, column))
 
 
