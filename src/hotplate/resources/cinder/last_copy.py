@@ -1,0 +1,47 @@
+"""The copy that `deletion_policy: Snapshot` takes: made once, and never a stale one."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+
+from hotplate.sdk import Context, Observation, ResourceError, State
+
+_FRESH_FOR_S = 3600
+
+
+async def take(
+    context: Context,
+    noun: str,
+    *,
+    start: Callable[[str], Awaitable[object]],
+    look: Callable[[str], Awaitable[Observation]],
+) -> None:
+    """Make the copy and wait for it. `start` is given a label, by which `look` finds the copy."""
+    label = await _label(context, look)
+
+    async def started() -> bool:
+        return (await look(label)).state is not State.GONE
+
+    async def settled() -> Observation:
+        found = await look(label)
+        return found if found.state is State.PENDING else Observation.ready({"found": found})
+
+    await context.once(f"the {noun} {label}", done=started, send=lambda: start(label))
+    found: Observation = (await context.until(f"the {noun}", settled)).body["found"]
+    if found.state is not State.READY:
+        del context.memo["last_copy"]
+        await context.save()
+        raise ResourceError(f"The {noun} failed, so nothing was deleted: {found.seen}")
+    context.note(f"Saved as {noun} {found.body['id']}.")
+
+
+async def _label(context: Context, look: Callable[[str], Awaitable[Observation]]) -> str:
+    # After a delete that was given up long ago, the object may have been in use again.
+    if earlier := context.memo.get("last_copy"):
+        fresh = context.now() - earlier["at"] < _FRESH_FOR_S
+        if fresh or (await look(earlier["label"])).state is State.PENDING:
+            return str(earlier["label"])
+    label = f"{context.default_name}-{context.random.getrandbits(32):08x}"
+    context.memo["last_copy"] = {"label": label, "at": context.now()}
+    await context.save()
+    return label

@@ -1,0 +1,27 @@
+"""Telling a moment's lag from work that a service has silently given up."""
+
+from __future__ import annotations
+
+from hotplate.sdk import Context, Observation
+
+_LONGEST_LAG_S = 60
+
+
+class Patience:
+    """For one wait. Some failures only show as an object that is idle when it should be busy."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._idle_since: float | None = None
+
+    def busy(self, seen: str) -> Observation:
+        self._idle_since = None
+        return Observation.pending(seen)
+
+    def idle(self, seen: str, failure: str) -> Observation:
+        now = self._context.now()
+        if self._idle_since is None:
+            self._idle_since = now
+        if now - self._idle_since > _LONGEST_LAG_S:
+            return Observation.failed(failure)
+        return Observation.pending(seen)

@@ -1,0 +1,123 @@
+"""Volumes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+from hotplate.resources.cinder import metadata, volume_deletion, volume_state
+from hotplate.resources.cinder.volume_changes import VolumeChanges
+from hotplate.resources.cinder.volume_properties import VolumeProperties
+from hotplate.sdk import Attribute, Change, Invalid, Observation, ResourceError, ResourceType
+
+_MARKER_KEY = "hotplate_marker"
+_FIELDS = {
+    "attachments_list": "attachments",
+    "display_description": "description",
+    "display_name": "name",
+    "metadata_values": "metadata",
+}
+
+
+class Volume(ResourceType[VolumeProperties]):
+    """A block storage volume. With `deletion_policy: Snapshot` it is backed up before it is
+    deleted. It is never deleted while it has snapshots, or while a server outside the stack has it.
+    """
+
+    name = "OS::Cinder::Volume"
+    service = "cinder"
+    kind = "cinder.volume"
+    properties = VolumeProperties
+    can_snapshot = True
+    holds_data = True
+    attributes: ClassVar[Mapping[str, Attribute]] = {
+        "attachments": Attribute("The attachments, as text. Prefer attachments_list.", "string"),
+        "attachments_list": Attribute("The attachments, each with server_id and device.", "list"),
+        "availability_zone": Attribute("The availability zone that it is in.", "string"),
+        "bootable": Attribute('"true" if a server can boot from it, or else "false".', "string"),
+        "created_at": Attribute("When it was made.", "string"),
+        "display_description": Attribute("The description.", "string"),
+        "display_name": Attribute("The name.", "string"),
+        "encrypted": Attribute('"True" if it is encrypted, or else "False".', "string"),
+        "metadata": Attribute("The metadata, as JSON text.", "string"),
+        "metadata_values": Attribute("The metadata.", "map"),
+        "multiattach": Attribute('"True" if servers can share it, or else "False".', "boolean"),
+        "size": Attribute("The size in GiB, as text.", "string"),
+        "snapshot_id": Attribute('The snapshot that it was made from, or "None".', "string"),
+        "source_volid": Attribute('The volume that it was cloned from, or "None".', "string"),
+        "status": Attribute("The status that Cinder reports.", "string"),
+        "volume_type": Attribute("The name of its type.", "string"),
+    }
+
+    @classmethod
+    def check_change(cls, old: VolumeProperties, new: VolumeProperties) -> Iterator[Invalid]:
+        if old.size and new.size and new.size < old.size:
+            yield Invalid("Shrinking volume is not supported.", ("size",))
+
+    async def create(self) -> str:
+        props = self.props
+        fields = {
+            "name": props.name or self.context.default_name,
+            "description": props.description,
+            "availability_zone": props.availability_zone,
+            "volume_type": props.volume_type,
+            "metadata": {**metadata.as_text(props.metadata), _MARKER_KEY: self.context.marker},
+            **await self._source(),
+        }
+        request: dict[str, Any] = {"volume": {key: value for key, value in fields.items() if value}}
+        if props.scheduler_hints:
+            request["OS-SCH-HNT:scheduler_hints"] = props.scheduler_hints
+        return str((await self.cloud.cinder.post("volumes", body=request))["volume"]["id"])
+
+    async def find(self) -> str | None:
+        marker = self.context.marker
+        query = {"metadata": json.dumps({_MARKER_KEY: marker})}
+        volumes = await self.cloud.cinder.list("volumes", "detail", key="volumes", query=query)
+        return next((v["id"] for v in volumes if v["metadata"].get(_MARKER_KEY) == marker), None)
+
+    async def observe(self) -> Observation:
+        return await volume_state.observe(self.cloud, self.id)
+
+    async def finish(self) -> None:
+        changes = VolumeChanges(self.context, self.id, self.props)
+        if self.props.multiattach and not (await changes.idle()).get("multiattach"):
+            raise ResourceError("multiattach needs a volume_type that allows it.")
+        await changes.apply(Change(frozenset({"backup_id", "read_only"}), ()))
+        await self.cloud.cinder.delete("volumes", self.id, "metadata", _MARKER_KEY)
+
+    async def update(self, change: Change[VolumeProperties]) -> None:
+        await VolumeChanges(self.context, self.id, self.props).apply(change)
+
+    async def snapshot(self) -> None:
+        await volume_deletion.back_up(self.context, self.id)
+
+    async def delete(self) -> None:
+        await volume_deletion.start(self.context, self.id)
+
+    async def observe_deletion(self) -> Observation:
+        return await volume_deletion.observe(self.cloud, self.id)
+
+    async def attribute(self, name: str) -> Any:
+        volume = await self.body()
+        if name == "show":
+            return dict(volume)
+        if name in _FIELDS:
+            return volume.get(_FIELDS[name])
+        # Templates expect Heat's forms, which are all text.
+        return json.dumps(volume["metadata"]) if name == "metadata" else str(volume.get(name))
+
+    async def _source(self) -> dict[str, Any]:
+        props = self.props
+        if props.backup_id:
+            # A restore overwrites the metadata, marker and all, so it waits until `finish`.
+            backup = (await self.cloud.cinder.get("backups", props.backup_id))["backup"]
+            if props.size and props.size < backup["size"]:
+                raise ResourceError(f"size is less than the backup's {backup['size']} GiB.")
+            return {"size": props.size or backup["size"]}
+        return {
+            "size": props.size,
+            "imageRef": props.image,
+            "snapshot_id": props.snapshot_id,
+            "source_volid": props.source_volid,
+        }

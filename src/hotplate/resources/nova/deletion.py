@@ -1,0 +1,105 @@
+"""Deleting a server, on clouds that delete at once and on those that only soft-delete.
+
+Nothing tells the two apart beforehand. So a plain DELETE comes first, and `forceDelete` follows
+only once the server rests in SOFT_DELETED: any sooner, it leaves the server stuck for good.
+"""
+
+from __future__ import annotations
+
+from http import HTTPStatus
+
+from hotplate.resources.cinder.patience import Patience
+from hotplate.resources.nova.server_state import Body, ServerHandle, describe, task_of, volumes_of
+from hotplate.sdk import CloudError, Observation
+
+_DELETING_TASKS = ("deleting", "soft-deleting")
+
+
+async def delete(server: ServerHandle) -> None:
+    current = await server.read()
+    if current is None:
+        return
+    if current["status"] != "DELETED":
+        await _spare_wanted_volumes(server, current)
+
+    async def begun() -> bool:
+        now = await server.read()
+        return now is None or _is_going(now) or now["status"] == "SOFT_DELETED"
+
+    await server.context.once(
+        "the deletion", done=begun, send=lambda: server.nova.delete("servers", server.id)
+    )
+    resting = await _until_gone(server, or_soft_deleted=True)
+    if resting is None:
+        return
+    if held := await _held_from_stack(server, resting):
+        server.context.note(
+            "Nova only soft-deleted the server, which still holds what the stack must free or "
+            f"reuse: {', '.join(held)}. It is being deleted for good."
+        )
+        await _force(server)
+    else:
+        server.context.note("Nova soft-deleted the server. It can be restored for a while.")
+
+
+async def observe(server: ServerHandle) -> Observation:
+    current = await server.read()
+    if current is None or (_is_resting(current) and not await _held_from_stack(server, current)):
+        return Observation.ready()
+    return Observation.pending(describe(current))
+
+
+async def _spare_wanted_volumes(server: ServerHandle, current: Body) -> None:
+    for volume in volumes_of(current):
+        if volume.get("delete_on_termination") and server.context.stack_keeps(volume["id"]):
+            await server.set_delete_on_termination(volume["id"], False)
+            server.context.note(f"Volume {volume['id']} is still wanted, so it will stay.")
+
+
+async def _force(server: ServerHandle) -> None:
+    async def begun() -> bool:
+        now = await server.read()
+        return now is None or _is_going(now)
+
+    async def send() -> None:
+        try:
+            await server.act("forceDelete", None)
+        except CloudError as error:
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
+
+    await server.context.once("the forced deletion", done=begun, send=send)
+    await _until_gone(server, or_soft_deleted=False)
+
+
+async def _until_gone(server: ServerHandle, *, or_soft_deleted: bool) -> Body | None:
+    patience = Patience(server.context)
+
+    async def look() -> Observation:
+        now = await server.read()
+        if now is None or (or_soft_deleted and _is_resting(now)):
+            return Observation.ready(now)
+        if _is_going(now) or task_of(now) or now["status"] == "BUILD":
+            return patience.busy(describe(now))
+        # A server that was deleted while it was being built is idle for a moment, too.
+        return patience.idle(describe(now), f"Nova gave up deleting it: {describe(now)}")
+
+    return (await server.context.until("the server to be deleted", look)).body or None
+
+
+async def _held_from_stack(server: ServerHandle, current: Body) -> list[str]:
+    held = [("volume", volume["id"]) for volume in volumes_of(current)]
+    for port in await server.ports():
+        held += [("port", port["id"]), ("network", port["network_id"])]
+        held += [("subnet", ip["subnet_id"]) for ip in port["fixed_ips"]]
+        held += [("security group", group) for group in port.get("security_groups", ())]
+    needs = server.context.stack_needs
+    return [f"{noun} {held_id}" for noun, held_id in dict.fromkeys(held) if needs(held_id)]
+
+
+def _is_going(server: Body) -> bool:
+    return server["status"] == "DELETED" or task_of(server) in _DELETING_TASKS
+
+
+def _is_resting(server: Body) -> bool:
+    return server["status"] == "SOFT_DELETED" and not task_of(server)

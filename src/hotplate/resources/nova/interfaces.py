@@ -1,0 +1,224 @@
+"""A server's network interfaces: attaching and detaching only what differs.
+
+The ports that Nova makes bear no mark, so the memo lists those that are ours. An interface that
+somebody else attached is never touched.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from hotplate.resources.cinder import versions
+from hotplate.resources.neutron import relations
+from hotplate.resources.nova import networks
+from hotplate.resources.nova.server_properties import ServerProperties
+from hotplate.resources.nova.server_state import Body, ServerHandle
+from hotplate.sdk import Claim, Context, Observation, ResourceError
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """One interface: an existing port, or one that Nova is to make on a network."""
+
+    port: str | None = None
+    network: str | None = None
+    fixed_ip: str | None = None
+    tag: str | None = None
+
+    def __str__(self) -> str:
+        return f"port {self.port}" if self.port else f"a port on network {self.network}"
+
+    def is_met_by(self, port: Body) -> bool:
+        if self.port:
+            return bool(port["id"] == self.port)
+        addresses = [ip["ip_address"] for ip in port["fixed_ips"]]
+        return port["network_id"] == self.network and self.fixed_ip in (None, *addresses)
+
+
+async def prepare_boot(context: Context, props: ServerProperties) -> None:
+    if not props.networks:
+        context.memo["chosen_network"] = networks.only_one(await networks.candidates(context))
+    # The template may change before the build ends.
+    context.memo["booted_with"] = [asdict(wish) for wish in _wishes(context, props)]
+
+
+def boot_request(context: Context, props: ServerProperties) -> str | list[dict[str, str]]:
+    if props.networks and props.networks[0].allocate_network:
+        return props.networks[0].allocate_network
+    return [
+        _without_unset(port=wish.port, uuid=wish.network, fixed_ip=wish.fixed_ip, tag=wish.tag)
+        for wish in _wishes(context, props)
+    ]
+
+
+def _wishes(context: Context, props: ServerProperties) -> list[Wish]:
+    entries = props.networks or []
+    if networks.leaves_choice_to_cloud(entries):
+        return [Wish(network=context.memo.get("chosen_network"))]
+    return [
+        Wish(port=entry.port, tag=entry.tag or None)
+        if entry.port
+        else Wish(
+            network=entry.network,
+            fixed_ip=relations.canonical_ip(entry.fixed_ip) if entry.fixed_ip else None,
+            tag=entry.tag or None,
+        )
+        for entry in entries
+        if not entry.allocate_network
+    ]
+
+
+def _without_unset(**fields: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value}
+
+
+def _pair_up(
+    wishes: Sequence[Wish], ports: Sequence[Body], may_pair: Callable[[Wish, Body], bool]
+) -> dict[int, Body]:
+    """Give each wish, by its index, a port that meets it. The choosiest wishes go first."""
+    paired: dict[int, Body] = {}
+    for index, wish in sorted(enumerate(wishes), key=lambda w: not (w[1].port or w[1].fixed_ip)):
+        free = (port for port in ports if port not in paired.values())
+        if port := next((p for p in free if wish.is_met_by(p) and may_pair(wish, p)), None):
+            paired[index] = port
+    return paired
+
+
+class Interfaces:
+    def __init__(self, server: ServerHandle, props: ServerProperties) -> None:
+        self._server, self._props = server, props
+        self._context, self._memo = server.context, server.context.memo
+        self._neutron = server.cloud.neutron
+
+    async def note_booted(self) -> None:
+        """Find out which port each interface of the boot request got."""
+        if "booted_with" not in self._memo:
+            return
+        ports = await self._server.ports()
+        wishes = [Wish(**wish) for wish in self._memo.pop("booted_with")]
+        if ports and wishes == [Wish()]:  # Nova allocated the network.
+            self._memo["chosen_network"] = ports[0]["network_id"]
+            wishes = [Wish(network=ports[0]["network_id"])]
+        paired = _pair_up(wishes, ports, lambda wish, port: True)
+        self._store({paired[index]["id"]: wishes[index] for index in sorted(paired)})
+
+    async def in_order(self) -> list[Body]:
+        """Return all its ports: ours as they were attached, and then any others."""
+        order = {port_id: index for index, port_id in enumerate(self._ours())}
+        ports = await self._server.ports()
+        return sorted(ports, key=lambda port: order.get(port["id"], len(order)))
+
+    async def check_change(self) -> None:
+        """Refuse, or decide, what can be before anything is written."""
+        entries = self._props.networks or []
+        if any(entry.tag for entry in entries):
+            await versions.require(self._server.cloud, "nova", "2.49", "A tagged interface")
+        if networks.leaves_choice_to_cloud(entries):
+            self._memo["chosen_network"] = await self._network_to_join(may_allocate=bool(entries))
+        else:
+            self._memo.pop("chosen_network", None)
+
+    async def update(self) -> None:
+        await self._adopt_attached()
+        wishes, ours = _wishes(self._context, self._props), self._ours()
+        ports = [port for port in await self.in_order() if port["id"] in ours]
+        # A wish for any address takes a port that had one of its own only as a last resort.
+        ports.sort(key=lambda port: ours[port["id"]].fixed_ip is not None)
+
+        def may_pair(wish: Wish, port: Body) -> bool:
+            was = ours[port["id"]]
+            return was.tag == wish.tag and bool(wish.port or not was.port)
+
+        paired = _pair_up(wishes, ports, may_pair)
+        for port in ports:
+            if port not in paired.values():
+                await self._detach(port["id"])
+        kept = {port["id"]: wishes[index] for index, port in paired.items()}
+        self._store({port_id: kept[port_id] for port_id in ours if port_id in kept})
+        for index, wish in enumerate(wishes):
+            if index not in paired:
+                await self._attach(wish)
+
+    async def release(self, claim: Claim) -> None:
+        await self.note_booted()
+        await self._adopt_attached()
+        for port in await self._server.ports():
+            if self._holds(port, claim):
+                await self._detach(port["id"])
+
+    def _holds(self, port: Body, claim: Claim) -> bool:
+        if claim.kind == "neutron.port":
+            return bool(port["id"] == claim.key)
+        if claim.kind == "neutron.address":
+            addresses = (ip["ip_address"] for ip in port["fixed_ips"])
+            return any(relations.address(port["network_id"], ip) == claim for ip in addresses)
+        # A port that is a resource of its own gives up its network or subnet by itself.
+        wish = self._ours().get(port["id"])
+        places = [port["network_id"], *(ip["subnet_id"] for ip in port["fixed_ips"])]
+        return wish is not None and not wish.port and claim.key in places
+
+    async def _network_to_join(self, *, may_allocate: bool) -> str:
+        candidates = await networks.candidates(self._context)
+        if any(network["id"] == self._memo.get("chosen_network") for network in candidates):
+            return str(self._memo["chosen_network"])
+        if may_allocate and not candidates:
+            project_id = self._server.cloud.project_id
+            topology = await self._neutron.get("auto-allocated-topology", project_id)
+            return str(topology["auto_allocated_topology"]["id"])
+        return networks.only_one(candidates)
+
+    async def _attach(self, wish: Wish) -> None:
+        if (self._memo.get("attaching") or {}).get("wish") != asdict(wish):
+            before = [port["id"] for port in await self._server.ports() if port["id"] != wish.port]
+            self._memo["attaching"] = {"wish": asdict(wish), "before": before}
+            await self._context.save()
+        fixed_ips = [{"ip_address": wish.fixed_ip}] if wish.fixed_ip else None
+        fields = _without_unset(
+            port_id=wish.port, net_id=wish.network, fixed_ips=fixed_ips, tag=wish.tag
+        )
+        await self._context.once(
+            f"the attachment of {wish} as interface {len(self._ours()) + 1}",
+            done=self._adopt_attached,
+            send=lambda: self._server.nova.post(
+                "servers", self._server.id, "os-interface", body={"interfaceAttachment": fields}
+            ),
+        )
+        if "attaching" in self._memo and not await self._adopt_attached():
+            raise ResourceError(f"Nova accepted {wish}, but the server does not have it.")
+
+    async def _adopt_attached(self) -> bool:
+        """If the attachment that was begun last has landed, finish it and put it on the books."""
+        attaching = self._memo.get("attaching")
+        if not attaching:
+            return False
+        wish = Wish(**attaching["wish"])
+        new = (port for port in await self._server.ports() if port["id"] not in attaching["before"])
+        port = next(filter(wish.is_met_by, new), None)
+        if port is None:
+            return False
+        groups = list(dict.fromkeys(self._props.security_groups))
+        # Only at boot does Nova give its ports the server's groups.
+        if groups and not wish.port and port.get("port_security_enabled", True):
+            await self._neutron.put("ports", port["id"], body={"port": {"security_groups": groups}})
+        self._store(self._ours() | {port["id"]: wish})
+        del self._memo["attaching"]
+        await self._context.save()
+        return True
+
+    async def _detach(self, port_id: str) -> None:
+        async def detached() -> Observation:
+            found = await self._neutron.get_or_none("ports", port_id)
+            if found and found["port"]["device_id"] == self._server.id:
+                return Observation.pending("it is still attached")
+            return Observation.ready()
+
+        await self._server.nova.delete("servers", self._server.id, "os-interface", port_id)
+        await self._context.until(f"port {port_id} to be detached", detached)
+
+    def _ours(self) -> dict[str, Wish]:
+        return {port_id: Wish(**wish) for port_id, wish in self._memo.get("interfaces", ())}
+
+    def _store(self, ours: dict[str, Wish]) -> None:
+        self._memo["interfaces"] = [[port_id, asdict(wish)] for port_id, wish in ours.items()]

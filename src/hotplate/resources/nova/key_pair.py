@@ -1,0 +1,117 @@
+"""Key pairs. They have no marker, so one is ours only while it has the public key that we sent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+from hotplate.resources.cinder import versions
+from hotplate.resources.nova import keys
+from hotplate.sdk import (
+    Attribute,
+    Claim,
+    Length,
+    Observation,
+    OneOf,
+    Properties,
+    ResourceError,
+    ResourceType,
+    prop,
+)
+
+
+class KeyPairProperties(Properties):
+    name: str = prop("The name, which is also its id.", Length(1, 255))
+    public_key: str | None = prop("The public key. Without one, Hotplate generates a pair.")
+    save_private_key: bool = prop(
+        "Keep a generated private key, encrypted, for the private_key attribute. Otherwise it is "
+        "thrown away.",
+        default=False,
+    )
+    type: str | None = prop("The kind of key. The default is ssh.", OneOf(["ssh", "x509"]))
+    user: str | None = prop(
+        "The user who owns it. Only an administrator can name another.", names="keystone.user"
+    )
+
+
+class KeyPair(ResourceType[KeyPairProperties]):
+    """A public key that Nova hands to servers. It belongs to a user, not to the project."""
+
+    name = "OS::Nova::KeyPair"
+    service = "nova"
+    kind = "nova.keypair"
+    properties = KeyPairProperties
+    marked = False
+    attributes: ClassVar[Mapping[str, Attribute]] = {
+        "public_key": Attribute("The public key.", "string"),
+        "private_key": Attribute(
+            "The generated private key if save_private_key is true, or else empty.",
+            "string",
+            secret=True,
+        ),
+    }
+
+    @classmethod
+    def claims(cls, props: KeyPairProperties) -> Iterable[Claim]:
+        # Shareable, because different users may each have a key pair of this name.
+        return [Claim("nova.keypair", props.name, shareable=props.given("user"))]
+
+    async def prepare(self) -> None:
+        props, memo = self.props, self.context.memo
+        memo["owner"] = props.user or self.cloud.user_id
+        if props.type == "x509":
+            await versions.require(self.cloud, "nova", "2.2", "An x509 key pair")
+        if await self._read(props.name):
+            raise ResourceError(
+                f"A key pair named {props.name!r} exists already, and is not this resource's. "
+                "Choose another name."
+            )
+        if props.public_key:
+            memo["public_key"] = props.public_key
+        elif "public_key" not in memo:
+            public, private = keys.generate(props.type or "ssh", memo["owner"], self.context.now())
+            memo["public_key"] = public
+            if props.save_private_key:
+                memo["private_key"] = private
+
+    async def create(self) -> str:
+        fields = {"name": self.props.name, "public_key": self.context.memo["public_key"]}
+        if self.props.type == "x509":
+            fields["type"] = "x509"
+        await self.cloud.nova.post("os-keypairs", body={"keypair": fields | await self._owner()})
+        return self.props.name
+
+    async def find(self) -> str | None:
+        ours = "public_key" in self.context.memo and await self._read_ours(self.props.name)
+        return self.props.name if ours else None
+
+    async def observe(self) -> Observation:
+        pair = await self._read_ours(self.id)
+        return Observation.ready(pair) if pair else Observation.gone()
+
+    async def delete(self) -> None:
+        if await self._read_ours(self.id):
+            await self.cloud.nova.delete("os-keypairs", self.id, query=await self._owner())
+
+    async def attribute(self, name: str) -> Any:
+        if name == "private_key":
+            return self.context.memo.get("private_key", "")
+        if name == "public_key" and name in self.context.memo:
+            return self.context.memo[name]  # Other members of the project may not read the pair.
+        return await super().attribute(name)
+
+    async def _read_ours(self, name: str) -> Mapping[str, Any] | None:
+        pair, sent = await self._read(name), self.context.memo.get("public_key")
+        return pair if pair and (not sent or pair["public_key"].strip() == sent.strip()) else None
+
+    async def _read(self, name: str) -> Mapping[str, Any] | None:
+        found = await self.cloud.nova.get_or_none("os-keypairs", name, query=await self._owner())
+        return found["keypair"] if found else None
+
+    async def _owner(self) -> dict[str, str]:
+        """Name an owner who is not the caller: among the caller's own, a 404 would mean nothing."""
+        owner = self.context.memo.get("owner", self.cloud.user_id)
+        if owner == self.cloud.user_id:
+            return {}
+        await versions.require(self.cloud, "nova", "2.10", "Another user's key pair")
+        return {"user_id": owner}

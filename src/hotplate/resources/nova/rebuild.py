@@ -1,0 +1,126 @@
+"""Rebuilding a server with a new image or new user data.
+
+A rebuild erases the root disk, so it must not happen twice, nor for a change that was taken back.
+Members cannot read a server's user data. So the memo says which it has, and the server's list of
+actions shows whether a rebuild was accepted.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hotplate.resources.cinder import versions, volume_state
+from hotplate.resources.nova import boot, user_data
+from hotplate.resources.nova.server_properties import ServerProperties
+from hotplate.resources.nova.server_state import Body, ServerHandle, volumes_of
+from hotplate.sdk import Change, ResourceError
+
+_LAST_THAT_SPARES_A_ROOT_VOLUME = "2.92"
+
+
+class Rebuild:
+    def __init__(
+        self, server: ServerHandle, props: ServerProperties, change: Change[ServerProperties]
+    ) -> None:
+        self._server, self._props, self._change = server, props, change
+        self._context, self._memo = server.context, server.context.memo
+
+    async def plan(self, current: Body) -> dict[str, Any] | None:
+        """Given the idle server, return the request that is due, if any. Nothing is written."""
+        props = self._props
+        earlier_failed = await self._take_stock()
+        image_id = (current.get("image") or {}).get("id")
+        new_image = "image" in self._change and image_id and image_id != props.image
+        new_data = (
+            "user_data" in self._change
+            and props.user_data_update_policy != "IGNORE"
+            and self._memo.get("user_data") != user_data.digest(props)
+        )
+        if not (new_image or new_data or (earlier_failed and "image" in self._change)):
+            return None
+        request: dict[str, Any] = {
+            "imageRef": props.image if new_image else image_id or await self._root_image(current)
+        }
+        if new_data:
+            await versions.require(self._server.cloud, "nova", "2.57", "Rebuilding with user_data")
+            request["user_data"] = await user_data.encoded(self._context, props)
+        optional = {
+            "adminPass": props.admin_pass,
+            "personality": boot.personality(props),
+            "preserve_ephemeral": props.image_update_policy == "REBUILD_PRESERVE_EPHEMERAL",
+        }
+        return request | {key: value for key, value in optional.items() if value}
+
+    async def run(self, request: dict[str, Any]) -> None:
+        rebuild = self._memo.get("rebuild") or {}
+        if not rebuild or rebuild.get("failed"):
+            rebuild = {"before": [action["request_id"] for action in await self._rebuilds()]}
+        rebuild["user_data"] = user_data.digest(self._props) if "user_data" in request else None
+        self._memo["rebuild"] = rebuild
+        await self._context.save()
+        version = await self._version()
+
+        async def accepted() -> bool:
+            return await self._outcome() is not None
+
+        await self._context.once(
+            f"rebuild {len(rebuild['before']) + 1}",
+            done=accepted,
+            send=lambda: self._server.act("rebuild", request, version),
+        )
+        rebuilt = await self._server.idle("the rebuild")
+        wrong_image = rebuilt["image"] and rebuilt["image"]["id"] != request["imageRef"]
+        if await self._take_stock() or wrong_image:
+            raise ResourceError("Nova gave up the rebuild. Its reason is shown to administrators.")
+
+    async def _take_stock(self) -> bool:
+        """Record how the last rebuild ended, if it has, and return whether it failed."""
+        rebuild = self._memo.get("rebuild")
+        outcome = await self._outcome() if rebuild else None
+        if rebuild is None or outcome is None:
+            return False
+        # The server may have been idle before the rebuild was accepted, and not since.
+        await self._server.idle("the rebuild")
+        failed = bool((await self._outcome() or outcome).get("message"))
+        if rebuild["user_data"]:
+            self._memo["user_data"] = None if failed else rebuild["user_data"]
+        if failed:
+            rebuild["failed"] = True
+        else:
+            del self._memo["rebuild"]
+        await self._context.save()
+        return failed
+
+    async def _outcome(self) -> Body | None:
+        before = self._memo["rebuild"]["before"]
+        return next((a for a in await self._rebuilds() if a["request_id"] not in before), None)
+
+    async def _rebuilds(self) -> list[Body]:
+        """Return the server's rebuilds, newest first."""
+        found = await self._server.nova.get("servers", self._server.id, "os-instance-actions")
+        return [action for action in found["instanceActions"] if action["action"] == "rebuild"]
+
+    async def _version(self) -> str | None:
+        older = await boot.version_for(self._server.cloud, self._props)
+        if not older and self._props.root_disk():
+            spares = _LAST_THAT_SPARES_A_ROOT_VOLUME
+            return spares if await self._server.nova.supports(spares) else None
+        return older
+
+    async def _root_image(self, current: Body) -> str:
+        """A server on a root volume can be rebuilt only with the image that the volume is of."""
+        root = self._props.root_disk()
+        if root and root.image:
+            return root.image
+        for attached in volumes_of(current) if root else ():
+            volume = await volume_state.read(self._server.cloud, attached["id"]) or {}
+            is_root = root and (
+                root.volume_id == attached["id"]
+                or (root.snapshot_id and root.snapshot_id == volume.get("snapshot_id"))
+            )
+            if is_root and (image_id := volume.get("volume_image_metadata", {}).get("image_id")):
+                return str(image_id)
+        raise ResourceError(
+            "Nova cannot rebuild a server whose root volume was not made from an image. Use the "
+            "user_data_update_policy REPLACE."
+        )

@@ -1,0 +1,151 @@
+"""Servers. The work is done in the modules beside this one; here they meet the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from hotplate.resources.nova import (
+    boot,
+    changes,
+    deletion,
+    interfaces,
+    networks,
+    server_attributes,
+    server_image,
+    user_data,
+)
+from hotplate.resources.nova.interfaces import Interfaces
+from hotplate.resources.nova.server_properties import ServerProperties
+from hotplate.resources.nova.server_state import ServerHandle, volumes_of
+from hotplate.sdk import Change, Claim, Invalid, Link, MakePart, Observation, ResourceType
+
+_FREED_BY_DETACHING = ("neutron.port", "neutron.address", "neutron.network", "neutron.subnet")
+
+
+class Server(ResourceType[ServerProperties]):
+    """A virtual machine. With `deletion_policy: Snapshot` it is saved as an image before it is
+    deleted. Where Nova soft-deletes, it stays restorable unless it holds a port, volume, network or
+    security group that the stack must free or reuse.
+    """
+
+    name = "OS::Nova::Server"
+    service = "nova"
+    kind = "nova.server"
+    properties = ServerProperties
+    attributes = server_attributes.ATTRIBUTES
+    can_snapshot = True
+
+    @classmethod
+    def replaced_by(cls, name: str, old: ServerProperties, new: ServerProperties) -> bool:
+        if name in ("flavor", "image", "user_data"):
+            return bool(getattr(new, f"{name}_update_policy") == "REPLACE")
+        return super().replaced_by(name, old, new)
+
+    @classmethod
+    def check_change(cls, old: ServerProperties, new: ServerProperties) -> Iterator[Invalid]:
+        if new.root_disk() and new.image and new.image != old.image:
+            yield Invalid(
+                "The server boots from a volume, so a new image does nothing.", ("image",)
+            )
+        rebuilds = new.personality and new.user_data_update_policy == "REBUILD"
+        if rebuilds and new.user_data != old.user_data:
+            yield Invalid(
+                "No version of Nova's API rebuilds with both personality and new user_data.",
+                ("user_data",),
+            )
+
+    @classmethod
+    def expand(cls, props: ServerProperties, part: MakePart) -> Mapping[str, Any]:
+        if not props.networks:
+            return {}
+        groups = props.plain().get("security_groups")
+        return {"networks": networks.expand(props.networks, groups, part)}
+
+    @classmethod
+    def needs(cls, props: ServerProperties) -> Iterable[Link]:
+        return networks.links(props.networks or [])
+
+    @classmethod
+    def claims(cls, props: ServerProperties) -> Iterable[Claim]:
+        yield from networks.claims(props.networks or [])
+        for disk in props.disks():
+            if disk.volume_id:
+                yield Claim("cinder.volume", disk.volume_id, shareable=True)
+
+    @classmethod
+    def detaches(cls, props: ServerProperties, claim: Claim) -> str | None:
+        return "networks" if claim.kind in _FREED_BY_DETACHING else None
+
+    @property
+    def _handle(self) -> ServerHandle:
+        return ServerHandle(self.context, self.id)
+
+    async def prepare(self) -> None:
+        await boot.check_cloud(self.cloud, self.props)
+        await user_data.encoded(self.context, self.props)  # It may be too long.
+        await interfaces.prepare_boot(self.context, self.props)
+        self.context.memo["user_data"] = user_data.digest(self.props)
+
+    async def create(self) -> str:
+        request = await boot.request(self.context, self.props)
+        version = await boot.version_for(self.cloud, self.props)
+        reply = await self.cloud.nova.post("servers", body=request, version=version)
+        return str(reply["server"]["id"])
+
+    async def find(self) -> str | None:
+        marker = self.context.marker
+        query = {"tags": marker}
+        servers = await self.cloud.nova.list("servers", "detail", key="servers", query=query)
+        return next((each["id"] for each in servers if marker in each.get("tags", ())), None)
+
+    async def observe(self) -> Observation:
+        return await self._handle.observe()
+
+    async def finish(self) -> None:
+        server = self._handle
+        current = await server.idle()
+        await Interfaces(server, self.props).note_booted()
+        # Existing volumes were booted without this flag, so that a failed build would spare them.
+        flagged = [disk.volume_id for disk in self.props.disks() if disk.delete_on_termination]
+        for volume in volumes_of(current):
+            if volume["id"] in flagged and not volume.get("delete_on_termination"):
+                await server.set_delete_on_termination(volume["id"], True)
+        await changes.set_tags(server, current, self.props.tags or (), [self.context.marker])
+
+    async def update(self, change: Change[ServerProperties]) -> None:
+        await changes.apply(self._handle, self.props, change)
+
+    async def release(self, claim: Claim) -> None:
+        server = self._handle
+        current = await server.settled()
+        if current and current["status"] in ("SOFT_DELETED", "DELETED"):
+            await deletion.delete(server)  # Somebody deleted it, and only the end frees its ports.
+        elif current:
+            await Interfaces(server, self.props).release(claim)
+
+    async def snapshot(self) -> None:
+        await server_image.save(self._handle)
+
+    async def delete(self) -> None:
+        await deletion.delete(self._handle)
+
+    async def observe_deletion(self) -> Observation:
+        return await deletion.observe(self._handle)
+
+    async def attribute(self, name: str) -> Any:
+        if name == "os_collect_config":
+            return {}
+        server = await self.body()
+        if name == "instance_name":
+            return server.get("OS-EXT-SRV-ATTR:instance_name")
+        if name == "console_urls":
+            return await server_attributes.console_urls(self._handle)
+        if name not in ("addresses", "networks", "first_address"):
+            return await super().attribute(name)
+        ports = await Interfaces(self._handle, self.props).in_order()
+        addresses = await server_attributes.addresses(self.cloud.neutron, ports)
+        if name == "addresses":
+            return addresses
+        plain = {key: [entry["addr"] for entry in entries] for key, entries in addresses.items()}
+        return plain if name == "networks" else next((ips[0] for ips in plain.values() if ips), "")

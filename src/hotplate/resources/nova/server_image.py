@@ -1,0 +1,67 @@
+"""The image that `deletion_policy: Snapshot` saves a server as."""
+
+from __future__ import annotations
+
+import json
+
+from hotplate.resources.cinder import last_copy
+from hotplate.resources.cinder.patience import Patience
+from hotplate.resources.nova.server_state import Body, ServerHandle, task_of
+from hotplate.sdk import Cloud, Observation, State
+
+_IMAGE_STATES = {
+    "active": State.READY,
+    "importing": State.PENDING,
+    "queued": State.PENDING,
+    "saving": State.PENDING,
+    "uploading": State.PENDING,
+    "deactivated": State.FAILED,
+    "deleted": State.FAILED,
+    "killed": State.FAILED,
+    "pending_delete": State.FAILED,
+}
+_SNAPSHOT_STATES = {"available": State.READY, "creating": State.PENDING, "error": State.FAILED}
+
+
+async def save(server: ServerHandle) -> None:
+    current = await server.settled()
+    if current is None or current["status"] in ("DELETED", "SOFT_DELETED"):
+        server.context.note("No image was made, because the server is gone.")
+        return
+    if not current.get("OS-SRV-USG:launched_at"):
+        server.context.note("No image was made, because the server never ran.")
+        return
+    patience = Patience(server.context)
+
+    async def look(label: str) -> Observation:
+        images = await server.cloud.glance.list("images", key="images", query={"name": label})
+        image = next((image for image in images if image["name"] == label), None)
+        if image is None:
+            return Observation.gone()
+        found = Observation.classify(image["status"], _IMAGE_STATES, image)
+        if found.state is State.READY:
+            return await _volume_snapshots(server.cloud, image)
+        if found.state is State.FAILED:
+            return found
+        if image["status"] != "queued" or task_of(await server.read() or {}):
+            return patience.busy(found.seen)
+        return patience.idle(found.seen, f"Nova never uploaded image {image['id']}")
+
+    await last_copy.take(
+        server.context,
+        "image",
+        start=lambda label: server.act("createImage", {"name": label}),
+        look=look,
+    )
+
+
+async def _volume_snapshots(cloud: Cloud, image: Body) -> Observation:
+    """The image of a server on a root volume is active at once. Its data is in these snapshots."""
+    for device in json.loads(image.get("block_device_mapping") or "[]"):
+        if snapshot_id := device.get("snapshot_id"):
+            reply = await cloud.cinder.get_or_none("snapshots", snapshot_id)
+            status = reply["snapshot"]["status"] if reply else "deleted"
+            found = Observation.classify(status, _SNAPSHOT_STATES, image)
+            if found.state is not State.READY:
+                return Observation(found.state, f"snapshot {snapshot_id} has {found.seen}", image)
+    return Observation.ready(image)
