@@ -25,8 +25,8 @@ from hotplate.sdk import (
 )
 
 _COLLECTION = "floatingips"
-_ASSOCIATION = "neutron.floating_ip_association"
-_TARGET = "neutron.floating_ip_target"
+_ASSOCIATION = "neutron.use_of_floating_ip"
+_TARGET = "neutron.floating_ip_on_port"
 _WHAT_AN_ASSOCIATION_NEEDS = ("neutron.port", "neutron.router", "neutron.router_interface")
 
 
@@ -49,10 +49,10 @@ class FloatingIPProperties(Properties):
         "Which of the port's addresses it leads to.", Format("ip_addr"), update=True
     )
     dns_name: str | None = prop(
-        "The name to publish in the cloud's DNS service.", Format("rel_dns_name"), update=True
+        "The name to publish in DNS. It cannot change later.", Format("rel_dns_name"), update=True
     )
     dns_domain: str | None = prop(
-        "The zone to publish that name in.", Format("dns_domain"), update=True
+        "The zone to publish it in. It cannot change later.", Format("dns_domain"), update=True
     )
     value_specs: dict[str, Any] = base.value_specs_prop(update=False)
 
@@ -84,6 +84,15 @@ class FloatingIP(NeutronObject[FloatingIPProperties]):
     }
 
     @classmethod
+    def check_change(
+        cls, old: FloatingIPProperties, new: FloatingIPProperties
+    ) -> Iterator[Invalid]:
+        for name in ("dns_name", "dns_domain"):
+            if getattr(old, name) != getattr(new, name):
+                message = f"Neutron cannot change {name}. Rename the resource to get a new address."
+                yield Invalid(message, (name,))
+
+    @classmethod
     def needs(cls, props: FloatingIPProperties) -> Iterable[Link]:
         if props.given("port_id"):
             yield relations.ROUTING
@@ -109,17 +118,7 @@ class FloatingIP(NeutronObject[FloatingIPProperties]):
         if self.props.port_id:
             await _disassociate(self.neutron, self.id, [self.props.port_id], claim)
 
-    async def changed_fields(self, change: Change[FloatingIPProperties], current: Fields) -> Fields:
-        fields = await super().changed_fields(change, current)
-        fields.pop("port_id", None)
-        fields.pop("fixed_ip_address", None)
-        return fields
-
-    async def defaults(self, change: Change[FloatingIPProperties], current: Fields) -> Fields:
-        return {"port_id": None, "fixed_ip_address": None}
-
     async def update(self, change: Change[FloatingIPProperties]) -> None:
-        await super().update(change)
         if "port_id" not in change and "fixed_ip_address" not in change:
             return
         if self.props.port_id:
@@ -142,6 +141,7 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
 
     name = "OS::Neutron::FloatingIPAssociation"
     service = "neutron"
+    kind = "neutron.floating_ip_association"
     properties = AssociationProperties
     marked = False
 
@@ -200,8 +200,12 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
     async def release(self, claim: Claim) -> None:
         self.context.memo["released"] = True
         await self.context.save()
-        for floating_ip, port in self._pairs():
-            await _disassociate(self.cloud.neutron, floating_ip, [port], claim)
+        # What it has let go of is forgotten, or deleting it would undo its successor's work.
+        self.context.memo["pairs"] = [
+            [floating_ip, port]
+            for floating_ip, port in self._pairs()
+            if not await _disassociate(self.cloud.neutron, floating_ip, [port], claim)
+        ]
 
     async def delete(self) -> None:
         for floating_ip, port in self._pairs():
@@ -219,7 +223,7 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
     def _pairs(self) -> list[list[str]]:
         """Return each floating IP and port that it may have joined. The id names the first."""
         floating_ip, _, port = self.id.partition(":")
-        return list(self.context.memo.get("pairs") or [[floating_ip, port]])
+        return list(self.context.memo.get("pairs", [[floating_ip, port]]))
 
     async def _is_in_place(self) -> bool:
         body = await base.read(self.cloud.neutron, _COLLECTION, self.props.floatingip_id)
@@ -254,13 +258,18 @@ async def _associate(
 
 async def _disassociate(
     neutron: Service, floating_ip: str, ports: list[str], to_free: Claim | None = None
-) -> None:
-    """Take the floating IP off these ports. If it has been pointed elsewhere, it stays there."""
+) -> bool:
+    """Take the floating IP off these ports, and return False if the claim does not call for it.
+
+    If it has been pointed elsewhere, it stays there.
+    """
     body = await base.read(neutron, _COLLECTION, floating_ip)
     if body is None or body["port_id"] not in ports:
-        return
-    if to_free is None or await _holds(neutron, body, to_free):
-        await base.write(neutron, _COLLECTION, floating_ip, {"port_id": None})
+        return True
+    if to_free and not await _holds(neutron, body, to_free):
+        return False
+    await base.write(neutron, _COLLECTION, floating_ip, {"port_id": None})
+    return True
 
 
 async def _holds(neutron: Service, floating_ip: Fields, claim: Claim) -> bool:

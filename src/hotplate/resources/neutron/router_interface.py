@@ -70,9 +70,9 @@ class RouterInterface(ResourceType[RouterInterfaceProperties]):
     def claims(cls, props: RouterInterfaceProperties) -> Iterable[Claim]:
         # A router refuses interfaces whose CIDRs overlap, which their properties do not show. So
         # those that it loses go before it gets new ones.
-        yield Claim("neutron.router_cidrs", props.router, shareable=True)
+        yield Claim("neutron.place_on_router", props.router, shareable=True)
         if props.subnet:
-            yield Claim("neutron.subnet_gateway", props.subnet)
+            yield Claim("neutron.gateway_of_subnet", props.subnet)
         if props.port:
             yield Claim("neutron.port", props.port)
 

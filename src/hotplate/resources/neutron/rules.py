@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from hotplate.resources.neutron.base import Fields
 from hotplate.sdk import Claim, Format, Invalid, OneOf, Properties, Range, prop
 
-CLAIM = "neutron.security_group_rule_identity"
+CLAIM = "neutron.rule_in_group"
 
 _PROTOCOL_NUMBERS = {
     "ah": 51,
