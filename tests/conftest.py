@@ -2,6 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.command import Shell  # noqa: E402
 from tests.support.project import Project  # noqa: E402
 
 
@@ -25,3 +26,10 @@ def project(request, tmp_path):
     project = Project(tmp_path, real=request.config.getoption("--real-cloud"))
     yield project
     project.close()
+
+
+@pytest.fixture
+def shell(tmp_path):
+    shell = Shell(tmp_path)
+    yield shell
+    shell.close()

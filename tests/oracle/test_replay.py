@@ -16,7 +16,7 @@ ANSWERS = load_answers()
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    """One for all the cases, which never touch the cloud: setting it up takes most of the time."""
+    """One for all the cases, which make nothing in the cloud: its set-up takes most of the time."""
     return Project(tmp_path_factory.mktemp("oracle"), real=False)
 
 

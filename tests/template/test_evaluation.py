@@ -178,7 +178,8 @@ def test_a_definition_carries_its_policies_and_a_parameter_its_flags():
 def test_zones_come_from_the_sources():
     files = {"t": hot("outputs: {o: {value: {Fn::GetAZs: ''}}}", "2013-05-23")}
     assert Sources("t", files).needs_zones
-    assert "not looked up" in only_problem(compile_stack(Sources("t", files), pseudo={})).message
+    offline = compile_stack(Sources("t", files), pseudo={})
+    assert offline.outputs["o"].value.evaluate(Resources()).data is UNKNOWN
     blueprint = compile_stack(Sources("t", files, availability_zones=["a"]), pseudo={})
     assert blueprint.outputs["o"].value.evaluate(Resources()).data == ["a"]
 

@@ -97,6 +97,8 @@ class KeystoneTokens:
             for service_type in SERVICE_TYPES
             if (url := self._endpoint(access.service_catalog, service_type, region))
         }
+        if not endpoints:
+            raise BadInput(f"The catalog of {self._title} has nothing in the region {region!r}.")
         every_interface = access.service_catalog.get_urls(service_type="identity", interface=None)
         identity_urls = {plugin.auth_url, *(every_interface or ())}
         return Token(
@@ -125,7 +127,8 @@ class KeystoneTokens:
                 interface=self._config.get_interface(service_type) or "public",
                 region_name=region or None,
             )
-        except keystone_errors.CatalogException:
+        # A service that is only in other regions makes keystoneauth raise ValueError.
+        except (keystone_errors.CatalogException, ValueError):
             return None
         return str(found)
 

@@ -148,3 +148,9 @@ async def find_id(cloud: Cloud, kind: str, name: str) -> str:
     raise NameNotUsable(
         f"The cloud has no {noun} {name!r}.", missing=True, suggestion=closest(name, names)
     )
+
+
+async def zones(cloud: Cloud) -> list[str]:
+    """Return the names of Nova's availability zones."""
+    found = await cloud.nova.get("os-availability-zone")
+    return sorted(zone["zoneName"] for zone in found["availabilityZoneInfo"])

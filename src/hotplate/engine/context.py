@@ -182,7 +182,8 @@ class InstanceContext:
         return any(
             other.id in progress.in_place
             or other.path in progress.undecided
-            or (progress.undecided and self._run.catalog[other.type].holds_data)
+            # Contents cannot be made again, should the operation fail and be undone.
+            or (progress.undecided and self._run.catalog[other.type].can_snapshot)
             or other.is_retained
             or other.deletion_policy == "Snapshot"  # It must last until its own turn comes.
             for other in self._objects(physical_id)

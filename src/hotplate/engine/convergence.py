@@ -42,9 +42,10 @@ class Convergence:
 
     def _protect(self, node: Node) -> None:
         """Record a policy that saves data at once: the operation may fail before it gets here."""
-        policy = node.definition.deletion_policy
         for instance in self._books.at(node.path):
             same_type = instance.type == node.type.name
+            lets_go = instance.physical_id and instance.physical_id == node.definition.external_id
+            policy = "Retain" if lets_go else node.definition.deletion_policy
             if same_type and policy not in ("Delete", instance.deletion_policy):
                 instance.deletion_policy = policy
                 self._books.save(instance)

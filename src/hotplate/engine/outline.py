@@ -99,7 +99,8 @@ class Outline:
 
     @property
     def needs_cloud(self) -> bool:
-        return bool(self.services) or next(self.constrained_parameters(), None) is not None
+        has_constraints = next(self.constrained_parameters(), None) is not None
+        return bool(self.services) or has_constraints or self.blueprint.sources.needs_zones
 
     def constrained_parameters(self) -> Iterator[tuple[str, str, Any]]:
         """Yield each parameter's name, kind and value where the value must exist in the cloud."""
@@ -134,7 +135,7 @@ class Outline:
             except EvaluationError as error:
                 problems += error.problems
             try:
-                if definition.external_id is None:
+                if definition.external_id is None and definition.has_known_properties:
                     values = definition.properties(self)
                     plain, _, faults = read_properties(definition, self.types[name], values)
                     problems += faults

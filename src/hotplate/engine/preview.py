@@ -87,6 +87,10 @@ class Preview:
     async def steps(self) -> list[Step]:
         """Return what would change. Raise `BadInput` with all that would be refused."""
         blueprint, problems = self._resolver.outline.blueprint, []
+        for definition in blueprint.resources.values():
+            for instance in self._run.books.standing_for(definition.external_id or ""):
+                # A managed object that the template now only refers to is let go, not deleted.
+                instance.deletion_policy = "Retain"
         for definition in self._in_order():
             try:
                 await self._foresee(definition)

@@ -64,7 +64,7 @@ async def remove(run: Run, instance: Instance, cause: str = "") -> None:
         if instance not in books:
             return
         with books.failing(instance, Action.DELETE):
-            if instance.is_retained or _is_also_external(run, instance):
+            if instance.is_retained or _is_now_external(run, instance):
                 books.mark(instance, Action.DELETE, Status.COMPLETE, "Left in the cloud.")
             elif await locate(run, instance):
                 await _delete(run, instance, cause)
@@ -77,10 +77,11 @@ def _succeeded(removal: asyncio.Task[bool]) -> bool:
     return not removal.cancelled() and removal.exception() is None and removal.result()
 
 
-def _is_also_external(run: Run, instance: Instance) -> bool:
-    """Whether a template now refers to this very object by `external_id`, to let go of it."""
+def _is_now_external(run: Run, instance: Instance) -> bool:
+    """Whether the template refers to this very object by `external_id`, to let go of it."""
     twins = run.books.standing_for(instance.physical_id) if instance.physical_id else []
-    return any(twin.external and twin.type == instance.type for twin in twins)
+    in_place = run.progress.in_place
+    return any(one.external and one.type == instance.type and one.id in in_place for one in twins)
 
 
 async def _delete(run: Run, instance: Instance, cause: str) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from hotplate.cloud.client import Cloud
+from hotplate.cloud.names import zones
 from hotplate.dispatch.local import LocalDispatch
 from hotplate.engine.books import Books
 from hotplate.engine.outline import Outline, pseudo_parameters
@@ -181,7 +183,9 @@ class Stacks:
             if has_errors(problems := outline.problems()):
                 raise BadInput(in_order(problems)) from None
             raise
-        if uses_project:
+        if cloud and sources.needs_zones:
+            sources = dataclasses.replace(sources, availability_zones=await zones(cloud))
+        if uses_project or sources.needs_zones:
             outline = outlined(cloud.project_id if cloud else "")
 
         books = Books(existing.instances if existing else [], None, runtime.clock)

@@ -16,6 +16,7 @@ def put(tx: Transaction, sources: Sources) -> str:
         "template": sources.template,
         "files": digests,
         "environments": list(sources.environments),
+        "availability_zones": sources.availability_zones,
         "parameters": dict(sorted(sources.parameters.items())),
     }
     revision_id = tx.sealer.digest(manifest)
@@ -41,4 +42,5 @@ def get(tx: Transaction, revision_id: str) -> Sources:
         files={key: texts[digest] for key, digest in manifest["files"].items()},
         environments=tuple(manifest["environments"]),
         parameters=manifest["parameters"],
+        availability_zones=manifest["availability_zones"],
     )

@@ -40,7 +40,7 @@ class Bindings:
     file: str
     parameters: Mapping[str, Value]
     facade: Facade | None
-    availability_zones: list[str] | Unknown | None
+    availability_zones: list[str] | Unknown
     report: Report
     resources: Collection[str] = ()  # Those whose condition holds.
 

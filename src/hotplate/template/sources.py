@@ -29,7 +29,7 @@ class Sources:
     files: Mapping[str, str] = field(repr=False)
     environments: Sequence[str] = ()  # Keys in `files`. Later ones win.
     parameters: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    availability_zones: Sequence[str] | None = None  # The cloud's, if `needs_zones`.
+    availability_zones: Sequence[str] | None = None  # The cloud's. None: not looked up.
     # Why `gather` could not read a file. Sources that have any never compile, so need no storing.
     unreadable: Mapping[str, str] = field(default_factory=dict)
 

@@ -123,11 +123,7 @@ def _fill(
         file=template.file,
         parameters=values,
         facade=facade,
-        availability_zones=list(zones)
-        if zones is not None
-        else None
-        if require_values
-        else UNKNOWN,
+        availability_zones=UNKNOWN if zones is None else list(zones),
         report=report,
     )
     resources = report.section(template, "resources")

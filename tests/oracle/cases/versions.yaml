@@ -33,9 +33,7 @@ Fn::Select from JSON text: {version: 2015-04-30, value: {Fn::Select: [a, '{"a": 
 Fn::Select from other text: {version: 2015-04-30, value: {Fn::Select: [0, abc]}}
 Fn::Select from an empty string: {version: 2015-04-30, value: {Fn::Select: [0, ""]}}
 Fn::Select from null: {version: 2015-04-30, value: {Fn::Select: [0, null]}}
-Fn::GetAZs lists the zones:
-  {version: 2013-05-23, value: {Fn::GetAZs: ""},
-   differs: {because: The cloud's zones are not looked up, answer: refused}}
+Fn::GetAZs lists the zones: {version: 2013-05-23, value: {Fn::GetAZs: ""}}
 Fn::ResourceFacade in a root stack: {version: 2013-05-23, value: {Fn::ResourceFacade: Metadata}}
 Ref to a parameter: {version: 2013-05-23, parameter: {type: number, default: 3}, value: {Ref: p}}
 Ref to a list parameter: {version: 2013-05-23, parameter: {type: comma_delimited_list, default: "a,b"}, value: {Ref: p}}

@@ -102,8 +102,6 @@ def _facade(parts: tuple[str, str, str], argument: Any, context: Context) -> Any
 
 
 def _get_azs(argument: Any, context: Context) -> Any:
-    if context.availability_zones is None:
-        raise Misuse("the cloud's zones were not looked up, so use a parameter", fatal=True)
     return context.availability_zones
 
 

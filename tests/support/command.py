@@ -1,0 +1,67 @@
+"""Running the real `hotplate` command in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+COMMAND = [sys.executable, "-m", "hotplate"]
+
+
+class Shell:
+    """A user's shell, in a folder of their own, with no cloud unless `keep_cloud`."""
+
+    def __init__(self, folder, *, keep_cloud=False):
+        self.folder, self._started = folder, []
+        dropped = ("HOTPLATE_",) if keep_cloud else ("HOTPLATE_", "OS_")
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(dropped)}
+        self.env["HOTPLATE_HOME"] = str(folder / "home")
+
+    def write(self, name, document):
+        if isinstance(document, dict) and "resources" in document:
+            document = {"heat_template_version": "wallaby", **document}
+        (self.folder / name).write_text(
+            document if isinstance(document, str) else json.dumps(document)
+        )
+        return name
+
+    def start(self, *arguments, **options):
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
+        process = subprocess.Popen(
+            [*COMMAND, *map(str, arguments)],
+            **{"cwd": self.folder, "env": self.env, "text": True, **streams, **options},
+        )
+        self._started.append(process)
+        return process
+
+    def run(self, *arguments, code=0):
+        return self.finish(self.start(*arguments), code=code)
+
+    def finish(self, process, code=0):
+        out, err = process.communicate()
+        assert "Traceback" not in (err or ""), err
+        assert process.returncode == code, f"{out}\n{err}"
+        return subprocess.CompletedProcess(process.args, code, out, err)
+
+    def json(self, *arguments, code=0):
+        return json.loads(self.run(*arguments, "--json", code=code).stdout)
+
+    def wait_for(self, name, condition):
+        """Wait until `condition` holds for the stack's resources, by path."""
+        deadline = time.monotonic() + 100
+        while time.monotonic() < deadline:
+            shown = json.loads(self.start("show", name, "--json").communicate()[0])
+            if "resources" in shown and condition({one["path"]: one for one in shown["resources"]}):
+                return
+        raise AssertionError("it did not happen in time")
+
+    def close(self):
+        for process in self._started:
+            if process.poll() is None:
+                process.kill()
+                process.communicate()

@@ -1,0 +1,38 @@
+"""Short ways to write templates as data."""
+
+from pathlib import Path
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "web.yaml"
+
+
+def stack(outputs=None, parameters=None, **resources):
+    return {
+        "parameters": parameters or {},
+        "resources": resources,
+        "outputs": {name: {"value": value} for name, value in (outputs or {}).items()},
+    }
+
+
+def resource(type_name, *, after=(), policy=None, **properties):
+    definition = {"type": f"OS::{type_name}", "properties": properties, "depends_on": list(after)}
+    return {**definition, "deletion_policy": policy} if policy else definition
+
+
+def probe(**properties):
+    return resource("Heat::TestResource", **properties)
+
+
+def value(content, **more):
+    return resource("Heat::Value", value=content, **more)
+
+
+def net(**properties):
+    return resource("Neutron::Net", **properties)
+
+
+def ref(name):
+    return {"get_resource": name}
+
+
+def attr(*path):
+    return {"get_attr": list(path)}
