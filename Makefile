@@ -1,0 +1,37 @@
+# Each target sets up what it needs in .venv. Choose the interpreter with PYTHON=python3.13.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: demo test test-cloud lint format lock
+
+demo: $(READY) ## Deploy the example to the sandbox, with its state in .demo
+	HOTPLATE_HOME=.demo $(BIN)/hotplate up web -t examples/web.yaml --cloud sandbox --yes
+	@echo
+	@echo "Next: HOTPLATE_HOME=.demo $(BIN)/hotplate show web   (or events web, or down web)"
+
+test: $(READY) ## Run the tests, on the sandbox
+	$(BIN)/pytest -n auto $(ARGS)
+
+test-cloud: $(READY) ## Run the cloud and contract suites on the real cloud that OS_CLOUD names
+	@test -n "$$OS_CLOUD" || { echo "Set OS_CLOUD to a project that nothing else is using."; exit 2; }
+	$(BIN)/pytest --real-cloud tests/contract tests/cloud $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+lock: $(READY) ## Pin the newest versions of all dependencies for development
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--upgrade --no-header --no-annotate --quiet --output-file constraints.txt
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
