@@ -36,7 +36,7 @@ class Response:
 
 def _response(status, headers, body):
     headers = {name.lower(): value for name, value in headers.items()}
-    is_json = body and "json" in headers.get("content-type", "")
+    is_json = body.startswith(b"{")  # Cinder labels some JSON as HTML.
     return Response(status, headers, json.loads(body) if is_json else None)
 
 

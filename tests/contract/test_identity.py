@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.contract.cloud import MISSING
+from tests.contract.cloud import MISSING, unique
 
 LISTINGS = [
     ("nova", "/flavors"),
@@ -48,6 +48,31 @@ def test_a_member_can_look_up_only_itself(cloud):
     assert cloud.keystone.get("/users").refused(403, "identity:list_users")
 
 
+def test_only_a_password_token_can_create_a_trust(cloud, request):
+    keystone, me = cloud.keystone, cloud.wire.user_id
+
+    def log_in(method, proof, **more):
+        auth = {"identity": {"methods": [method], method: proof}, **more}
+        return keystone.post("/auth/tokens", {"auth": auth})
+
+    path = f"/users/{me}/application_credentials"
+    made = keystone.post(path, {"application_credential": {"name": unique()}}).content
+    request.addfinalizer(lambda: keystone.delete(f"{path}/{made['id']}"))
+    assert log_in("application_credential", {"id": made["id"], "secret": "wrong"}).status == 401
+    reply = log_in("application_credential", {"id": made["id"], "secret": made["secret"]})
+    delegated = {"X-Auth-Token": reply.headers["x-subject-token"]}
+    assert cloud.nova.get("/flavors", headers=delegated).status == 200
+
+    trust = {"trustor_user_id": me, "trustee_user_id": me, "project_id": cloud.wire.project_id}
+    body = {"trust": trust | {"impersonation": True, "roles": [{"name": "member"}]}}
+    refusal = keystone.post("/OS-TRUST/trusts", body, headers=delegated)
+    assert refusal.refused(403, "Delegated tokens cannot manage trusts")
+    trust_id = keystone.post("/OS-TRUST/trusts", body).content["id"]
+    request.addfinalizer(lambda: keystone.delete(f"/OS-TRUST/trusts/{trust_id}"))
+    trusted = log_in("token", {"id": cloud.wire.token}, scope={"OS-TRUST:trust": {"id": trust_id}})
+    assert trusted.content["project"]["id"] == cloud.wire.project_id
+
+
 def test_microversions_are_announced_and_held_to(cloud):
     newest = cloud.nova.get("/", version="2.1").content["version"]
     reply = cloud.nova.get("/flavors", version="latest")
@@ -61,3 +86,21 @@ def test_images_are_found_by_exact_name(cloud):
     name = cloud.glance.get(f"/images/{cloud.image}").json["name"]
     assert cloud.image in cloud.glance.ids("/images", {"name": name})
     assert cloud.image not in cloud.glance.ids("/images", {"name": name[:-1]})
+
+
+@pytest.mark.parametrize(
+    ("service", "path", "query", "status"),
+    [
+        ("glance", "/images", {"marker": MISSING}, 400),
+        ("nova", "/flavors", {"marker": MISSING}, 400),
+        ("nova", "/servers", {"marker": MISSING}, 400),
+        ("nova", "/servers", {"name": "("}, 400),
+        ("nova", "/servers", {"limit": "many"}, 400),
+        ("nova", "/servers", {"changes-since": "then"}, 400),
+        ("cinder", "/volumes", {"updated_at": "near:2001-01-01"}, 400),
+        ("cinder", f"/types/{MISSING}", {}, 404),
+        ("neutron", "/extensions/no-such-extension", {}, 404),
+    ],
+)
+def test_a_bad_query_is_refused(cloud, service, path, query, status):
+    assert getattr(cloud, service).get(path, query).status == status

@@ -161,3 +161,9 @@ def test_administration_is_closed_to_a_member(cloud):
     assert cloud.neutron.get(f"/networks/{cloud.public}/dhcp-agents").status == 403
     assert cloud.neutron.get("/agents").content == []
     assert cloud.neutron.get("/segments").content == []
+
+
+def test_a_body_needs_its_envelope(cloud):
+    assert cloud.neutron.post("/networks", {"name": "bare"}).refused(
+        400, "Unable to find 'network'"
+    )

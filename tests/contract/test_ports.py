@@ -117,6 +117,7 @@ def test_a_duplicate_rule_is_refused_with_the_id_of_the_first(cloud, twin):
         (ports("22", "23", "TCP"), ports(22, 23)),
         (ports(1, 65535), ports(None, None)),
         (ports(8, None, "icmp"), ports(8, None, "icmp")),
+        ({"protocol": "any"}, {"protocol": None}),
         ({"protocol": 17}, {"protocol": "17"}),
         ({"protocol": "icmp", "ethertype": "ipv6"}, {"protocol": "ipv6-icmp", "ethertype": "IPv6"}),
         ({"remote_ip_prefix": "10.1.1.1"}, {"remote_ip_prefix": "10.1.1.1/32"}),

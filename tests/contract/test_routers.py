@@ -27,6 +27,8 @@ def test_removing_an_interface_deletes_the_port_that_it_was_given(cloud):
     port, router = cloud.port(cloud.subnet()), cloud.make("router")
     assert cloud.interface("add", router, port_id=port["id"]).status == 200
     assert cloud.interface("add", router, port_id=port["id"]).refused(409, "PortInUse")
+    mismatch = cloud.interface("remove", router, port_id=port["id"], subnet_id=cloud.subnet()["id"])
+    assert mismatch.refused(400, "SubnetMismatchForPort")
     assert cloud.interface("remove", router, port_id=port["id"]).status == 200
     assert cloud.neutron.get(f"/ports/{port['id']}").status == 404
     twice = cloud.interface("remove", router, port_id=port["id"])
@@ -38,6 +40,10 @@ def test_a_bad_interface_is_refused(cloud):
     assert cloud.interface("add", router).refused(400, "Either subnet_id or port_id")
     assert cloud.interface("add", router, subnet_id=subnet["id"]).refused(400, "gateway IP")
     assert cloud.interface("add", router, subnet_id=MISSING).refused(404, "SubnetNotFound")
+    both = cloud.interface("add", router, subnet_id=subnet["id"], port_id=MISSING)
+    assert both.refused(400, "Cannot specify both")
+    announced = cloud.subnet("fd00:61::/64", ipv6_address_mode="slaac")
+    assert cloud.interface("add", router, subnet_id=announced["id"]).refused(400, "receive RAs")
     bare = cloud.port(subnet, fixed_ips=[])
     assert cloud.interface("add", router, port_id=bare["id"]).refused(400, "at least one fixed IP")
 
@@ -105,7 +111,9 @@ def test_a_floating_ip_moves_between_addresses(cloud):
     assert move(port_id=two["id"]).refused(400, "multiple fixed IPv4 addresses")
     assert move(port_id=two["id"], fixed_ip_address="10.61.0.7").refused(400, "does not have")
     assert move(port_id=two["id"], fixed_ip_address="10.61.0.9").content["port_id"] == two["id"]
-    assert move(description="new").content["port_id"] == two["id"]
+    assert move(description="new").refused(400, "multiple fixed IPv4 addresses")
+    assert move(port_id=one["id"]).status == 200
+    assert move(description="new").content["port_id"] == one["id"]
     assert move(port_id=None).content["fixed_ip_address"] is None
 
 

@@ -1,5 +1,7 @@
 """Servers and their ports."""
 
+from tests.contract.cloud import MISSING, unique
+
 
 def plug(cloud, server, **fields):
     return cloud.nova.post(f"/servers/{server['id']}/os-interface", {"interfaceAttachment": fields})
@@ -9,9 +11,15 @@ def unplug(cloud, server, port_id):
     return cloud.nova.delete(f"/servers/{server['id']}/os-interface/{port_id}")
 
 
-def test_a_network_must_be_clear_and_usable(cloud):
+def test_what_a_boot_names_must_be_usable_and_unambiguous(cloud):
     bare, _ = cloud.make("network"), cloud.subnet()
     assert cloud.boot(networks=[{"uuid": bare["id"]}]).refused(400, "requires a subnet")
+    name = unique()
+    for _ in range(2):
+        cloud.make("security_group", name=name)
+    assert cloud.boot(security_groups=[{"name": name}]).refused(409, "Multiple security_group")
+    addressless = cloud.make("port", network_id=bare["id"])
+    assert cloud.boot(networks=[{"port": addressless["id"]}]).refused(400, "requires a FixedIP")
     assert cloud.boot(networks="auto").refused(409, "Multiple possible networks")
     assert cloud.boot(networks=None, version="2.36").refused(409, "Multiple possible networks")
 
@@ -54,6 +62,10 @@ def test_ports_are_attached_at_once_and_detached_later(cloud):
     assert plug(cloud, server, net_id=cloud.public).refused(403, "external network")
     both = plug(cloud, server, net_id=subnet["network_id"], port_id=given["id"])
     assert both.refused(400, "Must not input both")
+    assert plug(cloud, server, fixed_ips=[{"ip_address": "10.61.0.9"}]).refused(400, "network_id")
+    assert plug(cloud, server, port_id=MISSING).status == 404
+    assert unplug(cloud, server, MISSING).status == 202
+    assert cloud.change("port", given, **{"binding:vnic_type": "direct"}).refused(409, "PortInUse")
 
     assert unplug(cloud, server, given["id"]).status == 202
     freed = cloud.wait(cloud.neutron, f"/ports/{given['id']}", lambda port: not port["device_id"])

@@ -1,6 +1,8 @@
 """Servers and their volumes."""
 
-from tests.contract.cloud import TASK
+import json
+
+from tests.contract.cloud import TASK, unique
 
 
 def disks(cloud, server):
@@ -65,6 +67,25 @@ def test_a_snapshot_saves_a_volume_from_going_with_its_server(cloud):
     assert cloud.read("volume", volume)["status"] == "available"
 
 
+def test_the_image_of_a_volume_backed_server_is_a_list_of_snapshots(cloud):
+    volume = cloud.volume(imageRef=cloud.image)
+    server = cloud.wait_server(cloud.boot_from(volume, True).content, "ACTIVE")
+    image_id = cloud.act(server, "createImage", {"name": unique()}).content
+    cloud.remove_later("/images", image_id)
+    image = cloud.glance.get(f"/images/{image_id}").json
+    (mapping,) = json.loads(image["block_device_mapping"])
+    cloud.remove_later("/snapshots", mapping["snapshot_id"])
+    assert (image["status"], mapping["boot_index"]) == ("active", 0)
+    path = f"/snapshots/{mapping['snapshot_id']}"
+    assert (
+        cloud.wait(cloud.cinder, path, lambda x: x["status"] == "available")["volume_id"]
+        == volume["id"]
+    )
+    (copy,) = cloud.server(imageRef=image_id)["os-extended-volumes:volumes_attached"]
+    cloud.remove_later("/volumes", copy["id"])
+    assert cloud.read("volume", copy)["snapshot_id"] == mapping["snapshot_id"]
+
+
 def test_nova_makes_the_volumes_that_a_mapping_describes(cloud):
     common = {"destination_type": "volume", "volume_size": 1, "delete_on_termination": True}
     root = common | {"source_type": "image", "uuid": cloud.image, "boot_index": 0}
@@ -91,6 +112,10 @@ def test_a_data_volume_is_attached_extended_and_detached(cloud):
     assert attachment["device"] == reply.content["device"]
     assert cloud.attach(server, volume).refused(400, "already attached")
     assert cloud.cinder.delete(path).refused(400, "Volume status must be available or error")
+    snapshot = cloud.cinder.post(
+        "/snapshots", {"snapshot": {"volume_id": volume["id"]}}, version="3.65"
+    )
+    assert snapshot.refused(400, "must be available")
     flag = {"os-update_readonly_flag": {"readonly": True}}
     assert cloud.cinder.post(f"{path}/action", flag).refused(400, "must be available")
 

@@ -36,7 +36,14 @@ BLANK = {"source_type": "blank", "destination_type": "local", "boot_index": -1}
         ({"availability_zone": "nowhere"}, "availability zone is not available"),
         ({"security_groups": [{"name": "no-such-group"}]}, "no-such-group"),
         ({"hints": {"group": MISSING}}, "could not be found"),
+        ({"networks": [{}]}, "Bad network"),
         ({"block_device_mapping_v2": [BLANK]}, "Boot sequence"),
+        ({"block_device_mapping_v2": [BLANK], "imageRef": None}, "Block Device Mapping is Invalid"),
+        ({"block_device_mapping": [{"device_name": "vdb"}]}, "Unrecognized legacy format"),
+        (
+            {"block_device_mapping": [{"device_name": "vdb"}], "block_device_mapping_v2": [BLANK]},
+            "different block_device_mapping syntaxes",
+        ),
     ],
 )
 def test_a_bad_boot_is_refused(cloud, fields, words):
@@ -49,8 +56,11 @@ def test_a_bad_boot_is_refused(cloud, fields, words):
         (BLANK | {"guest_format": "swap", "volume_size": 999_999}, "Swap drive requested"),
         (BLANK | {"volume_size": 999_999}, "Ephemeral disks requested"),
         (BLANK | {"destination_type": "volume"}, "non-zero size"),
+        (BLANK | {"destination_type": "volume", "volume_size": 1, "volume_type": "none"}, "none"),
+        (BLANK | {"source_type": "image", "uuid": MISSING}, "image to local is not supported"),
+        ({"destination_type": "volume"}, "Mapping is Invalid"),
         ({"source_type": "volume", "destination_type": "volume"}, "Missing device UUID"),
-        ({"source_type": "volume", "destination_type": "volume", "uuid": MISSING}, "get volume"),
+        ({"source_type": "volume", "destination_type": "volume", "uuid": MISSING}, "not be found"),
         ({"source_type": "snapshot", "destination_type": "volume", "uuid": MISSING}, "snapshot"),
     ],
 )
@@ -58,6 +68,10 @@ def test_a_bad_disk_is_refused(cloud, disk, words):
     root = {"source_type": "image", "destination_type": "local", "boot_index": 0}
     mappings = [root | {"uuid": cloud.image}, disk]
     assert cloud.boot(block_device_mapping_v2=mappings).refused(400, words)
+
+
+def test_metadata_is_limited(cloud):
+    assert cloud.boot(metadata={str(n): "" for n in range(129)}).refused(403, "exceeds 128")
 
 
 def test_a_server_is_found_by_its_tag_and_its_deletion_by_its_name(cloud):
@@ -212,6 +226,7 @@ def test_an_anti_affinity_group_holds_one_server_for_each_of_two_hosts(cloud):
     assert first["hostId"] != second["hostId"]
     third = cloud.wait_server(cloud.boot(hints={"group": group_id}).content, "ERROR")
     assert "No valid host was found" in third["fault"]["message"]
+    assert cloud.act(third, "rebuild", {"imageRef": cloud.image}).status == 409
     members = cloud.nova.get(f"/os-server-groups/{group_id}").content["members"]
     assert {first["id"], second["id"]} <= set(members)
     assert cloud.nova.delete(f"/os-server-groups/{group_id}").status == 204

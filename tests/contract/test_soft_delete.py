@@ -43,6 +43,16 @@ def test_soft_delete_hides_a_server_from_lists_until_it_is_restored(cloud):
     assert cloud.act(server, "restore").status == 409
 
 
+def test_soft_delete_frees_quota(cloud, sandbox_only):
+    def used():
+        return cloud.nova.get("/limits").content["absolute"]["totalInstancesUsed"]
+
+    server = cloud.server()
+    assert used() == 1
+    soft_delete(cloud, server)
+    assert used() == 0
+
+
 def test_soft_delete_keeps_ports_and_volumes_until_it_is_forced(cloud):
     subnet, group = cloud.subnet(), cloud.make("security_group")
     port = cloud.port(subnet, security_groups=[group["id"]])

@@ -45,9 +45,10 @@ V6 = {"cidr": "fd00:62::/64", "ip_version": 6}
     ("fields", "status", "words"),
     [
         ({"cidr": "10.61.0.0/24"}, 400, "overlaps"),
-        ({"cidr": "10.62.0.0/33"}, 400, "cidr"),
+        ({"cidr": "10.62.0.0/33"}, 400, "10.62.0.0/33"),
         ({"cidr": "10.62.0.0/31"}, 400, "incompatible with DHCP"),
         ({"cidr": "224.1.0.0/24"}, 400, "Multicast"),
+        ({"cidr": "0.0.0.0/0"}, 400, "InvalidInput"),
         ({"ip_version": 6}, 400, "does not match the ip_version"),
         ({"prefixlen": 24}, 400, "must not be supplied together"),
         ({"gateway_ip": "10.62.0.255"}, 400, "Gateway is not valid"),
@@ -136,3 +137,22 @@ def test_an_unattached_port_holds_its_subnet_and_network(cloud):
     cloud.neutron.delete(f"/ports/{port['id']}")
     assert cloud.neutron.delete(network_path).status == 204
     assert cloud.neutron.get(f"/subnets/{subnet['id']}").status == 404
+
+
+def test_a_pool_holds_its_subnets_to_its_prefixes(cloud):
+    def add_pool(*prefixes, **fields):
+        return cloud.post("subnetpool", name=unique(), prefixes=prefixes, **fields)
+
+    assert add_pool("10.63.0.0/24", "fd00:63::/48").refused(400, "PrefixVersionMismatch")
+    assert add_pool("10.63.0.0/24", min_prefixlen=26, max_prefixlen=25).refused(400, "Bounds")
+    source = add_pool("10.63.0.0/24", min_prefixlen=24).content
+    assert cloud.change("subnetpool", source, prefixes=["10.64.0.0/24"]).refused(
+        400, "PrefixUpdate"
+    )
+    base = {"network_id": cloud.make("network")["id"], "ip_version": 4}
+    assert cloud.post("subnet", **base, use_default_subnetpool=True).refused(400, "No default")
+    base["subnetpool_id"] = source["id"]
+    assert cloud.post("subnet", **base | {"ip_version": 6}).refused(400, "Cannot allocate IPv6")
+    assert cloud.post("subnet", **base, cidr="10.64.0.0/24").refused(500, "SubnetAllocationError")
+    pools = [pool("10.63.0.5", "10.63.0.9")]
+    assert cloud.post("subnet", **base, allocation_pools=pools).refused(400, "allowed only")

@@ -125,6 +125,9 @@ def test_an_administrator_chooses_external_addresses(admin):
     info["external_fixed_ips"] = [{"ip_address": "203.0.113.9"}]
     router = admin.make("router", external_gateway_info=info, ha=True)
     assert router["external_gateway_info"]["external_fixed_ips"][0]["ip_address"] == "203.0.113.9"
+    assert not router["external_gateway_info"]["enable_snat"]
+    again = admin.change("router", router, external_gateway_info={"network_id": admin.public})
+    assert again.content["external_gateway_info"]["enable_snat"]
     same = {"floating_network_id": admin.public, "floating_ip_address": "203.0.113.9"}
     assert admin.post("floatingip", **same).refused(409, "IpAddressAlreadyAllocated")
 
@@ -141,3 +144,38 @@ def test_an_administrator_schedules_to_agents(admin, kind, thing, second):
     assert admin.neutron.post(f"/agents/{two}/{word}-{thing}s", body).status == second
     assert admin.neutron.delete(f"/agents/{one}/{word}-{thing}s/{id_}").status == 204
     assert admin.neutron.ids(f"/agents/{one}/{word}-{thing}s") == []
+
+
+def test_a_member_cannot_harm_what_others_rely_on(cloud):
+    (default,) = cloud.neutron.get("/security-groups").content
+    assert cloud.neutron.delete(f"/security-groups/{default['id']}").refused(409, "RemoveDefault")
+    assert cloud.change("security_group", default, name="mine").refused(409, "UpdateDefault")
+    assert cloud.glance.delete(f"/images/{cloud.image}").status == 403
+    subnet = cloud.post("subnet", network_id=cloud.public, cidr="10.61.0.0/24", ip_version=4)
+    assert subnet.refused(403, "create_subnet")
+
+
+def test_a_project_without_networks_cannot_have_one_chosen(other):
+    assert other.boot(networks="auto").refused(400, "Unable to automatically allocate")
+    assert other.server(networks=None, version="2.36")["addresses"] == {}
+
+
+def test_a_root_volume_takes_another_image_only_from_2_93(cloud):
+    volume = cloud.volume(imageRef=cloud.image)
+    image_id = cloud.act(cloud.server(), "createImage", {"name": "second"}).content
+    assert cloud.boot(imageRef=image_id).refused(400, "not active")
+    server = cloud.wait_server(cloud.boot_from(volume).content, "ACTIVE")
+    rebuild = {"imageRef": image_id}
+    assert cloud.act(server, "rebuild", rebuild, version="2.92").refused(400, "different image")
+    assert cloud.act(server, "rebuild", rebuild, version="2.93").status == 202
+    assert cloud.read("volume", volume)["volume_image_metadata"]["image_id"] == image_id
+
+
+def test_a_volume_type_goes_only_when_no_volume_has_it(cloud, admin):
+    id_ = admin.cinder.post("/types", {"volume_type": {"name": "gold"}}).content["id"]
+    volume = cloud.volume(volume_type="gold")
+    assert cloud.cinder.delete(f"/types/{id_}").status == 403
+    assert admin.cinder.delete(f"/types/{id_}").refused(400, "in use")
+    cloud.cinder.delete(f"/volumes/{volume['id']}")
+    cloud.wait_gone(cloud.cinder, f"/volumes/{volume['id']}")
+    assert [admin.cinder.delete(f"/types/{id_}").status for _ in range(2)] == [202, 404]

@@ -19,7 +19,7 @@ class Invalid(Exception):
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
         self.reason = reason
-        self.field = ""
+        self.where = ""
 
 
 def is_uuid(value: object) -> bool:
@@ -149,7 +149,8 @@ def _within(field: str, check: Check, value: Any) -> Any:
     try:
         return check(value)
     except Invalid as error:
-        error.field = error.field or field
+        # The real services repeat the value too, secret or not.
+        error.where = error.where or f"Invalid input for field/attribute {field}. Value: {value}. "
         raise
 
 
@@ -158,8 +159,7 @@ def checked(check: Check, value: Any) -> Any:
     try:
         return check(value)
     except Invalid as error:
-        where = f"Invalid input for field/attribute {error.field}. " if error.field else ""
-        raise Fault(400, where + error.reason) from None
+        raise Fault(400, error.where + error.reason) from None
 
 
 def body(call: Call, key: str, fields: Mapping[str, Check], *required: str) -> Doc:

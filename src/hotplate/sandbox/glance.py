@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from http import HTTPStatus
 
-from hotplate.sandbox.store import Doc, Table
+from hotplate.sandbox.store import Doc, Table, public
 from hotplate.sandbox.web import Answer, Call, Fault, Service
 from hotplate.sandbox.world import World, step
 
@@ -64,7 +64,7 @@ def visible(call: Call, image: Doc) -> bool:
 
 def _view(image: Doc) -> Doc:
     path = f"/v2/images/{image['id']}"
-    return image | {"self": path, "file": f"{path}/file", "schema": "/v2/schemas/image"}
+    return public(image) | {"self": path, "file": f"{path}/file", "schema": "/v2/schemas/image"}
 
 
 @SERVICE.route("GET", "", anonymous=True)

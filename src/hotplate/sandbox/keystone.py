@@ -1,8 +1,9 @@
-"""Keystone: password and token log-in, the catalog, and looking up users and projects."""
+"""Keystone: logging in, the catalog, and looking up users and projects."""
 
 from __future__ import annotations
 
 import hmac
+from dataclasses import replace
 from typing import Any
 
 from hotplate.sandbox.store import Doc, Table, public
@@ -12,8 +13,11 @@ from hotplate.sandbox.world import PASSWORD, REGION, World
 SERVICE = Service("/identity", keystone_error)
 USERS = Table("user", ("name",))
 PROJECTS = Table("project", ("name",))
+CREDENTIALS = Table("application_credential")
+TRUSTS = Table("trust")
 
 _TOKEN_LIFE_S = 3600
+_UNSCOPED, _PROJECT, _DELEGATED = "u", "p", "d"
 _DOMAIN = {"id": "default", "name": "Default"}
 _CATALOG = (
     ("identity", "keystone", "/identity/v3"),
@@ -37,9 +41,9 @@ def add_account(world: World, name: str, *, admin: bool = False) -> Account:
 
 def authenticate(call: Call) -> Account:
     found = _read_token(call.world, call.headers.get("x-auth-token", ""))
-    if found is None or not found[2]:
+    if found is None or found[2] == _UNSCOPED:
         raise _unauthorized()
-    return _account(found[0])
+    return replace(_account(found[0]), delegated=found[2] == _DELEGATED)
 
 
 def _account(user: Doc) -> Account:
@@ -50,18 +54,18 @@ def _unauthorized() -> Fault:
     return Fault(401, "The request you have made requires authentication.")
 
 
-def _token(user: Doc, expires: int, scoped: bool) -> str:
+def _token(user: Doc, expires: int, scope: str) -> str:
     # Tokens are signed rather than stored, so logging in leaves nothing behind.
-    claim = f"{user['id']}.{expires}.{scoped:d}"
+    claim = f"{user['id']}.{expires}.{scope}"
     return f"{claim}.{hmac.new(user['_key'].encode(), claim.encode(), 'sha256').hexdigest()}"
 
 
-def _read_token(world: World, token: str) -> tuple[Doc, int, bool] | None:
+def _read_token(world: World, token: str) -> tuple[Doc, int, str] | None:
     try:
-        user_id, expires, scoped, _ = token.split(".")
+        user_id, expires, scope, _ = token.split(".")
         user = world.store.get(USERS, user_id)
-        if user and token == _token(user, int(expires), scoped == "1") and int(expires) > world.now:
-            return user, int(expires), scoped == "1"
+        if user and token == _token(user, int(expires), scope) and int(expires) > world.now:
+            return user, int(expires), scope
     except ValueError:
         pass
     return None
@@ -94,22 +98,37 @@ def _log_in(call: Call) -> Answer:
     try:
         auth = call.json()["auth"]
         method = auth["identity"]["methods"][0]
-        user = _identify(call, method, auth["identity"][method])
-        scoped = auth.get("scope", "unscoped") != "unscoped"
-        if scoped and _named(call, PROJECTS, auth["scope"].get("project"))["name"] != user["name"]:
-            raise _unauthorized()
+        user, scope = _identify(call, method, auth["identity"][method])
+        if scope != _DELEGATED:
+            user, scope = _scope(call, user, auth.get("scope", "unscoped"))
     except (LookupError, TypeError, AttributeError) as error:
         raise Fault(400, f"Invalid input for field auth: {error}") from None
     expires = int(call.world.now) + _TOKEN_LIFE_S
-    call.reply_headers["x-subject-token"] = _token(user, expires, scoped)
-    return 201, {"token": _describe(call, user, expires, scoped) | {"methods": [method]}}
+    call.reply_headers["x-subject-token"] = _token(user, expires, scope)
+    return 201, {"token": _describe(call, user, expires, scope) | {"methods": [method]}}
 
 
-def _identify(call: Call, method: str, proof: Doc) -> Doc:
+def _identify(call: Call, method: str, proof: Doc) -> tuple[Doc, str]:
     if method == "password" and proof["user"]["password"] == PASSWORD:
-        return _named(call, USERS, proof["user"])
+        return _named(call, USERS, proof["user"]), _UNSCOPED
     if method == "token" and (found := _read_token(call.world, proof["id"])):
-        return found[0]
+        return found[0], found[2]
+    if method == "application_credential":
+        credential = call.store.get(CREDENTIALS, str(proof["id"]))
+        if credential and credential["secret"] == proof["secret"]:
+            return call.store.require(USERS, credential["user_id"]), _DELEGATED
+    raise _unauthorized()
+
+
+def _scope(call: Call, user: Doc, asked: Any) -> tuple[Doc, str]:
+    if asked == "unscoped":
+        return user, _UNSCOPED
+    if "OS-TRUST:trust" in asked:
+        trust = _named(call, TRUSTS, asked["OS-TRUST:trust"])
+        if trust["trustee_user_id"] == user["id"]:
+            return call.store.require(USERS, trust["trustor_user_id"]), _DELEGATED
+    elif _named(call, PROJECTS, asked.get("project"))["id"] == user["_project_id"]:
+        return user, _PROJECT
     raise _unauthorized()
 
 
@@ -124,7 +143,7 @@ def _named(call: Call, table: Table, reference: Any) -> Doc:
     return found
 
 
-def _describe(call: Call, user: Doc, expires: int, scoped: bool) -> Doc:
+def _describe(call: Call, user: Doc, expires: int, scope: str) -> Doc:
     left_s = expires - int(call.world.now)
     token: Doc = {
         "methods": ["password"],
@@ -134,7 +153,7 @@ def _describe(call: Call, user: Doc, expires: int, scoped: bool) -> Doc:
         "expires_at": call.world.stamp(".000000Z", plus_s=left_s),
         "issued_at": call.world.stamp(".000000Z", plus_s=left_s - _TOKEN_LIFE_S),
     }
-    if not scoped:
+    if scope == _UNSCOPED:
         return token
     roles = ["reader", "member", *(["manager", "admin"] if user["_admin"] else [])]
     return token | {

@@ -6,7 +6,7 @@ from hotplate.sandbox.cinder.service import save
 from hotplate.sandbox.store import Doc, Table
 from hotplate.sandbox.world import World, step
 
-VOLUMES = Table("volume", ("metadata", "name", "project_id", "_attachment_ids"))
+VOLUMES = Table("volume", ("metadata", "name", "project_id", "volume_type_id", "_attachment_ids"))
 SNAPSHOTS = Table("snapshot", ("metadata", "name", "volume_id", "project_id"))
 BACKUPS = Table("backup", ("name", "volume_id", "project_id"))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hotplate.sandbox import checks
 from hotplate.sandbox.cinder.service import SERVICE
+from hotplate.sandbox.cinder.tables import VOLUMES
 from hotplate.sandbox.store import Doc, Table
 from hotplate.sandbox.web import Answer, Call, Fault
 from hotplate.sandbox.world import World
@@ -42,15 +43,20 @@ def _list(call: Call) -> Answer:
 
 @SERVICE.route("GET", "/v3/types/*")
 def _show(call: Call, id_: str) -> Answer:
-    if id_ != "default" and not call.store.get(TYPES, id_):
+    found = require_type(call.world, DEFAULT_TYPE) if id_ == "default" else _require_id(call, id_)
+    return 200, {"volume_type": found}
+
+
+def _require_id(call: Call, id_: str) -> Doc:
+    found = call.store.get(TYPES, id_)
+    if found is None:
         raise Fault(404, f"Volume type {id_} could not be found.")
-    return 200, {"volume_type": require_type(call.world, DEFAULT_TYPE if id_ == "default" else id_)}
+    return found
 
 
 @SERVICE.route("POST", "/v3/types")
 def _create(call: Call) -> Answer:
-    if not call.account.admin:
-        raise Fault(403, "Policy doesn't allow volume_extension:type_create to be performed.")
+    _needs_admin(call, "create")
     fields = {
         "name": checks.text(least=1),
         "description": checks.optional(checks.text()),
@@ -61,3 +67,19 @@ def _create(call: Call) -> Answer:
         raise Fault(409, f"Volume Type {asked['name']} already exists.")
     made = add_type(call.world, asked["name"], asked.get("description"), asked.get("extra_specs"))
     return 200, {"volume_type": made}
+
+
+@SERVICE.route("DELETE", "/v3/types/*")
+def _delete(call: Call, id_: str) -> Answer:
+    _needs_admin(call, "delete")
+    if _require_id(call, id_)["name"] == DEFAULT_TYPE:
+        raise Fault(400, f"The volume type {id_} is a default volume type and cannot be deleted.")
+    if call.store.has(VOLUMES, "volume_type_id", id_):
+        raise Fault(400, "Target volume type is still in use.")
+    call.store.delete(TYPES, id_)
+    return 202, None
+
+
+def _needs_admin(call: Call, verb: str) -> None:
+    if not call.account.admin:
+        raise Fault(403, f"Policy doesn't allow volume_extension:type_{verb} to be performed.")

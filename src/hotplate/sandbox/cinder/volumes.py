@@ -180,7 +180,7 @@ def _delete(call: Call, id_: str) -> Answer:
     volume = require(call, VOLUMES, id_)
     if call.flag("force") and call.version >= (3, 23):
         if not call.account.admin:
-            rule = "volume_extension:volume_admin_actions:force_delete"
+            rule = "volume:force_delete"
             raise Fault(403, f"Policy doesn't allow {rule} to be performed.")
         volume["status"] = volume["status"] if volume["attachments"] else "error"
     if not begin_delete(call.world, volume, cascade=call.flag("cascade")):

@@ -86,8 +86,7 @@ class FloatingIps(Collection):
             doc["port_id"] = None
         if given.get("fixed_ip_address") and "port_id" not in given:
             raise _needs_port()
-        if "port_id" in given or not given:
-            _associate(call, doc, given.get("fixed_ip_address"))
+        _associate(call, doc, given.get("fixed_ip_address"))
 
     def on_delete(self, call: Call, doc: Doc) -> None:
         for port in call.store.find(PORTS, "device_id", doc["id"]):

@@ -122,9 +122,11 @@ def _exact(
         message = f"IP address {address} is not a valid IP for the specified subnet."
         raise Fault(400, message, "InvalidIpForSubnet")
     if is_automatic(subnet) and not routed and entry not in (*held, automatic(subnet, port)):
-        raise invalid(
+        raise Fault(
+            400,
             f"IPv6 address {address} cannot be directly assigned to a port on subnet "
-            f"{subnet['id']} as the subnet is configured for automatic addresses"
+            f"{subnet['id']} as the subnet is configured for automatic addresses",
+            "AllocationOnAutoAddressSubnet",
         )
     if entry in chosen or (entry not in held and holder(world, subnet["id"], address)):
         message = f"IP address {address} already allocated in subnet {subnet['id']}"

@@ -56,11 +56,11 @@ class Routers(Collection):
         check_zones(doc)
         doc.setdefault("distributed", False)
         doc.setdefault("ha", False)
-        _set_gateway(call, doc, None, "create_router")
+        _set_gateway(call, doc, "create_router")
 
     def on_update(self, call: Call, doc: Doc, old: Doc, given: Doc) -> None:
         if "external_gateway_info" in given:
-            _set_gateway(call, doc, old["external_gateway_info"], "update_router")
+            _set_gateway(call, doc, "update_router")
         for route in given.get("routes", ()):
             if not any(_is_on(route["nexthop"], subnet) for subnet in _subnets(call, doc)):
                 raise Fault(
@@ -73,7 +73,7 @@ class Routers(Collection):
     def on_delete(self, call: Call, doc: Doc) -> None:
         if interfaces := _ports(call, doc, _INTERFACE):
             ids = ", ".join(port["id"] for port in interfaces)
-            raise Fault(409, f"Router {doc['id']} still has ports: {ids}", "RouterInUse")
+            raise Fault(409, f"Router {doc['id']} has ports still attached: {ids}", "RouterInUse")
         for port in _ports(call, doc, _GATEWAY):
             remove_port(call.world, port["id"])
 
@@ -95,7 +95,7 @@ def _is_on(address: str, subnet: Doc) -> bool:
     return ip_address(address) in ip_network(subnet["cidr"])
 
 
-def _set_gateway(call: Call, router: Doc, old: Doc | None, rule: str) -> None:
+def _set_gateway(call: Call, router: Doc, rule: str) -> None:
     info = router["external_gateway_info"]
     for name in ("enable_snat", "external_fixed_ips"):
         if info and name in info and not call.account.admin:
@@ -112,7 +112,7 @@ def _set_gateway(call: Call, router: Doc, old: Doc | None, rule: str) -> None:
                 "RouterExternalGatewayInUseByFloatingIp",
             )
         remove_port(call.world, port["id"])
-        port = old = None
+        port = None
     if not info:
         return
     wanted = {"fixed_ips": info["external_fixed_ips"]} if info.get("external_fixed_ips") else {}
@@ -124,7 +124,7 @@ def _set_gateway(call: Call, router: Doc, old: Doc | None, rule: str) -> None:
         ipam.assign(call.world, port, wanted["fixed_ips"], port["fixed_ips"])
         revise(call.world, PORTS, port)
     info["external_fixed_ips"] = port["fixed_ips"]
-    info.setdefault("enable_snat", old["enable_snat"] if old else True)
+    info.setdefault("enable_snat", True)
 
 
 def _check_overlap(call: Call, router: Doc, subnets: list[Doc]) -> None:

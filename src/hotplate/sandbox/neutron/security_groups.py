@@ -96,8 +96,10 @@ def default_group(world: World, project_id: str) -> Doc:
     )
 
 
-def _protocol(value: Any) -> str:
+def _protocol(value: Any) -> str | None:
     name = str(value).lower()
+    if name == "any":
+        return None
     if name in _PROTOCOLS or name in map(str, range(256)):
         return name
     raise Fault(

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 
 from hotplate.sandbox import checks, glance
 from hotplate.sandbox.cinder.service import save as save_volume
-from hotplate.sandbox.cinder.snapshots import take_snapshot
 from hotplate.sandbox.cinder.tables import VOLUMES
 from hotplate.sandbox.cinder.volumes import image_fields
 from hotplate.sandbox.nova import boot, deletion, disks, state
@@ -15,7 +15,7 @@ from hotplate.sandbox.nova.groups import fits_a_host
 from hotplate.sandbox.nova.labels import check_metadata_size
 from hotplate.sandbox.nova.servers import editable_fields, view
 from hotplate.sandbox.nova.service import SERVICE, needs_version, since
-from hotplate.sandbox.store import Doc
+from hotplate.sandbox.store import Doc, public
 from hotplate.sandbox.web import Answer, Call, Fault
 from hotplate.sandbox.world import World, step
 
@@ -154,16 +154,17 @@ def _create_image(call: Call, server: Doc) -> Answer:
     asked = checks.body(call, "createImage", fields, "name")
     state.require_state(server, "createImage", *state.SETTLED)
     state.record_action(call, server, "createImage")
-    image = glance.add_image(
-        call.world, server["project_id"], asked["name"], visibility="private", status="queued"
-    )
-    properties = {"image_type": "snapshot", "instance_uuid": server["id"]}
-    call.store.put(glance.IMAGES, properties | asked.get("metadata", {}) | image)
-    for disk in server["disks"] if disks.root_disk(server) else ():
-        if volume := call.store.get(VOLUMES, disk["volume_id"]):
-            take_snapshot(call, volume, {"name": f"snapshot for {asked['name']}"})
-    state.begin(call.world, server, "image_uploading", state.finish_task, {})
-    call.world.later(state.TASK_S, glance.finish_image, image["id"])
+    image = glance.add_image(call.world, server["project_id"], asked["name"], visibility="private")
+    if disks.root_disk(server):
+        mappings = json.dumps(disks.snapshot_volumes(call, server, f"snapshot for {asked['name']}"))
+        image |= {"block_device_mapping": mappings, "bdm_v2": "True", "size": 0}
+        image["_snapshots"] = True
+    else:
+        image |= {"status": "queued", "image_type": "snapshot", "instance_uuid": server["id"]}
+        state.begin(call.world, server, "image_uploading", state.finish_task, {})
+        call.world.later(state.TASK_S, glance.finish_image, image["id"])
+    call.store.put(glance.IMAGES, public(asked.get("metadata", {})) | image)
+    state.save(call.world, server)
     if call.version >= (2, 45):
         return 202, {"image_id": image["id"]}
     call.reply_headers["location"] = f"{call.origin}/image/images/{image['id']}"

@@ -5,12 +5,14 @@
 
 from __future__ import annotations
 
+import json
 import re
 import string
 from itertools import product
 
 from hotplate.sandbox import checks, glance
 from hotplate.sandbox.cinder import attachments
+from hotplate.sandbox.cinder.snapshots import take_snapshot
 from hotplate.sandbox.cinder.tables import SNAPSHOTS, VOLUMES
 from hotplate.sandbox.cinder.types import require_type
 from hotplate.sandbox.cinder.volumes import begin_delete, create_volume
@@ -88,10 +90,21 @@ def plan_disks(call: Call, server: Doc, asked: Doc) -> None:
             raise _invalid("Invalid source_type field.")
         if mapping["source_type"] != "blank" and "uuid" not in mapping:
             raise _invalid("Missing device UUID.")
+    mappings = _with_image_volumes(call, server, mappings)
     _check_local(server, [x for x in mappings if x.get("destination_type") != "volume"])
     for mapping in sorted(mappings, key=lambda mapping: mapping.get("boot_index") != 0):
         if mapping.get("destination_type") == "volume":
             _plan_volume(call, server, mapping)
+
+
+def _with_image_volumes(call: Call, server: Doc, mappings: list[Doc]) -> list[Doc]:
+    """The image of a volume-backed server stands for snapshots of its volumes."""
+    image = glance.find_image(call, server["image_id"]) or {}
+    root = next(mapping for mapping in mappings if mapping.get("boot_index") == 0)
+    if not image.get("_snapshots") or root.get("destination_type") == "volume":
+        return mappings
+    snapshots = [x | {"uuid": x["snapshot_id"]} for x in json.loads(image["block_device_mapping"])]
+    return snapshots + [mapping for mapping in mappings if mapping is not root]
 
 
 def _check_local(server: Doc, mappings: list[Doc]) -> None:
@@ -127,7 +140,7 @@ def _plan_volume(call: Call, server: Doc, mapping: Doc) -> None:
         raise _invalid("Specifying volume type to existing volume is not supported.")
     volume = call.store.get(VOLUMES, mapping["uuid"])
     if volume is None or not call.owns(volume):
-        raise _invalid(f"failed to get volume {mapping['uuid']}.")
+        raise Fault(400, f"Volume {mapping['uuid']} could not be found.")
     if root and not volume["bootable"]:
         raise Fault(400, f"Block Device {volume['id']} is not bootable.")
     server["disks"].append(hold(call, server, volume, mapping, root=root))
@@ -215,3 +228,20 @@ def release_volumes(world: World, server: Doc, *, terminate: bool) -> None:
 
 def root_disk(server: Doc) -> Doc | None:
     return next((disk for disk in server["disks"] if disk["root"]), None)
+
+
+def snapshot_volumes(call: Call, server: Doc, name: str) -> list[Doc]:
+    """Snapshot a server's volumes, and return mappings that would boot from the snapshots."""
+    return [
+        {
+            "source_type": "snapshot",
+            "destination_type": "volume",
+            "snapshot_id": take_snapshot(call, volume, {"name": name})["id"],
+            "volume_size": volume["size"],
+            "boot_index": 0 if disk["root"] else None,
+            "device_name": disk["device"],
+            "delete_on_termination": disk["delete_on_termination"],
+        }
+        for disk in server["disks"]
+        if (volume := call.store.get(VOLUMES, disk["volume_id"]))
+    ]

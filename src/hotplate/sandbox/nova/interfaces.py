@@ -77,8 +77,6 @@ def _detach(call: Call, id_: str, port_id: str) -> Answer:
     server = state.require_server(call, id_)
     state.require_unlocked(call, server)
     state.require_state(server, "detach_interface", *_STATES)
-    if PORTS_API.find(call, port_id) is None:
-        raise Fault(404, f"Port id {port_id} could not be found.")
     state.record_action(call, server, "detach_interface")
     state.save(call.world, server)
     call.world.later(state.TASK_S, detach_port, id_, port_id)

@@ -61,7 +61,9 @@ def _view(call: Call, pair: Doc, *more: str) -> Doc:
 def _create(call: Call) -> Answer:
     imports_only = call.version >= (2, 92)
     fields = {
-        "name": checks.text(least=1, pattern=r"[\w@. -]+" if imports_only else r"[\w -]+"),
+        "name": checks.text(
+            least=1, pattern=r"(?a:[\w@. -]+)" if imports_only else r"(?a:[\w -]+)"
+        ),
         "public_key": checks.text(65535),
         **checks.between(call, 2, type=checks.one_of("ssh", "x509")),
         **checks.between(call, 10, user_id=checks.text()),

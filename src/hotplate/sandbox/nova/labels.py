@@ -10,12 +10,12 @@ from hotplate.sandbox.web import Answer, Call, Fault
 
 _TAG = checks.text(60, least=1, pattern="[^,/]*")
 TAGS = checks.list_of(_TAG, most=50)
-_MOST_METADATA = 128
+MOST_METADATA = 128
 
 
 def check_metadata_size(metadata: Doc) -> None:
-    if len(metadata) > _MOST_METADATA:
-        raise Fault(403, f"Maximum number of metadata items exceeds {_MOST_METADATA}")
+    if len(metadata) > MOST_METADATA:
+        raise Fault(403, f"Maximum number of metadata items exceeds {MOST_METADATA}")
 
 
 def _for_metadata(call: Call, id_: str) -> Doc:

@@ -69,7 +69,7 @@ def find_security_group(call: Call, name: str) -> str:
             "specific.",
         )
     if not own:
-        raise Fault(400, f"Security group {name} not found.")
+        raise Fault(400, f"Unable to find security_group with name or id '{name}'")
     return str(own[0])
 
 

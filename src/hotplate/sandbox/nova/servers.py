@@ -1,4 +1,4 @@
-"""Showing, listing and renaming servers."""
+"""Showing, listing, counting and renaming servers."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from heapq import merge
 from hotplate.sandbox import checks
 from hotplate.sandbox.neutron.tables import FLOATING_IPS, NETWORKS, SECURITY_GROUPS
 from hotplate.sandbox.nova import networking, state
+from hotplate.sandbox.nova.labels import MOST_METADATA
 from hotplate.sandbox.nova.service import PAGE, SERVICE, bookmark, links, since
 from hotplate.sandbox.nova.state import GONE_SERVERS, GROUPS, SERVERS
 from hotplate.sandbox.store import Doc, Where
@@ -213,3 +214,21 @@ def _actions(call: Call, id_: str) -> Answer:
     server = gone if gone and call.owns(gone) else state.require_server(call, id_)
     actions = [x | since(call, 58, updated_at=x["start_time"]) for x in server["actions"]]
     return 200, {"instanceActions": actions}
+
+
+@SERVICE.route("GET", "/v2.1/limits")
+def _limits(call: Call) -> Answer:
+    servers = call.store.find(SERVERS, "project_id", call.account.project_id)
+    flavors = [x["flavor"] for x in servers if x["vm_state"] not in ("soft-delete", "deleted")]
+    absolute = {
+        **dict.fromkeys(("maxTotalInstances", "maxTotalCores", "maxTotalRAMSize"), -1),
+        **dict.fromkeys(("maxTotalKeypairs", "maxServerGroups", "maxServerGroupMembers"), -1),
+        "maxServerMeta": MOST_METADATA,
+        "totalInstancesUsed": len(flavors),
+        "totalCoresUsed": sum(flavor["vcpus"] for flavor in flavors),
+        "totalRAMUsed": sum(flavor["ram"] for flavor in flavors),
+        "totalServerGroupsUsed": len(
+            call.store.find(GROUPS, "project_id", call.account.project_id)
+        ),
+    }
+    return 200, {"limits": {"rate": [], "absolute": absolute}}

@@ -72,13 +72,12 @@ def _attach(call: Call, id_: str) -> Answer:
     state.require_state(server, "attach_volume", *_STATES)
     volume = require(call, VOLUMES, asked["volumeId"])
     holders = [attachment["server_id"] for attachment in volume["attachments"]]
-    if any(disk["volume_id"] == volume["id"] for disk in server["disks"]):
-        raise Fault(400, f"Invalid volume: volume {volume['id']} already attached")
-    if holders and not volume["multiattach"]:
+    holders += [id_ for disk in server["disks"] if disk["volume_id"] == volume["id"]]
+    if id_ in holders or (holders and not volume["multiattach"]):
         raise Fault(
             400,
             f"Invalid volume: volume {volume['id']} is already attached to instances: "
-            + " ".join(holders),
+            + " ".join(sorted(set(holders))),
         )
     disk = disks.hold(call, server, volume, asked | {"device_name": asked.get("device")})
     state.record_action(call, server, "attach_volume")
