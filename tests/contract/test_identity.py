@@ -56,7 +56,8 @@ def test_only_a_password_token_can_create_a_trust(cloud, request):
         return keystone.post("/auth/tokens", {"auth": auth})
 
     path = f"/users/{me}/application_credentials"
-    made = keystone.post(path, {"application_credential": {"name": unique()}}).content
+    roles = {"roles": [{"name": "member"}]}
+    made = keystone.post(path, {"application_credential": {"name": unique(), **roles}}).content
     request.addfinalizer(lambda: keystone.delete(f"{path}/{made['id']}"))
     assert log_in("application_credential", {"id": made["id"], "secret": "wrong"}).status == 401
     reply = log_in("application_credential", {"id": made["id"], "secret": made["secret"]})
@@ -64,7 +65,7 @@ def test_only_a_password_token_can_create_a_trust(cloud, request):
     assert cloud.nova.get("/flavors", headers=delegated).status == 200
 
     trust = {"trustor_user_id": me, "trustee_user_id": me, "project_id": cloud.wire.project_id}
-    body = {"trust": trust | {"impersonation": True, "roles": [{"name": "member"}]}}
+    body = {"trust": trust | {"impersonation": True, **roles}}
     refusal = keystone.post("/OS-TRUST/trusts", body, headers=delegated)
     assert refusal.refused(403, "Delegated tokens cannot manage trusts")
     trust_id = keystone.post("/OS-TRUST/trusts", body).content["id"]

@@ -9,6 +9,8 @@ from hotplate.sandbox.web import Answer, Call, Fault
 
 __all__ = ["SERVICE"]
 
+_ROLES = checks.list_of(checks.map_of(checks.one_of("id", "name"), checks.text()), least=1)
+
 
 def _allow(call: Call, user_id: str, what: str) -> None:
     if call.account.delegated:
@@ -29,7 +31,7 @@ def _delete(call: Call, table: Table, id_: str, owner: str) -> Answer:
 @SERVICE.route("POST", "/v3/users/*/application_credentials")
 def _create_credential(call: Call, user_id: str) -> Answer:
     _allow(call, user_id, "application credentials")
-    fields = dict.fromkeys(("name", "secret", "description"), checks.text())
+    fields = dict.fromkeys(("name", "secret", "description"), checks.text()) | {"roles": _ROLES}
     made = {"id": call.world.new_hex(), "secret": call.world.new_hex(), "user_id": user_id}
     made |= checks.body(call, CREDENTIALS.kind, fields, "name")
     made["project_id"] = call.account.project_id
@@ -47,7 +49,7 @@ def _create_trust(call: Call) -> Answer:
         **dict.fromkeys(("trustor_user_id", "trustee_user_id"), checks.text()),
         "project_id": checks.one_of(call.account.project_id),
         "impersonation": checks.one_of(True),
-        "roles": checks.list_of(checks.map_of(checks.one_of("id", "name"), checks.text()), least=1),
+        "roles": _ROLES,
     }
     trust = checks.body(call, "trust", fields, *fields)
     _allow(call, trust["trustor_user_id"], "trusts")
