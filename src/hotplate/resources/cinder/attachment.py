@@ -22,7 +22,8 @@ _SERVER_CANNOT_DETACH = ("ERROR", "SUSPENDED", "RESCUE")
 
 
 class AttachmentProperties(Properties):
-    instance_uuid: str = prop("The server.", names="nova.server")
+    # Without `names`, so that a broken server can be deleted first, which alone frees its volumes.
+    instance_uuid: str = prop("The id of the server.")
     volume_id: str = prop("The volume.", names="cinder.volume")
     mountpoint: str | None = prop(
         "The device to ask for, such as /dev/vdb. Most hypervisors choose their own, so look for "
@@ -46,6 +47,8 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
 
     async def prepare(self) -> None:
         server_id, volume_id = self.props.instance_uuid, self.props.volume_id
+        if await self._server() is None:
+            raise ResourceError(f"The cloud has no server with the id {server_id!r}.")
         found = await self.context.until(
             "the volume to be idle", lambda: volume_state.observe(self.cloud, volume_id)
         )
@@ -74,7 +77,7 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
 
     async def observe(self) -> Observation:
         if not self.props.given("instance_uuid"):
-            return Observation.failed("an attachment cannot be referred to by external_id")
+            raise ResourceError("An attachment has no id of its own, so it cannot be external.")
         listed = await self._listed_by_nova()
         found = await volume_state.observe(self.cloud, self.id)
         if found.state is State.GONE:
@@ -89,8 +92,6 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
         return Observation.pending(f"only {'Nova' if listed else 'Cinder'} lists the attachment")
 
     async def delete(self) -> None:
-        if not self.props.given("instance_uuid"):
-            return
         await self.context.until("the attachment to be idle", self._idle)
         if await self._is_left_to_server():
             return

@@ -51,6 +51,10 @@ class Volume(ResourceType[VolumeProperties]):
     }
 
     @classmethod
+    def erased_by(cls, name: str, new: VolumeProperties) -> bool:
+        return name == "backup_id" and new.given("backup_id")
+
+    @classmethod
     def check_change(cls, old: VolumeProperties, new: VolumeProperties) -> Iterator[Invalid]:
         if old.size and new.size and new.size < old.size:
             yield Invalid("Shrinking volume is not supported.", ("size",))

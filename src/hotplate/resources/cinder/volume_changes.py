@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from hotplate.resources.cinder import metadata, versions, volume_state
 from hotplate.resources.cinder.volume_properties import VolumeProperties
@@ -32,7 +31,8 @@ class VolumeChanges:
         if "metadata" in names:
             await self._set_metadata(change)
         if self._flips_read_only(volume, change):
-            await self._act("os-update_readonly_flag", readonly=bool(self._props.read_only))
+            action = {"os-update_readonly_flag": {"readonly": bool(self._props.read_only)}}
+            await self._cinder.post("volumes", self._id, "action", body=action)
 
     async def idle(self, what: str = "the volume to be idle") -> Body:
         found = await self._context.until(what, lambda: volume_state.observe(self._cloud, self._id))
@@ -153,9 +153,6 @@ class VolumeChanges:
         is_read_only = str(volume["metadata"].get("readonly")).lower() == "true"
         ever_set = any(props.given("read_only") for props in (self._props, *change.earlier))
         return "read_only" in change and ever_set and is_read_only != bool(self._props.read_only)
-
-    async def _act(self, action: str, **arguments: Any) -> None:
-        await self._cinder.post("volumes", self._id, "action", body={action: arguments})
 
     async def _read(self) -> Body:
         volume: Body = (await self._cinder.get("volumes", self._id))["volume"]

@@ -10,7 +10,7 @@ from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.rebuild import Rebuild
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import Body, ServerHandle
-from hotplate.sdk import Change
+from hotplate.sdk import Change, CloudError
 
 
 async def apply(
@@ -31,8 +31,8 @@ async def apply(
     await _label(server, current, props, change)
     if rebuild_request:
         await rebuild.run(rebuild_request)
-    elif "admin_pass" in change and props.admin_pass:
-        await server.act("changePassword", {"adminPass": props.admin_pass})
+    if "admin_pass" in change and props.admin_pass:
+        await _set_password(server, props.admin_pass)
     if "user_data" in change:
         server.context.memo["user_data"] = user_data.digest(props)
 
@@ -46,6 +46,22 @@ async def set_tags(
         await server.nova.delete("servers", server.id, "tags", tag)
     for tag in sorted(tags - held):
         await server.nova.put("servers", server.id, "tags", tag, body=None)
+
+
+async def _set_password(server: ServerHandle, password: str) -> None:
+    """Many guests cannot change it. Going back to the one that they have must work all the same."""
+    memo = server.context.memo
+    if memo.get("admin_pass") == password:
+        return
+    earlier = memo.pop("admin_pass", None)
+    await server.context.save()
+    try:
+        await server.act("changePassword", {"adminPass": password})
+    except CloudError as error:
+        if not error.may_have_happened:
+            memo["admin_pass"] = earlier
+        raise
+    memo["admin_pass"] = password
 
 
 async def _label(

@@ -36,7 +36,9 @@ class Rebuild:
             and props.user_data_update_policy != "IGNORE"
             and self._memo.get("user_data") != user_data.digest(props)
         )
-        if not (new_image or new_data or (earlier_failed and "image" in self._change)):
+        # A server can show the image of a rebuild that failed.
+        retry = earlier_failed and props.image != self._change.earlier[0].image
+        if not (new_image or new_data or retry):
             return None
         request: dict[str, Any] = {
             "imageRef": props.image if new_image else image_id or await self._root_image(current)
@@ -55,7 +57,10 @@ class Rebuild:
         rebuild = self._memo.get("rebuild") or {}
         if not rebuild or rebuild.get("failed"):
             rebuild = {"before": [action["request_id"] for action in await self._rebuilds()]}
-        rebuild["user_data"] = user_data.digest(self._props) if "user_data" in request else None
+        # What the memo is to say of the server once this has worked.
+        rebuild["result"] = {"admin_pass": request.get("adminPass")}
+        if "user_data" in request:
+            rebuild["result"]["user_data"] = user_data.digest(self._props)
         self._memo["rebuild"] = rebuild
         await self._context.save()
         version = await self._version()
@@ -82,11 +87,10 @@ class Rebuild:
         # The server may have been idle before the rebuild was accepted, and not since.
         await self._server.idle("the rebuild")
         failed = bool((await self._outcome() or outcome).get("message"))
-        if rebuild["user_data"]:
-            self._memo["user_data"] = None if failed else rebuild["user_data"]
         if failed:
             rebuild["failed"] = True
         else:
+            self._memo.update(rebuild["result"])
             del self._memo["rebuild"]
         await self._context.save()
         return failed

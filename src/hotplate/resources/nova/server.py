@@ -43,6 +43,11 @@ class Server(ResourceType[ServerProperties]):
         return super().replaced_by(name, old, new)
 
     @classmethod
+    def erased_by(cls, name: str, new: ServerProperties) -> bool:
+        ignored = new.plain()["user_data_update_policy"] == "IGNORE"
+        return name == "image" or (name == "user_data" and not ignored)
+
+    @classmethod
     def check_change(cls, old: ServerProperties, new: ServerProperties) -> Iterator[Invalid]:
         if new.root_disk() and new.image and new.image != old.image:
             yield Invalid(
@@ -86,6 +91,7 @@ class Server(ResourceType[ServerProperties]):
         await user_data.encoded(self.context, self.props)  # It may be too long.
         await interfaces.prepare_boot(self.context, self.props)
         self.context.memo["user_data"] = user_data.digest(self.props)
+        self.context.memo["admin_pass"] = self.props.admin_pass
 
     async def create(self) -> str:
         request = await boot.request(self.context, self.props)

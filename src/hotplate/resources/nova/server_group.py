@@ -45,7 +45,7 @@ class ServerGroup(ResourceType[ServerGroupProperties]):
         if self.props.policies[0].startswith("soft-"):
             await versions.require(self.cloud, "nova", "2.15", "A soft policy")
         self.context.memo["user"] = self.cloud.user_id
-        self.context.memo["existing"] = await self._lookalikes()
+        self.context.memo["existing"] = [group["id"] for group in await self._lookalikes()]
 
     async def create(self) -> str:
         fields: dict[str, Any] = {"name": self._name()}
@@ -61,12 +61,13 @@ class ServerGroup(ResourceType[ServerGroupProperties]):
     async def find(self) -> str | None:
         if "existing" not in self.context.memo:
             return None
-        new = [
-            group_id
-            for group_id in await self._lookalikes()
-            if group_id not in self.context.memo["existing"]
-            and not self.context.is_recorded(group_id)
-        ]
+        new = sorted(
+            group["id"]
+            for group in await self._lookalikes()
+            if group["id"] not in self.context.memo["existing"]
+            and not self.context.is_recorded(group["id"])
+            and not group["members"]  # Nobody can have joined one whose id was never learned.
+        )
         if len(new) > 1 and self.context.memo.get("ambiguous") != new:
             self.context.memo["ambiguous"] = new
             self.context.note(
@@ -89,15 +90,14 @@ class ServerGroup(ResourceType[ServerGroupProperties]):
     def _rules(self) -> dict[str, Any]:
         return self.props.rules.plain() if self.props.rules else {}
 
-    async def _lookalikes(self) -> list[str]:
-        """Return the groups that this attempt could have made. Nobody has joined such a one."""
+    async def _lookalikes(self) -> list[dict[str, Any]]:
+        """Return the groups that this attempt's request could have made."""
         user = self.context.memo["user"]
-        return sorted(
-            group["id"]
+        return [
+            group
             for group in await self.cloud.nova.list(_GROUPS, key="server_groups")
             if group["name"] == self._name()
             and (group.get("policies") or [group.get("policy")])[0] == self.props.policies[0]
             and (group.get("rules") or {}) == self._rules()
             and group.get("user_id", user) == user
-            and (not group["members"] or "existing" not in self.context.memo)
-        )
+        ]

@@ -44,7 +44,8 @@ async def _text(context: Context, user_data: str) -> str:
 def _for_cloud_init(text: str, admin_user: str | None) -> str:
     parts = []
     if admin_user:
-        parts.append(_part(f"#cloud-config\nuser: {json.dumps(admin_user)}\n", "admin-user"))
+        user = json.dumps({"name": admin_user})
+        parts.append(_part(f"#cloud-config\nuser: {user}\n", "admin-user"))
     if text:
         # A MIME message is a valid part as it stands, and cloud-init looks inside.
         parts.append(text if _is_mime(text) else _part(text, "user-data"))

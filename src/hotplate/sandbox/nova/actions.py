@@ -196,6 +196,7 @@ _ACTIONS: dict[str, Action] = {
     "restore": deletion.restore,
     "os-stop": _switch("stop", "powering-off", "stopped", "active", "error"),
     "os-start": _switch("start", "powering-on", "active", "stopped"),
+    "reboot": _switch("reboot", "rebooting", "active", "error", *state.SETTLED),
     "pause": _switch("pause", "pausing", "paused", "active"),
     "unpause": _switch("unpause", "unpausing", "active", "paused"),
     "suspend": _switch("suspend", "suspending", "suspended", "active"),

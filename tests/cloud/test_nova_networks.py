@@ -1,0 +1,196 @@
+"""A server's network interfaces."""
+
+import pytest
+
+from tests.cloud.test_nova_server import (
+    NO_NETWORK,
+    attributes,
+    network,
+    ports_of,
+    read_server,
+    ref,
+    resource,
+    sandbox_only,
+    server,
+    stack,
+)
+from tests.support.project import PUBLIC_NETWORK
+
+ROUTED = {
+    **network(),
+    "router": resource("Neutron::Router", external_gateway_info={"network": PUBLIC_NETWORK}),
+    "interface": resource(
+        "Neutron::RouterInterface", router=ref("router"), subnet=ref("net_subnet")
+    ),
+    "address": resource("Neutron::FloatingIP", floating_network=PUBLIC_NETWORK),
+}
+
+
+def by_address(project, server_id):
+    return {port["fixed_ips"][0]["ip_address"]: port for port in ports_of(project, server_id)}
+
+
+def floating_ip(project, result):
+    return project.get("neutron", "floatingips", result.ids["address"])["floatingip"]
+
+
+def test_only_the_interfaces_that_differ_are_attached_and_detached(project):
+    def template(*entries):
+        vm = server(networks=list(entries), security_groups=[ref("rules")])
+        return stack(**network(), rules=resource("Neutron::SecurityGroup"), vm=vm)
+
+    def at(host, **more):
+        return {"network": ref("net"), "fixed_ip": f"10.71.0.{host}", **more}
+
+    made = project.up(template(at(11), at(12)))
+    vm_id = made.ids["vm"]
+    theirs = {"net_id": made.ids["net"], "fixed_ips": [{"ip_address": "10.71.0.99"}]}
+    project.call(
+        "nova", "POST", "servers", vm_id, "os-interface", body={"interfaceAttachment": theirs}
+    )
+    before = by_address(project, vm_id)
+
+    assert project.up(template(at(12), at(11))).writes == []
+    assert project.up(template(at(12), {"network": ref("net")})).writes == []
+
+    project.up(template(at(13), at(12)))
+    after = by_address(project, vm_id)
+    assert sorted(after) == ["10.71.0.12", "10.71.0.13", "10.71.0.99"]
+    assert all(after[ip]["id"] == before[ip]["id"] for ip in ("10.71.0.12", "10.71.0.99"))
+    assert after["10.71.0.13"]["security_groups"] == [made.ids["rules"]]
+
+    project.up(template(*NO_NETWORK))
+    assert list(by_address(project, vm_id)) == ["10.71.0.99"]
+
+
+def test_helper_ports_keep_their_identity_and_follow_a_replacement(project):
+    def template(*entries, **properties):
+        vm = server(networks=list(entries), security_groups=[ref("rules")], **properties)
+        rules = resource("Neutron::SecurityGroup")
+        return stack(attributes("vm", "networks", "addresses"), **ROUTED, rules=rules, vm=vm)
+
+    public = {"subnet": ref("net_subnet"), "fixed_ip": "10.71.0.11", "floating_ip": ref("address")}
+    pairs = {"allowed_address_pairs": [{"ip_address": "10.71.0.200"}]}
+    extra = {"network": ref("net"), "fixed_ip": "10.71.0.12", "port_extra_properties": pairs}
+    made = project.up(template(extra, public))
+
+    before, address = by_address(project, made.ids["vm"]), floating_ip(project, made)
+    assert address["port_id"] == before["10.71.0.11"]["id"]
+    assert before["10.71.0.12"]["allowed_address_pairs"][0]["ip_address"] == "10.71.0.200"
+    assert all(port["security_groups"] == [made.ids["rules"]] for port in before.values())
+    public_ip = address["floating_ip_address"]
+    assert made.outputs["networks"][made.ids["net"]] == ["10.71.0.12", "10.71.0.11", public_ip]
+    last = made.outputs["addresses"][made.ids["net"]][-1]
+    assert (last["addr"], last["OS-EXT-IPS:type"], last["port"]) == (public_ip, "floating", None)
+
+    assert project.up(template(public, extra)).writes == []
+
+    replaced = project.up(template(public, user_data="new"))
+    assert read_server(project, made.ids["vm"]) is None
+    (port,) = ports_of(project, replaced.ids["vm"])
+    assert port["id"] == floating_ip(project, made)["port_id"] == before["10.71.0.11"]["id"]
+    assert project.get("neutron", "ports", before["10.71.0.12"]["id"]) is None
+
+
+def test_a_replacement_takes_over_a_port_and_a_fixed_address(project):
+    def template(user_data):
+        entries = [{"port": ref("port")}, {"network": ref("net"), "fixed_ip": "10.71.0.12"}]
+        fixed_ips = [{"ip_address": "10.71.0.11"}]
+        port = resource("Neutron::Port", network=ref("net"), fixed_ips=fixed_ips)
+        return stack(**network(), port=port, vm=server(networks=entries, user_data=user_data))
+
+    old, new = project.up(template("one")), project.up(template("two"))
+
+    assert read_server(project, old.ids["vm"]) is None
+    ports = by_address(project, new.ids["vm"])
+    assert sorted(ports) == ["10.71.0.11", "10.71.0.12"]
+    assert ports["10.71.0.11"]["id"] == old.ids["port"]
+
+
+def test_an_address_moves_between_novas_port_and_a_helper_port(project):
+    def template(**entry):
+        return stack(**network(), vm=server(networks=[{"fixed_ip": "10.71.0.11", **entry}]))
+
+    vm_id = project.up(template(network=ref("net"))).ids["vm"]
+    project.up(template(subnet=ref("net_subnet"), tag="first"))
+    assert by_address(project, vm_id)["10.71.0.11"]["name"].startswith(project.name)
+    project.up(template(network=ref("net")))
+    assert by_address(project, vm_id)["10.71.0.11"]["name"] == ""
+
+
+def test_the_old_server_gets_its_port_back_when_its_replacement_fails(project):
+    def template(**properties):
+        vm = server(networks=[{"port": ref("port")}], **properties)
+        return stack(**network(), port=resource("Neutron::Port", network=ref("net")), vm=vm)
+
+    made = project.up(template())
+    project.up(template(user_data="new", metadata={"lab_fail": "1"}), fails=True)
+
+    assert project.up(template()).ids == made.ids
+    assert [port["id"] for port in ports_of(project, made.ids["vm"])] == [made.ids["port"]]
+
+
+@sandbox_only
+def test_two_servers_swap_their_ports(project):
+    def template(first, second):
+        ports = {name: resource("Neutron::Port", network=ref("net")) for name in "pq"}
+        one, two = server(networks=[{"port": ref(first)}]), server(networks=[{"port": ref(second)}])
+        return stack(**network(), **ports, one=one, two=two)
+
+    made = project.up(template("p", "q"))
+    assert project.up(template("q", "p")).ids == made.ids
+    assert [port["id"] for port in ports_of(project, made.ids["one"])] == [made.ids["q"]]
+    assert [port["id"] for port in ports_of(project, made.ids["two"])] == [made.ids["p"]]
+
+
+@sandbox_only
+def test_a_floating_ip_comes_and_goes_without_touching_the_interface(project):
+    def template(**entry):
+        return stack(**ROUTED, vm=server(networks=[{"subnet": ref("net_subnet"), **entry}]))
+
+    made = project.up(template())
+    (port,) = ports_of(project, made.ids["vm"])
+    assert len(project.up(template(floating_ip=ref("address"))).writes) == 1
+    assert floating_ip(project, made)["port_id"] == port["id"]
+    assert len(project.up(template()).writes) == 1
+    assert floating_ip(project, made)["port_id"] is None
+
+
+@sandbox_only
+@pytest.mark.parametrize("cidr", ["10.71.0.0/23", "10.72.0.0/24"])
+@pytest.mark.parametrize("entry", [{"network": ref("net")}, {"subnet": ref("net_subnet")}])
+def test_a_server_stays_while_its_subnet_is_replaced(project, cidr, entry):
+    vm = server(networks=[entry])
+    made = project.up(stack(**network(), vm=vm))
+    changed = project.up(stack(**network(cidr=cidr), vm=vm))
+    (port,) = ports_of(project, made.ids["vm"])
+    assert [ip["subnet_id"] for ip in port["fixed_ips"]] == [changed.ids["net_subnet"]]
+
+
+@pytest.mark.parametrize("networks", [None, [{"allocate_network": "auto"}]])
+def test_a_server_that_names_no_network_joins_the_only_one(project, networks):
+    listed = project.get("neutron", "networks", query={"router:external": "false"})["networks"]
+    if len(listed) != 1:
+        pytest.skip("needs a project with one network")
+    vm_id = project.up(stack(vm=server(networks=networks))).ids["vm"]
+    (port,) = ports_of(project, vm_id)
+    assert port["network_id"] == listed[0]["id"]
+
+    assert project.up(stack(vm=server(networks=[{"network": listed[0]["id"]}]))).writes == []
+
+
+@sandbox_only
+def test_a_server_that_names_no_network_waits_for_the_stacks_own(project):
+    cloud = "sandbox-other"
+    made = project.up(stack(**network(), vm=server(networks=None)), cloud=cloud)
+    query = {"device_id": made.ids["vm"]}
+    (port,) = project.get("neutron", "ports", query=query, cloud=cloud)["ports"]
+    assert port["fixed_ips"][0]["subnet_id"] == made.ids["net_subnet"]
+
+
+def test_a_server_that_names_none_of_several_networks_is_refused(project):
+    template = stack(**network(), **network("second", "10.72.0.0/24"), vm=server(networks=None))
+    failed = project.up(template, fails=True)
+    assert "the project has several" in failed.reason
+    assert f"{project.name}-second-" in failed.reason
+    assert not [call for call in failed.writes if "/servers" in call.path]
