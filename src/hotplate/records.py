@@ -33,6 +33,10 @@ class Phase(enum.StrEnum):
     ABANDONED = "abandoned"  # An attempt that never showed up, and still might.
 
 
+def label(path: str, part: str) -> str:
+    return f"{path}#{part}" if part else path
+
+
 @dataclass(frozen=True, slots=True)
 class Wait:
     what: str
@@ -62,11 +66,13 @@ class Instance:
     current: bool = False  # It is the one that its resource stands for.
     was_ready: bool = False
     snapshotted: bool = False  # For the deletion that is under way.
+    gone: bool = False  # It was looked for, and had been deleted by somebody else.
     doubted: bool = False  # Deleting something else may have taken it along.
 
     physical_id: str | None = None
     default_name: str = ""
     sent_at: float | None = None  # When its create may have been sent. None: surely never.
+    sending: bool = False  # The create was under way when this was last written.
     writes_sent_at: dict[str, float] = field(default_factory=dict)  # See `Context.once`.
     memo: dict[str, Any] = field(default_factory=dict)
 
@@ -93,15 +99,16 @@ class Instance:
 
     @property
     def label(self) -> str:
-        return f"{self.path}#{self.part}" if self.part else self.path
+        return label(self.path, self.part)
 
     @property
     def may_exist(self) -> bool:
         return self.physical_id is not None or self.sent_at is not None
 
     @property
-    def is_being_deleted(self) -> bool:
-        return self.phase is Phase.DELETING and self.status is not Status.FAILED
+    def is_at_stake(self) -> bool:
+        """Whether deleting it would cost its user something, and so needs approval."""
+        return self.was_ready and not self.gone and not self.is_retained
 
     @property
     def is_retained(self) -> bool:
@@ -191,6 +198,7 @@ class Operation:
     generation: int
     action: Action
     revision_id: str | None  # None for a delete, which aims at nothing.
+    approved: frozenset[str] | None  # The instances that it may destroy, by id. None: any.
     timeout_s: float
     requested_at: float
     deadline: float | None

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import enum
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Final
@@ -68,13 +69,18 @@ def same(one: Any, other: Any) -> bool:
     return one is not UNKNOWN and type(one) is type(other) and bool(one == other)
 
 
-def with_text_keys(data: Any) -> Any:
-    """Return the data as it will read back from the store, where every key is a string."""
+def as_json(data: Any) -> Any:
+    """Return the data as it will read back from the store, where every key is a string.
+
+    JSON has no infinity and no NaN, so those become text too.
+    """
+    if isinstance(data, float) and not math.isfinite(data):
+        return str(data)
     if isinstance(data, dict):
         return {
-            key if isinstance(key, str) else json.dumps(key): with_text_keys(item)
+            key if isinstance(key, str) else json.dumps(key): as_json(item)
             for key, item in data.items()
         }
     if isinstance(data, list | tuple):
-        return [with_text_keys(item) for item in data]
+        return [as_json(item) for item in data]
     return data

@@ -95,6 +95,9 @@ def test_parameters_and_environments_are_taken_as_typed(shell):
         (["up", "../s", "-t", EXAMPLE], "not a valid stack name"),
         (["up", "s", "-t", EXAMPLE], "--cloud sandbox"),
         (["up", "s", "-t", EXAMPLE, "--cloud", "sandbx"], "Did you mean 'sandbox'?"),
+        (["up", "s", "-t", EXAMPLE, "--cloud", ""], "must not be empty"),
+        (["up", "s", "-t", EXAMPLE, "password=hunter2"], "password=…"),
+        (["show", "\udcff"], "not a valid stack name"),
         (["down", "nobody", "--yes"], "no stack 'nobody'"),
         (["types", "OS::Nova::Sever"], "Did you mean 'OS::Nova::Server'?"),
     ],
@@ -200,6 +203,11 @@ def test_the_generated_key_is_private_and_a_wrong_key_is_refused(shell):
 def test_a_template_cannot_drive_the_terminal(shell):
     shell.write("t.json", stack(v=value("\x1b[2J[bold]"), outputs={"o": attr("v", "value")}))
     assert "o: \\x1b[2J[bold]" in shell.run("up", "s", "-t", "t.json").stdout
+
+
+def test_a_number_that_json_lacks_becomes_text(shell):
+    shell.write("t.yaml", "heat_template_version: wallaby\noutputs: {o: {value: .inf}}")
+    assert shell.json("up", "s", "-t", "t.yaml")["outputs"] == {"o": "inf"}
 
 
 def test_types_describes_every_type(shell):

@@ -80,7 +80,7 @@ def test_a_replacement_is_made_first_and_the_old_one_goes_last(project):
 def test_a_change_of_type_replaces(project):
     project.up(stack(thing=net()))
     result = project.up(stack(thing=value(1)))
-    assert [(step.verb, step.destroys) for step in result.steps] == [("replace", True)]
+    assert [(step.verb, bool(step.destroys)) for step in result.steps] == [("replace", True)]
     assert not project.leftovers()
 
 
@@ -235,10 +235,9 @@ class TestObjectsThatOutliveTheStack:
         project.down()
         assert project.get("neutron", "networks", network) is None
 
-    def test_an_external_id_must_exist_each_time_it_is_tried(self, project):
+    def test_an_external_id_must_exist(self, project):
         missing = stack(n={**net(), "external_id": "9a4c6c1e-0000-4000-8000-000000000000"})
-        for _ in range(2):
-            assert "There is no OS::Neutron::Net" in project.up(missing, fails=True).reason
+        assert "There is no OS::Neutron::Net" in project.refusal(missing)
 
 
 class TestNamesAndAttributes:

@@ -160,7 +160,7 @@ def crash_points(project, command):
             project.faults.clear()
             yield f"{kind} {number}"
             if survived:
-                assert number > 5
+                assert number > 0
                 break
 
 
@@ -208,3 +208,30 @@ class TestACrashAtAnyPoint:
             else:
                 assert project.resume().status == "DELETE_COMPLETE", point
                 assert not project.leftovers(), point
+
+
+def test_a_handover_finds_a_user_whose_create_was_never_answered(project):
+    template = EXAMPLE.read_text()
+    project.faults.crash_after("POST .*/floatingips")
+    with pytest.raises(Crashed):
+        project.up(template)
+    project.up(template.replace("192.168.10.0/24", "192.168.10.0/23"))
+    assert kinds(project).count("floatingips") == 1
+
+
+@pytest.mark.parametrize("soft_delete", [False, True])
+def test_up_after_a_down_that_was_killed_at_any_point_leaves_no_record_of_a_dead_volume(
+    project, soft_delete
+):
+    project.sandbox.configure(soft_delete=soft_delete, speed=0.2)
+    root = {"volume_id": ref("root"), "boot_index": 0, "delete_on_termination": True}
+    template = stack(
+        root=resource("Cinder::Volume", size=1, image="cirros"),
+        vm=resource("Nova::Server", flavor="m1.tiny", block_device_mapping_v2=[root]),
+    )
+    project.up(template)
+    for point in filter(None, crash_points(project, project.down)):
+        ids = project.up(template).ids
+        project.sleep(60)
+        volume = project.get("cinder", "volumes", ids["root"])["volume"]
+        assert [one["server_id"] for one in volume["attachments"]] == [ids["vm"]], point

@@ -74,3 +74,13 @@ def test_a_secret_name_that_is_not_found_is_not_quoted_or_guessed_at(project):
     text = project.refusal(template, {"password": "privat"})
     assert "no network '******'" in text
     assert "privat" not in text
+
+
+def test_a_piece_of_a_secret_is_masked_too_also_inside_a_map(project):
+    piece, given = {"str_split": [":", PASSWORD, 1]}, {"password": f"user:{SECRET}"}
+    named = stack(parameters=HIDDEN, port=resource("Neutron::Port", network=piece))
+    assert SECRET not in project.refusal(named, given)
+
+    project.up(stack(parameters=HIDDEN, n=net(value_specs={"description": piece})), given)
+    project.faults.answer("DELETE", 400, {"NeutronError": {"message": f"{SECRET} is busy"}})
+    assert "****** is busy" in project.down(fails=True).reason

@@ -118,6 +118,7 @@ class Project:
         self.rng = random.SystemRandom() if real else random.Random(1)
         self.limits = Limits()
         self.extra_types = []
+        self.says_yes = False  # As --yes does. Otherwise just what the preview shows is approved.
         self.cloud_name = os.environ["OS_CLOUD"] if real else "sandbox"
         self.name = f"test-{uuid.uuid4().hex[:8]}" if real else "test"  # The default stack's.
         self.calls, self.notes = [], []
@@ -279,9 +280,14 @@ class Project:
 
     async def _operate(self, process, request, fails):
         stacks, steps, already = process.stacks, [], len(self.calls)
+
+        def approve(shown):
+            steps.extend(shown)
+            return self.says_yes
+
         self.sleep(0.001)
         started = self.clock()
-        operation = await stacks.see_through(await request(stacks, steps.extend))
+        operation = await stacks.see_through(await request(stacks, approve))
         events = [e for e in await stacks.events(operation.root_id) if e.time >= started]
         status, view = (
             f"{operation.action}_{operation.status}",

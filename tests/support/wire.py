@@ -52,7 +52,7 @@ class Faults:
             await wire.inner.send(request)
             raise NoResponse("the reply was lost", sent=True)
 
-        return self._add(pattern, act, **when)
+        return self.add(pattern, act, **when)
 
     def lose_request(self, pattern, **when):
         """No answer comes, and the request never arrives."""
@@ -60,7 +60,7 @@ class Faults:
         async def act(wire, request):
             raise NoResponse("the request was lost", sent=True)
 
-        return self._add(pattern, act, **when)
+        return self.add(pattern, act, **when)
 
     def land_late(self, pattern, seconds, **when):
         """No answer comes, and the request takes effect later."""
@@ -69,7 +69,7 @@ class Faults:
             self.in_flight.append((wire.clock() + seconds, request))
             raise NoResponse("timed out", sent=True)
 
-        return self._add(pattern, act, **when)
+        return self.add(pattern, act, **when)
 
     def delay_reply(self, pattern, seconds, **when):
         async def act(wire, request):
@@ -77,7 +77,7 @@ class Faults:
             await asyncio.sleep(seconds)
             return response
 
-        return self._add(pattern, act, **when)
+        return self.add(pattern, act, **when)
 
     def answer(self, pattern, status, body=None, **when):
         """The cloud answers this, and does nothing."""
@@ -87,7 +87,7 @@ class Faults:
             headers = {"x-openstack-request-id": "req-injected"}
             return Response(status, headers, json.dumps(document).encode())
 
-        return self._add(pattern, act, **when)
+        return self.add(pattern, act, **when)
 
     def rewrite(self, pattern, change, **when):
         """The reply's JSON goes through `change`, which alters it in place."""
@@ -98,7 +98,7 @@ class Faults:
             change(document)
             return Response(response.status, response.headers, json.dumps(document).encode())
 
-        return self._add(pattern, act, **when)
+        return self.add(pattern, act, **when)
 
     def crash_before(self, pattern, **when):
         """The process dies, as by kill -9, just before the request leaves."""
@@ -107,7 +107,7 @@ class Faults:
             wire.crash()
             raise NoResponse("crashed", sent=False)
 
-        return self._add(pattern, act, **when)
+        return self.add(pattern, act, **when)
 
     def crash_after(self, pattern, **when):
         """The request takes effect, and the process dies before it reads the reply."""
@@ -117,7 +117,7 @@ class Faults:
             wire.crash()
             raise NoResponse("crashed", sent=True)
 
-        return self._add(pattern, act, **when)
+        return self.add(pattern, act, **when)
 
     def clear(self):
         """Stop all faults, and return those that never struck."""
@@ -133,7 +133,7 @@ class Faults:
                     return fault.act
         return None
 
-    def _add(self, pattern, act, times=1, skip=0):
+    def add(self, pattern, act, times=1, skip=0):
         self.planned.append(Fault(pattern, act, times, skip))
         return self.planned[-1]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -19,6 +20,13 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False, json_list=False),
 )
 
+
+def _not_empty(_: object, value: str | None) -> None:
+    # An unset shell variable must not send a stack to the default cloud.
+    if value == "":
+        raise ValueError("It must not be empty.")
+
+
 Name = Annotated[str, Parameter(help="The stack's name.")]
 Template = Annotated[str, Parameter(name=["--template", "-t"], help="The template file.")]
 Environments = Annotated[
@@ -32,7 +40,8 @@ CloudName = Annotated[
     str | None,
     Parameter(
         help="A cloud from clouds.yaml, or sandbox. By default the stack's own cloud, and for a "
-        "new stack OS_CLOUD or the OS_* variables."
+        "new stack OS_CLOUD or the OS_* variables.",
+        validator=_not_empty,
     ),
 ]
 Yes = Annotated[bool, Parameter(name=["--yes", "-y"], help="Delete and replace without asking.")]
@@ -152,12 +161,14 @@ def types(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
-    output = Output(as_json="--json" in arguments)
+    output = Output(as_json=not {"--json", "--json=true"}.isdisjoint(arguments))
     try:
         code = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
         sys.stdout.flush()
     except CycloptsError as error:
-        return output.refuse(BadInput(f"{error} See: hotplate --help"), BAD_INPUT)
+        # A stray KEY=VALUE is a forgotten -p, and may be a password.
+        message = re.sub(r"(?<=\w)=.*", "=…", str(error), flags=re.DOTALL)
+        return output.refuse(BadInput(f"{message} See: hotplate --help"), BAD_INPUT)
     except BadInput as error:
         return output.refuse(error, BAD_INPUT)
     except HotplateError as error:
@@ -168,4 +179,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Whoever read our output has gone. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
+    except Exception as error:
+        if os.environ.get("HOTPLATE_DEBUG"):
+            raise
+        advice = "This is a bug in Hotplate. Set HOTPLATE_DEBUG=1 to see where."
+        return output.refuse(HotplateError(f"{type(error).__name__}: {error}. {advice}"), FAILED)
     return int(code or 0)

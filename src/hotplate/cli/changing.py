@@ -96,19 +96,22 @@ def _seconds(minutes: float) -> float:
 
 
 def _approval(output: Output, name: str, *, yes: bool) -> Approve:
-    def approve(steps: list[Step]) -> None:
+    def approve(steps: list[Step]) -> bool:
         losses = [step for step in steps if step.destroys]
         if yes or not losses:
-            return
+            return yes
         rows = [
             (step.verb if step.certain else f"may {step.verb}", step.path, step.type, step.cause)
             for step in losses
         ]
-        listing = "\n".join([f"This deletes objects of stack {name!r}:", *table(rows, "  ")])
+        listing = "\n".join(
+            [f"This destroys objects or data of stack {name!r}:", *table(rows, "  ")]
+        )
         if not (sys.stdin and sys.stdin.isatty()):
             raise BadInput(f"{listing}\nThere is no terminal to ask on. Add --yes to go ahead.")
         if not session.ask(f"{listing}\nGo ahead?", output):
             raise HotplateError("Nothing was changed.")
+        return False
 
     return approve
 

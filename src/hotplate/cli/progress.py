@@ -99,14 +99,15 @@ def _tree(view: StackView, most_lines: int) -> Tree:
     tree = Tree(Text.assemble((view.stack.name, "bold"), "  ", text.status_of(view.stack)))
     width = max((len(resource.path) for resource in resources), default=0)
     for resource in resources:
-        tree.add(_branch(resource, width, now))
+        tree.add(_branch(resource, view.stack.action, width, now))
     if hidden := len(view.resources) - len(resources):
         tree.add(Text(f"and {hidden} more", "dim"))
     return tree
 
 
-def _branch(resource: ResourceView, width: int, now: float) -> Text:
-    not_started = resource.action is Action.INIT
+def _branch(resource: ResourceView, action: Action, width: int, now: float) -> Text:
+    awaits_deletion = action is Action.DELETE and resource.action is not Action.DELETE
+    not_started = awaits_deletion or resource.action is Action.INIT
     status = "" if not_started else f"{text.status_of(resource)}  "
     return Text.assemble(
         ("·", "dim") if not_started else _MARKS[resource.status],

@@ -2,37 +2,13 @@
 
 from __future__ import annotations
 
-from hotplate.engine.books import secret_texts
+from hotplate.engine.books import secret_values
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired, changed_properties
 from hotplate.records import Action, Instance, Phase, Status
-from hotplate.sdk import Change, Observation, ResourceError, State
+from hotplate.sdk import Change
 from hotplate.values import same
-
-
-def is_in_doubt(run: Run, instance: Instance) -> bool:
-    """Whether the instance must be observed before it is relied on."""
-    if instance.was_ready and instance.changed_in == run.generation and not instance.doubted:
-        return False  # This very operation is changing it, and was not approved to replace it.
-    trusted = instance.current and not instance.doubted and instance.phase is Phase.MADE
-    return not trusted or instance.status is Status.FAILED
-
-
-def unfitness(run: Run, instance: Instance, found: Observation) -> str | None:
-    """Say why an observed instance cannot be used, if it cannot."""
-    if found.state is State.GONE:
-        return "it no longer exists"
-    if found.state is State.FAILED and not instance.external:
-        if instance.was_ready and run.catalog[instance.type].holds_data:
-            raise ResourceError(
-                f"{instance.physical_id} has failed ({found.seen}). It holds data, so it is not "
-                "replaced. Repair it, or remove it from the template."
-            )
-        return f"it has failed ({found.seen})"
-    if found.state is State.PENDING and instance.phase is Phase.DELETING:
-        return "its deletion has begun"
-    return None
 
 
 async def apply(run: Run, instance: Instance, desired: Desired, uses: set[str], cause: str) -> None:
@@ -73,7 +49,7 @@ async def _record_intent(
         if not any(same(attempt, desired.properties) for attempt in instance.attempted):
             instance.attempted.append(desired.properties)
         books.set_claims(instance, instance.claims | set(desired.claims(instance)))
-        books.redact.learn(secret_texts(desired.properties, desired.secret_properties))
+        books.redact.learn(secret_values(desired.properties, desired.secret_properties))
     books.save(instance)
     if changed and desired.type.has_effect:
         await books.commit()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from hotplate.claims import Claim
 from hotplate.clock import Clock
@@ -21,7 +22,7 @@ class Books:
         """Without a journal nothing is stored, which is what a preview needs."""
         self._journal, self._clock = journal, clock
         self._by_id: dict[str, Instance] = {}
-        self._by_label: dict[tuple[str, str], list[Instance]] = defaultdict(list)
+        self._by_path: dict[str, list[Instance]] = defaultdict(list)
         self._by_physical_id: dict[str, list[Instance]] = defaultdict(list)
         self._by_claim: dict[str, list[tuple[Instance, Claim]]] = defaultdict(list)
         self.redact = Redactor()
@@ -40,7 +41,11 @@ class Books:
 
     def at(self, path: str, part: str = "") -> list[Instance]:
         """Return a resource's instances, oldest first."""
-        return list(self._by_label.get((path, part), ()))
+        return [instance for instance in self.under(path) if instance.part == part]
+
+    def under(self, path: str) -> list[Instance]:
+        """Return a resource's instances, and those of its helpers."""
+        return list(self._by_path.get(path, ()))
 
     def standing_for(self, physical_id: str) -> list[Instance]:
         return list(self._by_physical_id.get(physical_id, ()))
@@ -56,7 +61,7 @@ class Books:
     def forget(self, instance: Instance) -> None:
         self.set_claims(instance, set())
         del self._by_id[instance.id]
-        self._by_label[instance.path, instance.part].remove(instance)
+        self._by_path[instance.path].remove(instance)
         if instance.physical_id is not None:
             self._by_physical_id[instance.physical_id].remove(instance)
         if self._journal:
@@ -85,6 +90,14 @@ class Books:
         for claim in claims - instance.claims:
             self._by_claim[claim.key].append((instance, claim))
         instance.claims = claims
+
+    def doubt(self, instance: Instance) -> None:
+        instance.doubted = True
+        self.save(instance)
+
+    def found_gone(self, instance: Instance) -> None:
+        instance.gone = True
+        self.save(instance)
 
     def mark(self, instance: Instance, action: Action, status: Status, reason: str = "") -> None:
         instance.action, instance.status, instance.wait = action, status, None
@@ -129,14 +142,13 @@ class Books:
 
     def _index(self, instance: Instance) -> None:
         self._by_id[instance.id] = instance
-        self._by_label[instance.path, instance.part].append(instance)
+        self._by_path[instance.path].append(instance)
         if instance.physical_id is not None:
             self._by_physical_id[instance.physical_id].append(instance)
         for claim in instance.claims:
             self._by_claim[claim.key].append((instance, claim))
-        self.redact.learn(secret_texts(instance.properties, instance.secret_properties))
+        self.redact.learn(secret_values(instance.properties, instance.secret_properties))
 
 
-def secret_texts(properties: dict[str, object], secret_names: Iterable[str]) -> list[str]:
-    # Only whole strings: a map that holds one secret is mostly ordinary words.
-    return [text for name in secret_names if isinstance(text := properties.get(name), str)]
+def secret_values(properties: Mapping[str, Any], secret_names: Iterable[str]) -> list[Any]:
+    return [properties.get(name) for name in secret_names]

@@ -47,6 +47,8 @@ async def persist(
             result = await step()
         except CloudError as error:
             delay_s = next(delays)
+            if run.is_preview:
+                raise  # It has no deadline, and somebody is waiting for it.
             if error.status == HTTPStatus.CONFLICT and patience_s > 0:
                 patience_s -= delay_s
             elif not error.transient:
@@ -150,8 +152,8 @@ class InstanceContext:
         await self.save()
         try:
             await send()
-        except CloudError as error:
-            if error.may_have_happened:
+        except (CloudError, asyncio.CancelledError) as error:
+            if not isinstance(error, CloudError) or error.may_have_happened:
                 intents[what] = self.now()
             else:
                 del intents[what]

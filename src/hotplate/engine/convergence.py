@@ -5,13 +5,15 @@ from __future__ import annotations
 import asyncio
 
 from hotplate.engine import creation, handover
-from hotplate.engine.application import apply, is_in_doubt, unfitness
-from hotplate.engine.context import persist, resource_for
-from hotplate.engine.failures import Failure, Stopped, describe
+from hotplate.engine.application import apply
+from hotplate.engine.choice import choose
+from hotplate.engine.failures import Failure, Stopped, Vanished, describe
 from hotplate.engine.graph import Graph, Node
+from hotplate.engine.policies import protect
+from hotplate.engine.removal import settle_deletions
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Decision, Desired, Verb, decide, refusals
+from hotplate.plan.decisions import Decision, Desired, Verb, refusals
 from hotplate.records import Action, Instance, Status
 from hotplate.sdk import ResourceError
 from hotplate.store.errors import StoreError
@@ -22,7 +24,6 @@ class Convergence:
     def __init__(self, run: Run, failures: list[str]) -> None:
         self._run, self._books = run, run.books
         self._graph = Graph()
-        self._unfit: dict[str, str] = {}
         self._failures = failures
 
     async def converge(self, resolver: Resolver) -> None:
@@ -31,24 +32,19 @@ class Convergence:
             name: Node(resolver.path(name), definition, resolver.outline.types[name], resolver)
             for name, definition in resolver.outline.blueprint.resources.items()
         }
-        for node in nodes.values():
-            node.dependencies = [nodes[name] for name in sorted(node.definition.depends_on)]
+        for name, node in nodes.items():
+            node.dependencies = [nodes[other] for other in sorted(resolver.outline.after[name])]
             self._graph.add(node)
             self._run.progress.undecided.add(node.path)
-            self._protect(node)
+        protect(resolver)
+        try:
+            await settle_deletions(self._run)
+        except Failure as failure:
+            self._failures.append(str(failure))
+            return
         async with asyncio.TaskGroup() as group:
             for node in nodes.values():
                 group.create_task(self._visit(node))
-
-    def _protect(self, node: Node) -> None:
-        """Record a policy that saves data at once: the operation may fail before it gets here."""
-        for instance in self._books.at(node.path):
-            same_type = instance.type == node.type.name
-            lets_go = instance.physical_id and instance.physical_id == node.definition.external_id
-            policy = "Retain" if lets_go else node.definition.deletion_policy
-            if same_type and policy not in ("Delete", instance.deletion_policy):
-                instance.deletion_policy = policy
-                self._books.save(instance)
 
     async def _visit(self, node: Node) -> None:
         try:
@@ -57,6 +53,8 @@ class Convergence:
             await self._put_in_place(node)
         except Stopped:
             pass
+        except Vanished:
+            self._graph.stopped = self._run.progress.disturbed = True
         except StoreError:
             self._graph.stopped = True
             raise
@@ -67,79 +65,48 @@ class Convergence:
         node.done.set()
 
     async def _put_in_place(self, node: Node) -> None:
-        resolver, name = node.resolver, node.definition.name
-        before = list(node.dependencies)
-        for other in (self._graph.nodes[resolver.path(n)] for n in resolver.named_by(name)):
-            if await self._graph.wait_unless_circular(node, other, other.done):
-                before.append(other)
-        last_change = max((other.last_change for other in before), default=0)
-
+        run, resolver, name = self._run, node.resolver, node.definition.name
+        last_change = max((other.last_change for other in node.dependencies), default=0)
         pins = resolver.compared_with(name)
-        desired = await self._resolve(node, pins, last_change, before)
-        decision = await self._decide(desired)
+        desired = await self._resolve(node, pins, last_change)
+        decision = await choose(run, desired)
         if decision.verb is Verb.REPLACE and pins and (pins.names or pins.reads):
             # A new object gets what the names and attributes mean today.
-            desired = await self._resolve(node, None, last_change, before)
-            decision = await self._decide(desired)
+            desired = await self._resolve(node, None, last_change)
+            decision = await choose(run, desired)
 
-        instance = await self._carry_out(node, desired, decision, before)
+        instance = await self._carry_out(node, desired, decision)
         node.instance = resolver.in_place[name] = instance
         own = (instance, *node.parts.values())
-        self._run.progress.in_place.update(one.id for one in own)
-        self._run.progress.undecided.remove(node.path)
-        replaced = decision.instance
-        if replaced and replaced.id in self._unfit:
-            await handover.clear_away(self._run, replaced)
         node.last_change = max(last_change, *(one.changed_in for one in own))
+        run.progress.in_place.update(one.id for one in own)
+        run.progress.undecided.remove(node.path)
+        if decision.verb is Verb.REPLACE and decision.instance:
+            await handover.clear_away_if_broken(run, decision.instance)
 
-    async def _resolve(
-        self, node: Node, pins: Instance | None, last_change: int, before: list[Node]
-    ) -> Desired:
+    async def _resolve(self, node: Node, pins: Instance | None, last_change: int) -> Desired:
         """Resolve a resource, putting its helper objects in place on the way."""
-        run, resolver = self._run, node.resolver
-        written = await persist(
-            run, pins, lambda: resolver.resolve(node.definition, pins, last_change)
-        )
         node.parts = {}
-        while True:
-            desired, due = await persist(run, pins, lambda: resolver.expand(written, node.parts))
+        desired = written = await node.resolver.resolve(node.definition, pins, last_change)
+        async for desired, due in node.resolver.expansions(written, node.parts):
             for wish in (desired, *due):
-                handover.announce_claims(run, wish)
+                handover.announce_claims(self._run, wish)
             node.desired = desired
             node.resolved.set()
-            if not due:
-                return desired
             for part in due:
-                decision = await self._decide(part)
-                node.parts[part.part] = await self._carry_out(node, part, decision, before)
+                decision = await choose(self._run, part)
+                node.parts[part.part] = await self._carry_out(node, part, decision)
+        return desired
 
-    async def _decide(self, desired: Desired) -> Decision:
-        """Decide, observing first any instance that the decision would rely on and is in doubt."""
+    async def _carry_out(self, node: Node, desired: Desired, decision: Decision) -> Instance:
         run = self._run
-        while True:
-            instances = self._books.at(desired.path, desired.part)
-            decision = decide(desired, instances, run.generation, self._unfit)
-            instance = decision.instance
-            if instance is None or decision.verb is Verb.REPLACE or not is_in_doubt(run, instance):
-                return decision
-            with self._books.failing(instance):
-                if not await creation.locate(run, instance):
-                    continue
-                found = await persist(run, instance, resource_for(run, instance).observe)
-                if not (why := unfitness(run, instance, found)):
-                    return decision
-            self._unfit[instance.id] = why
-
-    async def _carry_out(
-        self, node: Node, desired: Desired, decision: Decision, before: list[Node]
-    ) -> Instance:
-        run = self._run
+        run.demand_approval(decision.destroys, decision.cause)
         if refused := refusals(desired, decision):
             raise ResourceError(" ".join(refusal.message for refusal in refused))
         linked = await self._graph.wait_for_links(node, desired.needs())
         if self._graph.stopped:
             raise Stopped
-        chosen = decision.instance if decision.verb in (Verb.KEEP, Verb.UPDATE) else None
+        chosen = decision.kept
         await handover.free_claims(run, self._graph, node, desired, chosen)
         if run.progress.disturbed:
             self._graph.stopped = True  # What was resolved may be stale. The next pass goes on.
@@ -147,7 +114,7 @@ class Convergence:
         if chosen and chosen not in self._books:
             chosen = None  # A handover elsewhere had to delete it meanwhile.
 
-        uses = {other.instance.id for other in (*before, *linked) if other.instance}
+        uses = {other.instance.id for other in (*node.dependencies, *linked) if other.instance}
         mentioned = set(leaves(desired.properties)) if desired.part else None
         uses |= {p.id for p in node.parts.values() if not mentioned or p.physical_id in mentioned}
         if chosen is None and desired.external_id is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import re
 
-from hotplate.engine.books import secret_texts
+from hotplate.engine.books import secret_values
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired
@@ -49,7 +49,7 @@ def new_instance(run: Run, desired: Desired) -> Instance:
         changed_in=run.generation,
     )
     run.books.add(instance)
-    run.books.redact.learn(secret_texts(desired.properties, desired.secret_properties))
+    run.books.redact.learn(secret_values(desired.properties, desired.secret_properties))
     return instance
 
 
@@ -64,12 +64,11 @@ async def create(run: Run, desired: Desired, uses: set[str], cause: str) -> Inst
             try:
                 await _attempt(run, instance)
             except _Unanswered as error:
-                unanswered += 1
+                unanswered, last_error = unanswered + 1, error
                 books.note(instance, f"No usable answer, so looking for the object. {error}")
                 if not await locate(run, instance):
                     if unanswered >= run.limits.unanswered_creates:
-                        instance.phase = Phase.CREATING  # So that `show` has the failure.
-                        raise ResourceError(f"Gave up after {unanswered} tries. {error}") from error
+                        break
                     cause = "trying again"
                     continue
             except (CloudError, ResourceError):
@@ -80,6 +79,8 @@ async def create(run: Run, desired: Desired, uses: set[str], cause: str) -> Inst
                 _depend(run, late, desired, uses)
                 return late
         return instance
+    with books.failing(new_instance(run, desired)):
+        raise ResourceError(f"Gave up after {unanswered} tries. {last_error}")
 
 
 async def refer(run: Run, desired: Desired, external_id: str) -> Instance:
@@ -96,11 +97,18 @@ async def refer(run: Run, desired: Desired, external_id: str) -> Instance:
 
 async def locate(run: Run, instance: Instance) -> bool:
     """Settle a create whose outcome is unknown: adopt what it made, or abandon the attempt."""
-    sent_at, resource = instance.sent_at, resource_for(run, instance)
-    if instance.physical_id is not None or sent_at is None:
+    if instance.physical_id is not None or instance.sent_at is None:
         return instance.physical_id is not None
+    if instance.sending:
+        # Its process was stopped in mid-call, at a time that nobody noted.
+        ended_at = min(run.clock(), instance.sent_at + run.limits.longest_call_s)
+        instance.sent_at, instance.sending = ended_at, False
+        run.books.save(instance)
+    sent_at, resource = instance.sent_at, resource_for(run, instance)
     context = InstanceContext(run, instance)
     found = await persist(run, instance, lambda: context.settle("a create", sent_at, resource.find))
+    if instance.physical_id is not None:
+        return True  # A handover was looking for it too.
     # Without a marker, two attempts can find the same object.
     if found and (resource.marked or not context.is_recorded(found)):
         instance.phase = Phase.CREATING
@@ -133,7 +141,7 @@ async def _attempt(run: Run, instance: Instance) -> None:
                 return await resource.create()
             except (CloudError, ResourceError) as error:
                 unanswered = isinstance(error, CloudError) and error.may_have_happened
-                instance.sent_at = run.clock() if unanswered else None
+                instance.sent_at, instance.sending = run.clock() if unanswered else None, False
                 run.books.save(instance)
                 if unanswered:
                     raise _Unanswered(str(error)) from error
@@ -145,7 +153,7 @@ async def _attempt(run: Run, instance: Instance) -> None:
 
 
 async def _store_intent(run: Run, instance: Instance) -> None:
-    instance.sent_at = run.clock()
+    instance.sent_at, instance.sending = run.clock(), True
     run.books.save(instance)
     try:
         await run.books.commit()

@@ -28,6 +28,10 @@ class Stopped(Exception):
     """Work that is not started because something else failed."""
 
 
+class Vanished(HotplateError):
+    """An instance that was taken to be in place turns out to be gone."""
+
+
 class Redactor:
     """Takes the secrets that an operation has met out of messages, where services echo them."""
 
@@ -41,6 +45,8 @@ class Redactor:
                 self._texts.update(filter(None, spellings))
 
     def __call__(self, message: str) -> str:
+        if not message:
+            return message
         for text in sorted((t for t in self._texts if t in message), key=len, reverse=True):
             message = message.replace(text, MASK)
         return message

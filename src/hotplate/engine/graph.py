@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 
 from hotplate.engine.catalog import AnyType
 from hotplate.engine.failures import Stopped
-from hotplate.engine.resolver import Resolver, is_pending_reference
+from hotplate.engine.reader import is_pending_reference
+from hotplate.engine.resolver import Resolver
 from hotplate.plan.decisions import Desired
+from hotplate.plan.order import leads_to
 from hotplate.records import Instance
 from hotplate.sdk import Link
 from hotplate.sdk.properties import NotKnownYet
@@ -58,7 +60,7 @@ class Graph:
 
     async def wait_unless_circular(self, node: Node, other: Node, event: asyncio.Event) -> bool:
         """Wait for one of the other node's events, unless that node is waiting for this one."""
-        if not event.is_set() and _leads_to(other, node):
+        if not event.is_set() and leads_to(other, node, _awaited_by):
             return False
         node.waiting_for.append(other)
         try:
@@ -85,17 +87,8 @@ class Graph:
         return linked
 
 
-def _leads_to(start: Node, goal: Node) -> bool:
-    seen, frontier = {start}, [start]
-    while frontier:
-        node = frontier.pop()
-        if node is goal:
-            return True
-        for before in (*node.dependencies, *node.waiting_for):
-            if before not in seen and not before.done.is_set():
-                seen.add(before)
-                frontier.append(before)
-    return False
+def _awaited_by(node: Node) -> list[Node]:
+    return [other for other in (*node.dependencies, *node.waiting_for) if not other.done.is_set()]
 
 
 def _may_offer(node: Node, need: Link) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from hotplate.engine.context import persist, resource_for
+from hotplate.engine.creation import locate
 from hotplate.engine.graph import Graph, Node
 from hotplate.engine.removal import remove
 from hotplate.engine.run import Run
@@ -19,6 +20,16 @@ def announce_claims(run: Run, desired: Desired, instance: Instance | None = None
         if not claim.shareable and (rivals := run.progress.claimants(claim) - {desired.path}):
             raise _contested(claim, min(rivals))
         run.progress.claims.setdefault(claim.key, []).append((desired.path, claim))
+
+
+def refuse_retained_predecessors(run: Run, desired: Desired, chosen: Instance | None) -> None:
+    """Refuse, before any write, a replacement that could only go ahead by deleting the old one."""
+    for claim in desired.claims(chosen):
+        for holder, held in run.books.holding(claim):
+            is_predecessor = holder is not chosen and holder.label == desired.label
+            is_firm = is_predecessor and not claim.shareable and holder.is_retained
+            if is_firm and not holder.gone and _detaching_property(run, holder, held) is None:
+                raise _retained(holder, f"its replacement needs its {held}")
 
 
 async def free_claims(
@@ -43,16 +54,19 @@ async def free_claims(
                     await _delete_early(run, holder, why, keeps_id=held.key == holder.physical_id)
 
 
-async def clear_away(run: Run, broken: Instance) -> None:
+async def clear_away_if_broken(run: Run, replaced: Instance) -> None:
     """Delete a broken instance as soon as its successor is ready, if nothing goes with it.
 
     Its users are about to move to the successor, and it may be unable to let go of them.
     """
-    if broken in run.books and not broken.is_retained and not _users_tied_to(run, broken):
-        for user in _users(run, broken):
-            user.doubted = True
-            run.books.save(user)
-        await remove(run, broken, "it has been replaced")
+    resource_type = run.catalog[replaced.type]
+    if replaced not in run.books or not resource_type.service or resource_type.holds_data:
+        return
+    users = _users(run, replaced)
+    if users and not _users_tied_to(run, replaced) and await _is_broken(run, replaced):
+        for user in users:
+            run.books.doubt(user)
+        await remove(run, replaced, "it has been replaced")
 
 
 async def unlink_users(run: Run, going: Instance) -> None:
@@ -120,6 +134,8 @@ async def _detach(run: Run, instance: Instance, claim: Claim, why: str) -> bool:
     async with run.locks[instance.id]:
         if instance not in books or (held and claim not in instance.claims):
             return True  # It let go while we waited for the lock.
+        with books.failing(instance):
+            await locate(run, instance)
         name = _detaching_property(run, instance, claim)
         if name is None:
             return False
@@ -141,13 +157,14 @@ async def _delete_early(run: Run, holder: Instance, why: str, *, keeps_id: bool)
     If the successor gets the same id, as a key pair does, the holder's users need not change.
     """
     doomed = [holder] if keeps_id else _with_doomed_users(run, holder)
-    if retained := [instance.label for instance in doomed if instance.is_retained]:
-        raise ResourceError(f"{retained[0]} would have to be deleted, but is retained: {why}.")
+    for instance in doomed:
+        if instance.is_retained and not instance.gone:
+            raise _retained(instance, why)
+        run.demand_approval(instance if instance.is_at_stake else None, why)
     for instance in doomed:
         kind = run.catalog[instance.type].kind
         for user in _users(run, instance):
-            user.doubted = True
-            run.books.save(user)
+            run.books.doubt(user)
             if user.phase is Phase.ABANDONED:
                 await remove(run, user)
             elif kind and instance.physical_id and not keeps_id:
@@ -190,6 +207,10 @@ def _is_tied_to(run: Run, user: Instance, used: Instance) -> bool:
 
     shape.map_names(user.properties, note)
     return bool(tied)
+
+
+def _retained(instance: Instance, why: str) -> ResourceError:
+    return ResourceError(f"{instance.label} would have to be deleted, but is retained: {why}.")
 
 
 def _contested(claim: Claim, rival: str) -> ResourceError:

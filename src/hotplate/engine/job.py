@@ -11,7 +11,7 @@ from hotplate.engine.convergence import Convergence
 from hotplate.engine.handover import unlink_users
 from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.engine.outputs import read_outputs
-from hotplate.engine.removal import remove_all, sweep
+from hotplate.engine.removal import forget_unmarked_attempts, remove_all, sweep
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Progress, Run, Runtime
 from hotplate.records import Action, Binding, Instance, Operation, Output, Phase, Root, Status
@@ -61,6 +61,7 @@ class _Attempt:
         self._journal = Journal(runtime.database, root, instances)
         self._books = Books(instances, self._journal, runtime.clock)
         self._run = Run(runtime, cloud, self._books, root.name, operation.generation)
+        self._run.approved = operation.approved
         self._failures: list[str] = []
         self._outputs: Mapping[str, Output] | None = None
 
@@ -94,7 +95,10 @@ class _Attempt:
 
     async def _work(self) -> None:
         run, revision_id = self._run, self._operation.revision_id
+        forget_unmarked_attempts(run)
         if revision_id is None:
+            stack = await self._database.read(lambda tx: queries.stack(tx, self._root.id))
+            self._books.redact.learn(v.data for v in stack.summary.parameters.values() if v.secret)
             self._doubt_everything()
             self._failures += map(str, await remove_all(run, self._books.all()))
             self._failures += map(str, await sweep(run, last=not self._failures))
@@ -132,10 +136,8 @@ class _Attempt:
     def _doubt_everything(self) -> None:
         """Should the delete be cut short and the stack wanted again, look before trusting."""
         for instance in self._books.all():
-            if not instance.doubted and instance.type in self._run.catalog:
-                instance.doubted = self._run.catalog[instance.type].service is not None
-                if instance.doubted:
-                    self._books.save(instance)
+            if instance.type in self._run.catalog and self._run.catalog[instance.type].service:
+                self._books.doubt(instance)
 
     async def _end(self, *, timed_out: bool) -> None:
         run, operation = self._run, self._operation

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
 from typing import Any
 
 from hotplate.cloud.names import KINDS
 from hotplate.engine.catalog import AnyType, Catalog, attributes_of
+from hotplate.plan.order import leads_to
 from hotplate.problems import Position, Problem, closest
 from hotplate.records import Listed, Summary
 from hotplate.sdk.constraints import FORMATS, Format
 from hotplate.sdk.properties import Path
 from hotplate.sdk.validation import Fault, read, spelled_now
 from hotplate.template import Blueprint, EvaluationError, ResourceDefinition
-from hotplate.values import UNKNOWN, Value, is_known, with_text_keys
+from hotplate.values import UNKNOWN, Value, as_json, is_known
 
 _LONGEST_QUOTE = 60
 
@@ -23,12 +26,18 @@ def pseudo_parameters(name: Any, stack_id: Any, project_id: Any) -> dict[str, An
     return {"OS::stack_name": name, "OS::stack_id": stack_id, "OS::project_id": project_id}
 
 
+@dataclass(frozen=True, slots=True)
+class Reading:
+    properties: dict[str, Any] = field(default_factory=dict)  # In their normal form.
+    secret: frozenset[str] = frozenset()
+    problems: list[Problem] = field(default_factory=list)
+
+
 def read_properties(
     definition: ResourceDefinition, resource_type: AnyType, values: Mapping[str, Value]
-) -> tuple[dict[str, Any], frozenset[str], list[Problem]]:
-    """Return the properties in their normal form, the names of the secret ones, and any faults."""
+) -> Reading:
     shape = resource_type.properties
-    plain, faults = read(shape, with_text_keys({name: v.data for name, v in values.items()}))
+    plain, faults = read(shape, as_json({name: v.data for name, v in values.items()}))
     secret = {spelled_now(shape, name) for name, value in values.items() if value.secret}
     secret |= {name for name, schema in shape.schemas().items() if schema.secret}
 
@@ -42,7 +51,7 @@ def read_properties(
         quote = quote if len(quote) <= _LONGEST_QUOTE else quote[:_LONGEST_QUOTE] + "…"
         return Problem(f"{fault.message} It is {quote}.", position, fault.suggestion)
 
-    return plain, frozenset(secret & plain.keys()), [problem(fault) for fault in faults]
+    return Reading(plain, frozenset(secret & plain.keys()), list(map(problem, faults)))
 
 
 def names_in(resource_type: AnyType, plain: Mapping[str, Any]) -> list[tuple[str, str, Path]]:
@@ -62,7 +71,7 @@ class Outline:
             for name, definition in blueprint.resources.items()
             if definition.provider is None and definition.resolved_type in catalog
         }
-        self._static: dict[str, tuple[dict[str, Any], list[Problem]]] = {}
+        self._static: dict[str, Reading] = {}
 
     def reference(self, resource: str) -> Value:
         return Value(UNKNOWN)
@@ -73,9 +82,33 @@ class Outline:
     def attribute_names(self, resource: str) -> Sequence[str]:
         return list(self.types[resource].attributes) if resource in self.types else []
 
-    def static_properties(self, name: str) -> dict[str, Any]:
+    def static(self, name: str) -> Reading:
         """Return a resource's properties as far as parameters alone settle them."""
-        return self._evaluated(name)[0]
+        if name not in self._static:
+            definition, reading = self.blueprint.resources[name], Reading()
+            try:
+                if definition.external_id is None and definition.has_known_properties:
+                    values = definition.properties(self)
+                    reading = read_properties(definition, self.types[name], values)
+            except EvaluationError as error:
+                reading.problems.extend(error.problems)
+            self._static[name] = reading
+        return self._static[name]
+
+    @functools.cached_property
+    def after(self) -> dict[str, set[str]]:
+        """What each resource comes after: its dependencies, and the makers of what it names."""
+        after = {name: set(one.depends_on) for name, one in self.blueprint.resources.items()}
+        for name, resource_type in self.types.items() if self.named else ():
+            uses = names_in(resource_type, self.static(name).properties)
+            for maker in filter(None, (self.named.get((kind, text)) for kind, text, _ in uses)):
+                if not leads_to(maker, name, after.__getitem__):
+                    after[name].add(maker)
+        return after
+
+    def order(self) -> list[str]:
+        edges = {name: sorted(before) for name, before in self.after.items()}
+        return list(TopologicalSorter(edges).static_order())
 
     @functools.cached_property
     def named(self) -> dict[tuple[str, str], str]:
@@ -84,7 +117,7 @@ class Outline:
             (resource_type.kind, given): name
             for name, resource_type in self.types.items()
             if resource_type.kind
-            and isinstance(given := self.static_properties(name).get("name"), str)
+            and isinstance(given := self.static(name).properties.get("name"), str)
         }
 
     @property
@@ -125,25 +158,6 @@ class Outline:
             found += self._attribute_problems(output.attribute_uses)
         return [*self.blueprint.problems, *map(self.blueprint.locate, found)]
 
-    def _evaluated(self, name: str) -> tuple[dict[str, Any], list[Problem]]:
-        if name not in self._static:
-            definition = self.blueprint.resources[name]
-            plain: dict[str, Any] = {}
-            problems: list[Problem] = []
-            try:
-                definition.metadata.evaluate(self)
-            except EvaluationError as error:
-                problems += error.problems
-            try:
-                if definition.external_id is None and definition.has_known_properties:
-                    values = definition.properties(self)
-                    plain, _, faults = read_properties(definition, self.types[name], values)
-                    problems += faults
-            except EvaluationError as error:
-                problems += error.problems
-            self._static[name] = plain, problems
-        return self._static[name]
-
     def _custom_constraints(self) -> Iterator[tuple[str, str, Any]]:
         for name, parameter in self.blueprint.parameters.items():
             data = parameter.value.data
@@ -173,7 +187,7 @@ class Outline:
         if resource_type is None:
             yield self._missing_type(definition)
             return
-        yield from self._evaluated(definition.name)[1]
+        yield from self.static(definition.name).problems
 
         def at(key: str) -> Position:
             return definition.position_of((key,), key=True)
@@ -181,15 +195,34 @@ class Outline:
         if definition.deletion_policy == "Snapshot" and not resource_type.can_snapshot:
             message = f"{resource_type.name} does not support the deletion policy Snapshot."
             yield Problem(message, at("deletion_policy"))
+        if definition.deletion_policy == "Retain" and resource_type.kind:
+            for other in sorted(definition.depends_on & self.types.keys()):
+                if self._dooms(other, resource_type):
+                    message = (
+                        f"{definition.name!r} is retained, but {other!r}, to which it may belong, "
+                        "is not. Deleting that may fail, or take this along."
+                    )
+                    yield Problem(message, at("deletion_policy"), severity="warning")
         if definition.external_id is not None and not resource_type.has_effect:
             message = f"{resource_type.name} exists only within a stack, so it has no external_id."
             yield Problem(message, at("external_id"))
         try:
+            definition.metadata.evaluate(self)
             if definition.update_policy.evaluate(self).data:
                 message = f"{resource_type.name} has no update policies, so this has no effect."
                 yield Problem(message, at("update_policy"), severity="warning")
         except EvaluationError as error:
             yield from error.problems
+
+    def _dooms(self, name: str, retained: AnyType) -> bool:
+        """Whether a resource will be deleted, and is of a kind that the retained type needs."""
+        definition, kind = self.blueprint.resources[name], self.types[name].kind
+        is_deleted = definition.deletion_policy != "Retain" and definition.external_id is None
+        schemas = retained.properties.schemas().values()
+        return is_deleted and any(
+            kind and schema.names == kind and schema.required and not schema.update
+            for schema in schemas
+        )
 
     def _missing_type(self, definition: ResourceDefinition) -> Problem:
         if definition.provider is not None:

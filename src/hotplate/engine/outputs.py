@@ -6,17 +6,18 @@ import asyncio
 
 from hotplate.engine.context import persist
 from hotplate.engine.failures import describe
-from hotplate.engine.resolver import Reader, Resolver
+from hotplate.engine.reader import Reader
+from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run
 from hotplate.records import Output
 from hotplate.store.errors import StoreError
 from hotplate.template import OutputDefinition
-from hotplate.values import Value, with_text_keys
+from hotplate.values import Value, as_json
 
 
 async def read_outputs(run: Run, resolver: Resolver) -> dict[str, Output]:
     """Read the outputs afresh, now that all is in place. A broken one fails only itself."""
-    reader = Reader(resolver, {})
+    reader = Reader(run, resolver, {})
 
     async def evaluate(definition: OutputDefinition) -> Output:
         try:
@@ -25,7 +26,7 @@ async def read_outputs(run: Run, resolver: Resolver) -> dict[str, Output]:
             raise
         except Exception as error:
             return Output(Value(None), definition.description, run.books.redact(describe(error)))
-        return Output(Value(with_text_keys(value.data), value.secret), definition.description)
+        return Output(Value(as_json(value.data), value.secret), definition.description)
 
     definitions = resolver.outline.blueprint.outputs
     async with asyncio.TaskGroup() as group:

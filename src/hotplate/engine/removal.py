@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from hotplate.engine.context import persist, resource_for
+from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.failures import Failure
 from hotplate.engine.run import Run
@@ -50,12 +50,51 @@ async def sweep(run: Run, *, last: bool) -> list[Failure]:
     abandoned = [instance for instance in run.books.all() if instance.phase is Phase.ABANDONED]
     failures = await remove_all(run, abandoned)
     for instance in abandoned:
-        if instance.phase is Phase.ABANDONED and not failures:
-            expired = run.clock() - instance.created_at > run.limits.abandoned_s
-            # Without a marker, what turns up after this operation may well be somebody else's.
-            if last or expired or not run.catalog[instance.type].marked:
-                run.books.forget(instance)
+        expired = run.clock() - instance.created_at > run.limits.abandoned_s
+        if instance.phase is Phase.ABANDONED and (last or expired) and not failures:
+            run.books.forget(instance)
     return failures
+
+
+async def settle_deletions(run: Run) -> None:
+    """See interrupted deletions through, or take them back if they never began in the cloud.
+
+    This comes before all else, because an object on its way out can take others along.
+    """
+
+    async def settle(instance: Instance) -> None:
+        resource, started = resource_for(run, instance), run.clock()
+
+        async def is_going() -> bool:
+            return (await resource.observe()).state in (State.PENDING, State.GONE)
+
+        async def look() -> bool:
+            if resource.service and instance.current and instance.path in run.progress.undecided:
+                return await InstanceContext(run, instance).settle("a delete", started, is_going)
+            return await is_going()
+
+        with run.books.failing(instance):
+            going = instance.status is Status.IN_PROGRESS and await persist(run, instance, look)
+        # One that holds data may only be busy, so the walk looks at it once it is at rest.
+        if going and not resource.holds_data:
+            run.books.found_gone(instance)
+            await remove(run, instance, "its deletion had begun")
+        else:
+            instance.phase = Phase.MADE if instance.was_ready else Phase.CREATING
+            run.books.doubt(instance)
+
+    interrupted = [instance for instance in run.books.all() if instance.phase is Phase.DELETING]
+    for outcome in await asyncio.gather(*map(settle, interrupted), return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+
+
+def forget_unmarked_attempts(run: Run) -> None:
+    """With no marker, what has turned up since an earlier job gave up may be somebody else's."""
+    for instance in run.books.all():
+        is_abandoned = instance.phase is Phase.ABANDONED and instance.type in run.catalog
+        if is_abandoned and not run.catalog[instance.type].marked:
+            run.books.forget(instance)
 
 
 async def remove(run: Run, instance: Instance, cause: str = "") -> None:
@@ -64,7 +103,7 @@ async def remove(run: Run, instance: Instance, cause: str = "") -> None:
         if instance not in books:
             return
         with books.failing(instance, Action.DELETE):
-            if instance.is_retained or _is_now_external(run, instance):
+            if instance.is_retained:
                 books.mark(instance, Action.DELETE, Status.COMPLETE, "Left in the cloud.")
             elif await locate(run, instance):
                 await _delete(run, instance, cause)
@@ -77,15 +116,9 @@ def _succeeded(removal: asyncio.Task[bool]) -> bool:
     return not removal.cancelled() and removal.exception() is None and removal.result()
 
 
-def _is_now_external(run: Run, instance: Instance) -> bool:
-    """Whether the template refers to this very object by `external_id`, to let go of it."""
-    twins = run.books.standing_for(instance.physical_id) if instance.physical_id else []
-    in_place = run.progress.in_place
-    return any(one.external and one.type == instance.type and one.id in in_place for one in twins)
-
-
 async def _delete(run: Run, instance: Instance, cause: str) -> None:
     books, resource = run.books, resource_for(run, instance)
+    run.demand_approval(instance if instance.is_at_stake else None, cause or "it is not wanted")
     if instance.status is Status.FAILED:
         instance.snapshotted = False  # It has been in use since.
     books.mark(instance, Action.DELETE, Status.IN_PROGRESS, cause)
@@ -93,8 +126,7 @@ async def _delete(run: Run, instance: Instance, cause: str) -> None:
         for other in books.standing_for(physical_id):
             if other.is_retained:
                 raise ResourceError(f"The cloud would delete {other.label} too, which is retained.")
-            other.doubted = True
-            books.save(other)
+            books.doubt(other)
             run.progress.disturbed |= other.id in run.progress.in_place
     if instance.deletion_policy == "Snapshot" and instance.was_ready and not instance.snapshotted:
         await books.commit()

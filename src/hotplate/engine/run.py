@@ -14,6 +14,8 @@ from hotplate.cloud.client import Cloud
 from hotplate.engine.books import Books
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.names import Names
+from hotplate.records import Instance
+from hotplate.sdk import ResourceError
 from hotplate.store.database import Database
 from hotplate.store.shared import StoredConfigs
 
@@ -22,6 +24,7 @@ from hotplate.store.shared import StoredConfigs
 class Limits:
     calls_per_service: int = 16
     settle_s: float = 30  # How long after it was sent an unanswered write may still land.
+    longest_call_s: float = 120  # How long a call that was cut short may have been under way.
     unanswered_creates: int = 5  # Before a resource gives up.
     conflict_s: float = 15  # How long "in use" is taken for the cloud lagging behind.
     abandoned_s: float = 7 * 24 * 3600  # How long an attempt that never landed is looked for.
@@ -68,7 +71,14 @@ class Run:
             runtime.database, cloud.project_id if cloud else "", self.clock
         )
 
+        self.is_preview = not books.are_kept
         self.progress = Progress()
+
+        self.approved: frozenset[str] | None = None
+        """The ids of the instances that the user agreed to lose. None: any."""
+
+        self.unfit: dict[str, str] = {}
+        """Why an instance that was observed cannot be used, by its id."""
 
         self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """By instance id: a handover may reach an instance while its own resource works on it."""
@@ -76,4 +86,14 @@ class Run:
         self.create_slots: dict[str | None, asyncio.Semaphore] = defaultdict(
             lambda: asyncio.Semaphore(self.limits.calls_per_service)
         )
-        """By service. An intent is stored only once its call can go out, so its time is true."""
+        """By service. An intent is stored only once its call is about to go out."""
+
+    def demand_approval(self, instance: Instance | None, why: str) -> None:
+        """Stop short of destroying anything that the user was not asked about."""
+        if instance is None or self.approved is None or instance.generation == self.generation:
+            return
+        if instance.id not in self.approved:
+            raise ResourceError(
+                f"{instance.label} would be destroyed ({why}), which the preview did not foresee. "
+                "Run the command again to be asked."
+            )

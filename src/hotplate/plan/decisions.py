@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from hotplate.records import Instance, Phase
+from hotplate.records import Instance, Phase, label
 from hotplate.sdk import Claim, Invalid, Link, ResourceType
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.values import Value, is_known, same
@@ -44,7 +44,7 @@ class Desired:
 
     @property
     def label(self) -> str:
-        return f"{self.path}#{self.part}" if self.part else self.path
+        return label(self.path, self.part)
 
     @property
     def props(self) -> Any:
@@ -74,9 +74,22 @@ class Desired:
 class Decision:
     verb: Verb
     instance: Instance | None = None  # The one that is kept, updated, replaced or deleted.
-    changed: frozenset[str] = frozenset()  # Top-level properties.
     cause: str = ""
     certain: bool = True  # False if it hangs on a value that is not known yet.
+    erases: bool = False  # An update that destroys data.
+
+    @property
+    def kept(self) -> Instance | None:
+        return self.instance if self.verb in (Verb.KEEP, Verb.UPDATE) else None
+
+    @property
+    def destroys(self) -> Instance | None:
+        """The instance in use that would be deleted or erased."""
+        if self.instance is None:
+            return None
+        if self.verb is Verb.REPLACE:
+            return self.instance if self.instance.is_at_stake else None
+        return self.instance if self.erases and self.instance.was_ready else None
 
 
 def decide(
@@ -135,11 +148,13 @@ def _with_instance(desired: Desired, instance: Instance, generation: int) -> Dec
         except NotKnownYet:
             doubtful.add(name)
     if sure := replacing & known:
-        return Decision(Verb.REPLACE, instance, changed, f"{_listed(sure)} changed")
+        return Decision(Verb.REPLACE, instance, f"{_listed(sure)} changed")
     if maybe := replacing | doubtful:
-        return Decision(Verb.REPLACE, instance, changed, f"{_listed(maybe)} may change", False)
+        return Decision(Verb.REPLACE, instance, f"{_listed(maybe)} may change", False)
     cause = f"{_listed(known)} changed" if known else f"{_listed(changed)} may change"
-    return Decision(Verb.UPDATE, instance, changed, cause, bool(known))
+    if erasing := {name for name in changed if desired.type.erased_by(name, new)}:
+        cause += ", which erases its data" if erasing & known else ", and its data may be erased"
+    return Decision(Verb.UPDATE, instance, cause, bool(known), erases=bool(erasing))
 
 
 def _ruled_out(desired: Desired, instance: Instance, generation: int) -> str | None:
@@ -147,8 +162,8 @@ def _ruled_out(desired: Desired, instance: Instance, generation: int) -> str | N
         return f"its type changed from {instance.type}"
     if desired.external_id != (instance.physical_id if instance.external else None):
         return "external_id changed"
-    if instance.is_being_deleted:
-        return "its deletion has begun"
+    if instance.gone:
+        return "it no longer exists"
     if instance.generation != generation and not instance.external:
         if instance.phase is Phase.CREATING and not desired.type.has_effect:
             return "its creation did not finish"

@@ -1,12 +1,27 @@
-"""The order in which unwanted instances go: the reverse of the edges that they recorded."""
+"""Ordering: whether an edge would close a cycle, and in what order unwanted instances go."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
 
 from hotplate.records import Instance
+
+T = TypeVar("T")
+
+
+def leads_to(start: T, goal: T, edges: Callable[[T], Iterable[T]]) -> bool:
+    seen, frontier = {start}, [start]
+    while frontier:
+        node = frontier.pop()
+        if node == goal:
+            return True
+        fresh = [other for other in edges(node) if other not in seen]
+        seen.update(fresh)
+        frontier += fresh
+    return False
 
 
 def deleted_before(unwanted: Sequence[Instance]) -> dict[str, list[str]]:

@@ -21,6 +21,10 @@ class ResourceError(HotplateError):
     """A final failure of one resource."""
 
 
+class Gone(ResourceError):
+    """The object that was to be read does not exist."""
+
+
 @dataclass(frozen=True, slots=True)
 class Attribute:
     description: str
@@ -119,6 +123,11 @@ class ResourceType(abc.ABC, Generic[P]):
     def replaced_by(cls, name: str, old: P, new: P) -> bool:
         """Whether the change to this top-level property needs a new object."""
         return not cls.properties.schemas()[name].update
+
+    @classmethod
+    def erased_by(cls, name: str, new: P) -> bool:
+        """Whether changing this property in place destroys data, and so needs approval."""
+        return False
 
     @classmethod
     def always_replaced(cls, props: P) -> bool:
@@ -232,7 +241,7 @@ class ResourceType(abc.ABC, Generic[P]):
         if self._body is None:
             found = await self.observe()
             if found.state is State.GONE:
-                raise ResourceError(f"{self.id} no longer exists.")
+                raise Gone(f"{self.id} no longer exists.")
             self._body = found.body
         return self._body
 

@@ -47,6 +47,8 @@ class Home:
                 secret = self._secret(is_new=is_new)
                 if is_new:
                     store.touch(mode=0o600)
+                if not self.sandbox.exists():
+                    self.sandbox.touch(mode=0o600)  # It gets user data and the like, unencrypted.
                 return Database(store, secret, executor)
         except OSError as error:
             raise BadInput(f"Cannot keep state in {self.path} (HOTPLATE_HOME): {error}") from error

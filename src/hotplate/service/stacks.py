@@ -12,7 +12,8 @@ from hotplate.cloud.names import zones
 from hotplate.dispatch.local import LocalDispatch
 from hotplate.engine.books import Books
 from hotplate.engine.outline import Outline, pseudo_parameters
-from hotplate.engine.preview import Preview, Step, cloud_problems, deletion_steps
+from hotplate.engine.preflight import cloud_problems
+from hotplate.engine.preview import Step, deletion_steps, preview
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run, Runtime
 from hotplate.problems import BadInput, HotplateError, Problem, closest
@@ -30,8 +31,11 @@ DEFAULT_TIMEOUT_S = 3600.0
 _STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
 _TRIES_AGAINST_OTHER_REQUESTS = 20
 
-Approve = Callable[[list[Step]], None]
-"""Is shown what would be done, before anything is stored. It refuses by raising."""
+Approve = Callable[[list[Step]], bool]
+"""Is shown what would be done, before anything is stored, and refuses by raising.
+
+It returns True to allow whatever else the run may find that it must destroy.
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,11 +75,7 @@ class Stacks:
         timeout_s: float = DEFAULT_TIMEOUT_S,
     ) -> Ticket:
         """Ask for a stack to be created or updated, once all that can be checked has been."""
-        if not _STACK_NAME.fullmatch(name):
-            raise BadInput(
-                f"{name!r} is not a valid stack name. Start with a letter, and use at most 255 "
-                "letters, digits, underscores, dots and hyphens."
-            )
+        _check_name(name)
         for _ in range(_TRIES_AGAINST_OTHER_REQUESTS):
             try:
                 return await self._request_up(name, sources, approve, cloud_name, timeout_s)
@@ -104,7 +104,7 @@ class Stacks:
         def request(tx: Transaction) -> Operation:
             if queries.root(tx, root.id).binding is not None and root.binding is None:
                 raise HotplateError(f"Stack {name!r} has just been given a cloud. Try again.")
-            return operations.request_delete(tx, root.id, timeout_s, now)
+            return operations.request_delete(tx, root.id, operations.Terms(timeout_s), now)
 
         return Ticket(await self._database.write(request), cloud, now)
 
@@ -128,6 +128,8 @@ class Stacks:
         )
 
     async def root(self, name: str, *, or_deleted: bool = False) -> Root:
+        _check_name(name)
+
         def find(tx: Transaction) -> Root:
             if root := queries.root_named(tx, name):
                 return root
@@ -195,13 +197,15 @@ class Stacks:
             Resolver(run, outline, root_id),
             existing.summary if existing else Summary(),
         )
-        problems = outline.problems() + await cloud_problems(run, resolver, earlier)
+        problems = outline.problems() + await cloud_problems(resolver, earlier)
         problems += _immutable_problems(outline.blueprint, earlier)
         if has_errors(problems):
             raise BadInput(in_order(problems))
         for warning in in_order(problems):
             self._notify(warning)
-        approve(await Preview(run, resolver).steps())
+        steps = await preview(resolver)
+        shown = frozenset(step.destroys for step in steps if step.destroys)
+        terms = operations.Terms(timeout_s, None if approve(steps) else shown)
 
         request = operations.UpRequest(
             root_id=root_id,
@@ -210,7 +214,7 @@ class Stacks:
             sources=sources,
             summary=outline.summary(),
             binding=binding,
-            timeout_s=timeout_s,
+            terms=terms,
         )
         now = runtime.clock()
         operation = await self._database.write(lambda tx: operations.request_up(tx, request, now))
@@ -224,6 +228,14 @@ class Stacks:
         if cloud_name or wants_cloud:
             return await self._clouds.chosen(cloud_name)
         return None, None
+
+
+def _check_name(name: str) -> None:
+    if not _STACK_NAME.fullmatch(name):
+        raise BadInput(
+            f"{name!r} is not a valid stack name. Start with a letter, and use at most 255 "
+            "letters, digits, underscores, dots and hyphens."
+        )
 
 
 def _existing(tx: Transaction, name: str) -> _Existing | None:

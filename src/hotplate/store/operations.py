@@ -21,6 +21,16 @@ class StackChanged(Exception):
     """The stack is no longer what the request was checked against. Check it again."""
 
 
+@dataclass(frozen=True, slots=True)
+class Terms:
+    timeout_s: float
+    approved: frozenset[str] | None = None
+
+    def columns(self) -> dict[str, Any]:
+        approved = None if self.approved is None else sorted(self.approved)
+        return {"timeout_s": self.timeout_s, "approved": approved}
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class UpRequest:
     root_id: str
@@ -29,7 +39,7 @@ class UpRequest:
     sources: Sources
     summary: Summary
     binding: Binding | None
-    timeout_s: float
+    terms: Terms
 
 
 def request_up(tx: Transaction, request: UpRequest, now: float) -> Operation:
@@ -38,7 +48,7 @@ def request_up(tx: Transaction, request: UpRequest, now: float) -> Operation:
     if root and _is_same_place(root.binding, request.binding):
         running = queries.operation(tx, root.id, root.generation)
         if running.status is Status.IN_PROGRESS and running.revision_id == revision_id:
-            return _joined(tx, running, request.timeout_s)
+            return _joined(tx, running, request.terms)
     found = (root.id, root.generation) if root else (request.root_id, 0)
     if found != (request.root_id, request.checked_generation):
         raise StackChanged
@@ -47,16 +57,16 @@ def request_up(tx: Transaction, request: UpRequest, now: float) -> Operation:
     _update_stack(tx, root.id, sealed_summary=rows.seal_summary(tx.sealer, request.summary))
     if request.binding:
         _update_root(tx, root.id, sealed_binding=rows.seal_binding(tx.sealer, request.binding))
-    return _begin(tx, root, action, revision_id, request.timeout_s, now)
+    return _begin(tx, root, action, revision_id, request.terms, now)
 
 
-def request_delete(tx: Transaction, root_id: str, timeout_s: float, now: float) -> Operation:
+def request_delete(tx: Transaction, root_id: str, terms: Terms, now: float) -> Operation:
     """Ask for a stack's deletion, which is accepted in every state."""
     root = queries.root(tx, root_id)
     last = queries.operation(tx, root_id, root.generation)
     if last.action is Action.DELETE and last.status is not Status.FAILED:
-        return _joined(tx, last, timeout_s)
-    return _begin(tx, root, Action.DELETE, None, timeout_s, now)
+        return _joined(tx, last, terms)
+    return _begin(tx, root, Action.DELETE, None, terms, now)
 
 
 def take(tx: Transaction, root_id: str, now: float) -> tuple[Root, Operation]:
@@ -100,8 +110,12 @@ def _is_same_place(bound: Binding | None, asked: Binding | None) -> bool:
     return bound.is_same_place(asked) if bound and asked else bound is asked
 
 
-def _joined(tx: Transaction, running: Operation, timeout_s: float) -> Operation:
-    _update_operation(tx, running, timeout_s=timeout_s)
+def _joined(tx: Transaction, running: Operation, terms: Terms) -> Operation:
+    """The same request again is the same operation. Its new terms hold from the next epoch."""
+    approved = None
+    if running.approved is not None and terms.approved is not None:
+        approved = running.approved | terms.approved
+    _update_operation(tx, running, **Terms(terms.timeout_s, approved).columns())
     return queries.operation(tx, running.root_id, running.generation)
 
 
@@ -133,7 +147,7 @@ def _begin(
     root: Root,
     action: Action,
     revision_id: str | None,
-    timeout_s: float,
+    terms: Terms,
     now: float,
 ) -> Operation:
     if root.generation:
@@ -149,10 +163,10 @@ def _begin(
             generation=generation,
             action=action,
             revision_id=revision_id,
-            timeout_s=timeout_s,
             requested_at=now,
             status=Status.IN_PROGRESS,
             sealed_reason=tx.sealer.seal(reason),
+            **terms.columns(),
         )
     )
     _announce(tx, root.id, action, Status.IN_PROGRESS, reason, now)

@@ -177,6 +177,7 @@ def operation(sealer: Sealer, row: AnyRow) -> Operation:
         generation=row.generation,
         action=Action(row.action),
         revision_id=row.revision_id,
+        approved=None if row.approved is None else frozenset(row.approved),
         timeout_s=row.timeout_s,
         requested_at=row.requested_at,
         deadline=row.deadline,

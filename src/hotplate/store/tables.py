@@ -6,6 +6,7 @@ A change here needs a migration; a test compares the two.
 from __future__ import annotations
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -89,6 +90,7 @@ operations = Table(
     Column("generation", Integer, primary_key=True),
     Column("action", String, nullable=False),
     Column("revision_id", ForeignKey("revisions.id")),
+    Column("approved", JSON(none_as_null=True)),
     Column("timeout_s", Double, nullable=False),
     Column("requested_at", Double, nullable=False),
     Column("deadline", Double),

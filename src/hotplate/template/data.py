@@ -43,6 +43,8 @@ def measure(data: Any) -> int:
         for item in level:
             if isinstance(item, str):
                 size += len(item)
+            elif isinstance(item, int) and item.bit_length() > limits.INTEGER_BITS:
+                raise TooBig(TOO_LARGE)
             elif isinstance(item, list | dict):
                 size += limits.ITEM_SIZE * len(item)
                 below.extend(item)

@@ -13,3 +13,4 @@ TOTAL_SIZE: Final = 256 * 2**20  # All that the functions of one template build.
 YAQL_ITEMS: Final = 10_000
 YAQL_MEMORY_BYTES: Final = 4 * 2**20
 YAQL_STEPS: Final = 100_000
+INTEGER_BITS: Final = 10_000  # Python refuses to print much larger ones.

@@ -77,6 +77,7 @@ def upgrade() -> None:
         sa.Column("generation", sa.Integer(), nullable=False),
         sa.Column("action", sa.String(), nullable=False),
         sa.Column("revision_id", sa.String(), nullable=True),
+        sa.Column("approved", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("timeout_s", sa.Double(), nullable=False),
         sa.Column("requested_at", sa.Double(), nullable=False),
         sa.Column("deadline", sa.Double(), nullable=True),

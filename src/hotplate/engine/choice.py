@@ -1,0 +1,72 @@
+"""Choosing among a resource's instances, for previews and runs alike.
+
+The decision itself is pure. But an instance that is in doubt is observed before it is relied on.
+"""
+
+from __future__ import annotations
+
+from hotplate.engine.context import persist, resource_for
+from hotplate.engine.creation import locate
+from hotplate.engine.run import Run
+from hotplate.plan.decisions import Decision, Desired, Verb, decide
+from hotplate.records import Instance, Phase, Status
+from hotplate.sdk import Observation, ResourceError, State
+
+
+async def choose(run: Run, desired: Desired) -> Decision:
+    while True:
+        decision = decide(
+            desired, run.books.at(desired.path, desired.part), run.generation, run.unfit
+        )
+        instance = decision.instance
+        if instance is None or decision.verb is Verb.REPLACE or not _is_in_doubt(run, instance):
+            return decision
+        if run.is_preview and instance.physical_id is None:
+            return Decision(Verb.CREATE, cause="an earlier create was not answered", certain=False)
+        with run.books.failing(instance):
+            if await locate(run, instance) and _is_fit(
+                run, instance, await _observe(run, instance)
+            ):
+                return decision
+
+
+def _is_in_doubt(run: Run, instance: Instance) -> bool:
+    if instance.was_ready and instance.changed_in == run.generation and not instance.doubted:
+        return False  # This very operation is changing it, and must not judge it half-way.
+    trusted = instance.current and not instance.doubted and instance.phase is Phase.MADE
+    return not trusted or instance.status is Status.FAILED
+
+
+async def _observe(run: Run, instance: Instance) -> Observation:
+    """Observe it; and if it has been in use, wait for whatever it is in the middle of."""
+    resource = resource_for(run, instance)
+
+    async def at_rest() -> Observation:
+        found = await resource.observe()
+        return found if found.state is State.PENDING else Observation.ready()
+
+    async def look() -> Observation:
+        found = await resource.observe()
+        if found.state is not State.PENDING or run.is_preview or not instance.was_ready:
+            return found
+        await resource.context.until("it to come to rest", at_rest)
+        return await resource.observe()
+
+    return await persist(run, instance, look)
+
+
+def _is_fit(run: Run, instance: Instance, found: Observation) -> bool:
+    if found.state is State.GONE:
+        run.books.found_gone(instance)
+    elif found.state is State.PENDING and instance.phase is Phase.DELETING:
+        run.unfit[instance.id] = "its deletion has begun"
+    elif found.state is State.FAILED and not instance.external:
+        if instance.was_ready and run.catalog[instance.type].holds_data:
+            raise ResourceError(
+                f"{instance.physical_id} has failed ({found.seen}). It holds data, so it is not "
+                "replaced. Repair it, or remove it from the template."
+            )
+        run.unfit[instance.id] = run.books.redact(f"it has failed ({found.seen})")
+    else:
+        return True
+    return False
