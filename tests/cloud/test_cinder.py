@@ -4,21 +4,20 @@ import json
 
 import pytest
 
-from tests.cloud.test_nova_disks import flags_of, on_root
-from tests.cloud.test_nova_interruptions import every_mishap, through
-from tests.cloud.test_nova_server import (
-    account,
+from tests.cloud.nova_helpers import (
     attachment,
     attributes,
+    every_mishap,
+    flags_of,
+    on_root,
     read_volume,
-    ref,
-    resource,
     sandbox_only,
     server,
-    stack,
+    through,
     volume,
 )
 from tests.support.project import IMAGE
+from tests.support.templates import ref, resource, stack
 
 
 def make_copy(project, plural, volume_id):
@@ -38,7 +37,7 @@ def make_copy(project, plural, volume_id):
 
 
 def make_type(project, **extra_specs):
-    admin, name = account(project, "admin"), f"{project.name}-type"
+    admin, name = project.account("admin"), f"{project.name}-type"
     body = {"volume_type": {"name": name, "extra_specs": extra_specs}}
     type_id = project.call("cinder", "POST", "types", body=body, cloud=admin)["volume_type"]["id"]
     project.afterwards(lambda: project.call("cinder", "DELETE", "types", type_id, cloud=admin))

@@ -4,18 +4,17 @@ import itertools
 
 import pytest
 
-from tests.cloud.test_neutron import (
+from tests.cloud.neutron_helpers import (
     EVERYTHING,
     assert_everything_is_up,
     assert_holds,
     network,
     neutron,
     port,
-    ref,
     shown,
-    stack,
 )
 from tests.support.process import Crashed
+from tests.support.templates import ref, stack
 
 CREATES = [
     "POST .*/networks ",

@@ -2,18 +2,8 @@
 
 import pytest
 
-from tests.cloud.test_neutron import (
-    addresses,
-    admin_of,
-    assert_holds,
-    make,
-    network,
-    neutron,
-    port,
-    ref,
-    shown,
-    stack,
-)
+from tests.cloud.neutron_helpers import addresses, assert_holds, make, network, neutron, port, shown
+from tests.support.templates import ref, stack
 
 
 def test_a_networks_properties_are_set_changed_and_removed(project):
@@ -26,7 +16,7 @@ def test_a_networks_properties_are_set_changed_and_removed(project):
         "qos",
         "policies",
         key="policy",
-        cloud=admin_of(project),
+        cloud=project.account("admin"),
         name=project.name,
         shared=True,
     )
@@ -60,7 +50,7 @@ def test_only_what_the_user_set_is_sent(project):
 
 
 def test_an_administrator_sets_the_owner_and_the_segment_and_shares(project):
-    admin = admin_of(project)
+    admin = project.account("admin")
     owner = shown(
         project, "security-groups", make(project, "security-groups", key="security_group")
     )
@@ -86,7 +76,7 @@ def test_an_administrator_sets_the_owner_and_the_segment_and_shares(project):
 
 def test_dns_domain_zones_and_dhcp_agents(project):
     project.sandbox  # noqa: B018 (needs agents and DNS)
-    admin = admin_of(project)
+    admin = project.account("admin")
     agents = project.get("neutron", "agents", query={"agent_type": "DHCP agent"}, cloud=admin)
     one, two = (agent["id"] for agent in agents["agents"])
 

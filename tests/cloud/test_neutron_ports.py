@@ -2,17 +2,9 @@
 
 import pytest
 
-from tests.cloud.test_neutron import (
-    addresses,
-    assert_holds,
-    network,
-    neutron,
-    port,
-    ref,
-    shown,
-    stack,
-)
+from tests.cloud.neutron_helpers import addresses, assert_holds, network, neutron, port, shown
 from tests.support.project import FLAVOR, IMAGE
+from tests.support.templates import ref, stack
 
 MAC = "fa:16:3e:80:00:01"
 

@@ -2,21 +2,19 @@
 
 import pytest
 
-from tests.cloud.test_neutron import (
+from tests.cloud.neutron_helpers import (
     addresses,
-    admin_of,
     assert_holds,
     floating_ip,
     make,
     network,
     neutron,
     port,
-    ref,
     routed,
     shown,
-    stack,
 )
 from tests.support.project import PUBLIC_NETWORK
+from tests.support.templates import ref, stack
 
 
 def association(fip="fip", to="port", **properties):
@@ -52,7 +50,7 @@ def test_a_routers_properties_are_set_changed_and_removed(project):
 
 
 def test_an_administrator_chooses_external_addresses_and_they_are_handed_over(project):
-    admin = admin_of(project)
+    admin = project.account("admin")
 
     def up(gateway, fip_address, **router):
         gateway = {"network": ref("net"), **gateway}
@@ -84,7 +82,7 @@ def test_an_administrator_chooses_external_addresses_and_they_are_handed_over(pr
 
 def test_l3_agents(project):
     project.sandbox  # noqa: B018 (needs agents)
-    admin = admin_of(project)
+    admin = project.account("admin")
     agents = project.get("neutron", "agents", query={"agent_type": "L3 agent"}, cloud=admin)
     one, two = sorted(agent["id"] for agent in agents["agents"])
 

@@ -1,6 +1,7 @@
 """Security groups and their rules."""
 
-from tests.cloud.test_neutron import assert_holds, make, neutron, ref, shown, stack
+from tests.cloud.neutron_helpers import assert_holds, make, neutron, shown
+from tests.support.templates import ref, stack
 
 EGRESS = {("egress", "IPv4", None, None), ("egress", "IPv6", None, None)}
 

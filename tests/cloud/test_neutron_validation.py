@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.cloud.test_neutron import neutron, stack
+from tests.cloud.neutron_helpers import neutron
+from tests.support.templates import stack
 
 CIDR = {"network": "x", "cidr": "10.80.0.0/24"}
 SIX = {"network": "x", "cidr": "fd80::/64", "ip_version": 6}

@@ -4,34 +4,23 @@ import json
 
 import pytest
 
-from tests.cloud.test_nova_server import (
-    account,
+from tests.cloud.nova_helpers import (
     actions_of,
     attachment,
     boot_request,
+    flags_of,
     network,
+    on_root,
     ports_of,
     read_server,
     read_volume,
-    ref,
-    resource,
     sandbox_only,
     server,
-    stack,
     volume,
 )
 from tests.support.process import Crashed
 from tests.support.project import IMAGE
-
-
-def on_root(flag=True, root=None, **properties):
-    disk = {"volume_id": root or ref("root"), "delete_on_termination": flag}
-    return server(image=None, block_device_mapping_v2=[disk], **properties)
-
-
-def flags_of(project, server_id):
-    attached = read_server(project, server_id)["os-extended-volumes:volumes_attached"]
-    return {each["id"]: each["delete_on_termination"] for each in attached}
+from tests.support.templates import ref, resource, stack
 
 
 def outside_volume(project, **fields):
@@ -122,7 +111,7 @@ def test_nova_makes_volumes_and_local_disks_beside_an_image(project):
 
 
 def test_swap_and_ephemeral_disks_are_local(project):
-    admin = account(project, "admin")
+    admin = project.account("admin")
     sizes = {"ram": 512, "vcpus": 1, "disk": 1, "swap": 64, "OS-FLV-EXT-DATA:ephemeral": 2}
     body = {"flavor": {"name": f"{project.name}-roomy", **sizes}}
     flavor = project.call("nova", "POST", "flavors", body=body, cloud=admin)["flavor"]["id"]

@@ -4,43 +4,27 @@ import contextlib
 
 import pytest
 
-from tests.cloud.test_nova_disks import flags_of, on_root
-from tests.cloud.test_nova_server import (
+from tests.cloud.nova_helpers import (
+    MISHAPS,
     act,
     actions_of,
     attachment,
+    every_mishap,
+    flags_of,
     network,
+    on_root,
     ports_of,
     read_server,
     read_volume,
-    ref,
-    resource,
     sandbox_only,
     second_image,
     server,
-    stack,
+    through,
     volume,
 )
 from tests.support.process import Crashed
 from tests.support.project import FLAVOR, IMAGE, OTHER_FLAVOR
-
-MISHAPS = {
-    "lost reply": lambda faults, pattern: faults.lose_reply(pattern),
-    "lost request": lambda faults, pattern: faults.lose_request(pattern),
-    "late landing": lambda faults, pattern: faults.land_late(pattern, 20),
-    "crash before": lambda faults, pattern: faults.crash_before(pattern),
-    "crash after": lambda faults, pattern: faults.crash_after(pattern),
-}
-every_mishap = pytest.mark.parametrize("mishap", MISHAPS)
-
-
-def through(project, mishap, pattern, command):
-    """Run a command while one write goes wrong, and carry on after a crash."""
-    MISHAPS[mishap](project.faults, pattern)
-    try:
-        return command()
-    except Crashed:
-        return project.resume()
+from tests.support.templates import ref, resource, stack
 
 
 def count(project, kind):

@@ -4,17 +4,9 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 
-from tests.cloud.test_nova_server import (
-    account,
-    attributes,
-    read_server,
-    ref,
-    resource,
-    sandbox_only,
-    server,
-    stack,
-)
+from tests.cloud.nova_helpers import attributes, read_server, sandbox_only, server
 from tests.support.process import Crashed
+from tests.support.templates import ref, resource, stack
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI" + "A" * 43 + " one\n"
 OTHER_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA" + "B" * 42 + " two"
@@ -95,7 +87,7 @@ def test_a_key_pair_that_somebody_made_anew_is_not_deleted(project):
 
 
 def test_an_administrator_manages_another_users_key_pair(project):
-    admin = account(project, "admin")
+    admin = project.account("admin")
     user_id = project._directly(_user_id, None)
     project.up(key_pair(project, public_key=KEY, user=user_id), cloud=admin)
     assert read_key(project)["public_key"] == KEY

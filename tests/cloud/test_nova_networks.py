@@ -2,19 +2,17 @@
 
 import pytest
 
-from tests.cloud.test_nova_server import (
+from tests.cloud.nova_helpers import (
     NO_NETWORK,
     attributes,
     network,
     ports_of,
     read_server,
-    ref,
-    resource,
     sandbox_only,
     server,
-    stack,
 )
 from tests.support.project import PUBLIC_NETWORK
+from tests.support.templates import ref, resource, stack
 
 ROUTED = {
     **network(),

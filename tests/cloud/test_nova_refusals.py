@@ -2,18 +2,16 @@
 
 import pytest
 
-from tests.cloud.test_nova_server import (
+from tests.cloud.nova_helpers import (
     NO_NETWORK,
     attachment,
     read_server,
-    ref,
-    resource,
     sandbox_only,
     server,
-    stack,
     volume,
 )
 from tests.support.project import IMAGE, OTHER_FLAVOR
+from tests.support.templates import ref, resource, stack
 
 DISK = {"volume_id": ref("data")}
 

@@ -1,115 +1,24 @@
-"""Servers: creating them, their attributes, and changes in place. The other server tests build on
-the helpers here.
-"""
+"""Servers: creating them, their attributes, and changes in place."""
 
 import base64
 
 import pytest
 
-from hotplate.problems import HotplateError
-from tests.support.project import FLAVOR, IMAGE, OTHER_FLAVOR
-
-sandbox_only = pytest.mark.skipif("config.getoption('--real-cloud')", reason="needs the sandbox")
-NO_NETWORK = [{"allocate_network": "none"}]
-
-
-def ref(name):
-    return {"get_resource": name}
-
-
-def resource(type_name, **properties):
-    given = {key: value for key, value in properties.items() if value is not None}
-    return {"type": f"OS::{type_name}", "properties": given}
-
-
-def server(**properties):
-    defaults = {"flavor": FLAVOR, "image": IMAGE, "networks": NO_NETWORK}
-    return resource("Nova::Server", **defaults | properties)
-
-
-def volume(**properties):
-    return resource("Cinder::Volume", **{"size": 1} | properties)
-
-
-def attachment(to="vm", of="data", **properties):
-    return resource(
-        "Cinder::VolumeAttachment", instance_uuid=ref(to), volume_id=ref(of), **properties
-    )
-
-
-def network(name="net", cidr="10.71.0.0/24"):
-    subnet = resource("Neutron::Subnet", network=ref(name), cidr=cidr)
-    return {name: resource("Neutron::Net"), f"{name}_subnet": subnet}
-
-
-def stack(outputs=None, **resources):
-    values = {name: {"value": value} for name, value in (outputs or {}).items()}
-    return {"resources": resources, "outputs": values}
-
-
-def attributes(name, *wanted):
-    return {each: {"get_attr": [name, each]} for each in wanted}
-
-
-def read_server(project, server_id):
-    found = project.get("nova", "servers", server_id)
-    return found and found["server"]
-
-
-def read_volume(project, volume_id):
-    found = project.get("cinder", "volumes", volume_id)
-    return found and found["volume"]
-
-
-def ports_of(project, server_id):
-    return project.get("neutron", "ports", query={"device_id": server_id})["ports"]
-
-
-def actions_of(project, server_id, kind):
-    listed = project.get("nova", "servers", server_id, "os-instance-actions")["instanceActions"]
-    return [action for action in listed if action["action"] == kind]
-
-
-def act(project, server_id, action, arguments=None, *, until):
-    project.call("nova", "POST", "servers", server_id, "action", body={action: arguments})
-
-    def arrived():
-        now = read_server(project, server_id)
-        return now["status"] == until and not now["OS-EXT-STS:task_state"]
-
-    project.wait_until(arrived)
-
-
-def account(project, role):
-    """Return the cloud that is named like the one under test, plus "-admin" or "-other"."""
-    name = f"{project.cloud_name}-{role}"
-    try:
-        project.get("nova", "flavors", cloud=name)
-    except HotplateError:
-        pytest.skip(f"needs a cloud named {name}")
-    return name
-
-
-def second_image(project):
-    fields = {"name": f"{project.name}-image", "disk_format": "raw", "container_format": "bare"}
-    if project.real:
-        # A volume's upload needs a real disk, so the bytes are sent directly.
-        import openstack
-
-        with openstack.connect(cloud=project.cloud_name) as connection:
-            image_id = connection.image.create_image(data=b"\0" * 512, **fields).id
-    else:
-        project.sandbox.configure(strict=False)
-        image_id = project._directly(lambda cloud: cloud.invent("glance.image", "second"), None)
-        project.sandbox.configure(strict=True)
-    admin = None if project.real else "sandbox-admin"
-    project.afterwards(lambda: project.call("glance", "DELETE", "images", image_id, cloud=admin))
-    return image_id
-
-
-def boot_request(result):
-    (call,) = [call for call in result.writes if call.path.endswith("/servers")]
-    return call.body["server"]
+from tests.cloud.nova_helpers import (
+    act,
+    actions_of,
+    attributes,
+    boot_request,
+    network,
+    ports_of,
+    read_server,
+    sandbox_only,
+    second_image,
+    server,
+    volume,
+)
+from tests.support.project import FLAVOR, OTHER_FLAVOR
+from tests.support.templates import ref, resource, stack
 
 
 def test_a_server_reads_back_as_written_and_then_stays_untouched(project):
@@ -247,7 +156,7 @@ def test_a_server_is_resized_and_rebuilt_in_place_also_when_stopped(project):
 
 
 def test_a_resize_that_no_host_can_take_fails_and_keeps_the_server(project):
-    admin = account(project, "admin")
+    admin = project.account("admin")
     huge = {"name": f"{project.name}-huge", "ram": 99_999_999, "vcpus": 1, "disk": 100}
     made = project.call("nova", "POST", "flavors", body={"flavor": huge}, cloud=admin)["flavor"]
     project.afterwards(lambda: project.call("nova", "DELETE", "flavors", made["id"], cloud=admin))

@@ -2,23 +2,23 @@
 
 import pytest
 
-from tests.cloud.test_nova_disks import flags_of, on_root
-from tests.cloud.test_nova_interruptions import every_mishap, through
-from tests.cloud.test_nova_server import (
+from tests.cloud.nova_helpers import (
     act,
     attachment,
+    every_mishap,
+    flags_of,
     network,
+    on_root,
     ports_of,
     read_server,
     read_volume,
-    ref,
-    resource,
     sandbox_only,
     server,
-    stack,
+    through,
     volume,
 )
 from tests.support.project import IMAGE
+from tests.support.templates import ref, resource, stack
 
 _soft_deletes = {}
 

@@ -5,7 +5,8 @@ import email
 
 import pytest
 
-from tests.cloud.test_nova_server import boot_request, ref, resource, sandbox_only, server, stack
+from tests.cloud.nova_helpers import boot_request, sandbox_only, server
+from tests.support.templates import ref, resource, stack
 
 
 def guest_parts(result):

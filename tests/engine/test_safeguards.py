@@ -4,21 +4,14 @@ import asyncio
 
 import pytest
 
+from tests.cloud.nova_helpers import server, volume
 from tests.support.process import Crashed
-from tests.support.project import FLAVOR, IMAGE, sources_of
+from tests.support.project import IMAGE, sources_of
 from tests.support.templates import attr, net, probe, ref, resource, stack, value
-
-
-def server(**properties):
-    return resource("Nova::Server", **{"image": IMAGE, "flavor": FLAVOR, **properties})
 
 
 def subnet(cidr, **more):
     return resource("Neutron::Subnet", **{"network": ref("n"), "cidr": cidr, **more})
-
-
-def volume(**more):
-    return resource("Cinder::Volume", size=1, **more)
 
 
 def remove_later(project, service, *path):

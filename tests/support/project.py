@@ -139,6 +139,15 @@ class Project:
         """A test that uses these is skipped on a real cloud."""
         return self.sandbox and self._faults
 
+    def account(self, role):
+        """Return the cloud named like this one plus "-admin" or "-other", or skip the test."""
+        name = f"{self.cloud_name}-{role}"
+        try:
+            self.get("nova", "flavors", cloud=name)
+        except BadInput:
+            pytest.skip(f"needs a cloud named {name}")
+        return name
+
     def up(self, template, parameters=None, *, environment=None, files=None, **options):
         """Options: name, cloud, timeout_s, and fails=True to demand failure instead of success."""
         sources = sources_of(template, parameters, environment, files)

@@ -8,13 +8,14 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "web.yaml"
 def stack(outputs=None, parameters=None, **resources):
     return {
         "parameters": parameters or {},
-        "resources": resources,
+        "resources": {name: definition for name, definition in resources.items() if definition},
         "outputs": {name: {"value": value} for name, value in (outputs or {}).items()},
     }
 
 
 def resource(type_name, *, after=(), policy=None, **properties):
-    definition = {"type": f"OS::{type_name}", "properties": properties, "depends_on": list(after)}
+    given = {name: data for name, data in properties.items() if data is not None}
+    definition = {"type": f"OS::{type_name}", "properties": given, "depends_on": list(after)}
     return {**definition, "deletion_policy": policy} if policy else definition
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hotplate.resources.cinder import volume_state
-from hotplate.resources.cinder.patience import Patience
+from hotplate.resources.common.patience import Patience
 from hotplate.sdk import (
     Claim,
     Observation,

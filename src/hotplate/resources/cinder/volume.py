@@ -6,9 +6,10 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
-from hotplate.resources.cinder import metadata, volume_deletion, volume_state
+from hotplate.resources.cinder import volume_deletion, volume_state
 from hotplate.resources.cinder.volume_changes import VolumeChanges
 from hotplate.resources.cinder.volume_properties import VolumeProperties
+from hotplate.resources.common import metadata
 from hotplate.sdk import Attribute, Change, Invalid, Observation, ResourceError, ResourceType
 
 _MARKER_KEY = "hotplate_marker"

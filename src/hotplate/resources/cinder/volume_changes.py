@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from hotplate.resources.cinder import metadata, versions, volume_state
+from hotplate.resources.cinder import volume_state
 from hotplate.resources.cinder.volume_properties import VolumeProperties
 from hotplate.resources.cinder.volume_state import Body
+from hotplate.resources.common import metadata, versions
 from hotplate.sdk import Change, Context, ResourceError
 
 

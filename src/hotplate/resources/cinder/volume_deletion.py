@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from http import HTTPStatus
 
-from hotplate.resources.cinder import last_copy, volume_state
-from hotplate.resources.cinder.patience import Patience
+from hotplate.resources.cinder import volume_state
 from hotplate.resources.cinder.volume_state import Body
+from hotplate.resources.common import last_copy
+from hotplate.resources.common.patience import Patience
 from hotplate.sdk import Cloud, CloudError, Context, Observation, ResourceError, State
 
 _BACKUP_STATES = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from hotplate.resources.cinder import metadata, versions
+from hotplate.resources.common import metadata, versions
 from hotplate.resources.nova import interfaces, user_data
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.sdk import Cloud, Context, ResourceError

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from hotplate.resources.cinder import metadata
+from hotplate.resources.common import metadata
 from hotplate.resources.nova import resize, user_data
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.rebuild import Rebuild

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from http import HTTPStatus
 
-from hotplate.resources.cinder.patience import Patience
+from hotplate.resources.common.patience import Patience
 from hotplate.resources.nova.server_state import Body, ServerHandle, describe, task_of, volumes_of
 from hotplate.sdk import CloudError, Observation
 

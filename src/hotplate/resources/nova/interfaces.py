@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hotplate.resources.cinder import versions
+from hotplate.resources.common import versions
 from hotplate.resources.neutron import relations
 from hotplate.resources.nova import networks
 from hotplate.resources.nova.server_properties import ServerProperties

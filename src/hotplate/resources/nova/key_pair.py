@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
-from hotplate.resources.cinder import versions
+from hotplate.resources.common import versions
 from hotplate.resources.nova import keys
 from hotplate.sdk import (
     Attribute,

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from hotplate.resources.cinder import versions, volume_state
+from hotplate.resources.cinder import volume_state
+from hotplate.resources.common import versions
 from hotplate.resources.nova import boot, user_data
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import Body, ServerHandle, volumes_of

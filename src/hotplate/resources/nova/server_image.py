@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 
-from hotplate.resources.cinder import last_copy
-from hotplate.resources.cinder.patience import Patience
+from hotplate.resources.common import last_copy
+from hotplate.resources.common.patience import Patience
 from hotplate.resources.nova.server_state import Body, ServerHandle, task_of
 from hotplate.sdk import Cloud, Observation, State
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from hotplate.resources.cinder import versions
+from hotplate.resources.common import versions
 from hotplate.sdk import Context, Observation, State
 
 Body = Mapping[str, Any]
