@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import os
 import signal
 from collections.abc import Awaitable, Callable
@@ -29,6 +30,9 @@ def run(output: Output, command: Callable[[Stacks], Awaitable[int]]) -> int:
                 loop.add_signal_handler(number, stop)
             return await task
 
+    if os.environ.get("HOTPLATE_DEBUG"):
+        logging.basicConfig()
+        logging.getLogger("hotplate").setLevel(logging.DEBUG)
     try:
         return asyncio.run(main())
     except asyncio.CancelledError:

@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 from hotplate.clock import backoff
 from hotplate.engine.run import Run
 from hotplate.records import Instance
-from hotplate.sdk import Cloud, CloudError, Observation, ResourceError, ResourceType, State
+from hotplate.sdk import Claim, Cloud, CloudError, Observation, ResourceError, ResourceType, State
 from hotplate.sdk.context import Configs
 from hotplate.store import shared
+from hotplate.values import same
 
 T = TypeVar("T")
 
@@ -169,7 +170,17 @@ class InstanceContext:
         )
 
     def is_recorded(self, physical_id: str) -> bool:
-        return any(other.type == self._instance.type for other in self._others(physical_id))
+        own = self._instance
+        twins = [other for other in self._others(physical_id) if other.type == own.type]
+        if self._run.catalog[own.type].borrows_id:
+            return any(same(twin.properties, own.properties) for twin in twins)
+        return bool(twins)
+
+    def holders_of(self, claim: Claim) -> list[str]:
+        holders = (
+            holder for holder, _ in self._books.holding(claim) if holder is not self._instance
+        )
+        return [holder.physical_id for holder in holders if holder.physical_id]
 
     def stack_needs(self, physical_id: str) -> bool:
         owned = any(not other.is_retained for other in self._objects(physical_id))

@@ -6,6 +6,7 @@ import random
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Protocol
 
+from hotplate.claims import Claim
 from hotplate.cloud.client import Cloud
 from hotplate.sdk.observation import Observation
 
@@ -85,6 +86,9 @@ class Context(Protocol):
 
     def is_recorded(self, physical_id: str) -> bool:
         """Whether another instance in the tree stands for this object."""
+
+    def holders_of(self, claim: Claim) -> list[str]:
+        """Return the physical ids of the tree's other instances that hold this claim."""
 
     def stack_needs(self, physical_id: str) -> bool:
         """Whether the stack must one day delete this object, or wants it for another resource."""

@@ -93,6 +93,9 @@ class ResourceType(abc.ABC, Generic[P]):
     marked: ClassVar[bool] = True
     """False if `find` matches on something other than the marker."""
 
+    borrows_id: ClassVar[bool] = False
+    """True if its id is another object's, so that only its properties tell two of it apart."""
+
     echoes_properties: ClassVar[bool] = False
     """True if attributes are made from the properties, and so are secret when any of those is."""
 

@@ -126,6 +126,15 @@ async def matching(neutron: Service, collection: str, **fields: str) -> list[Fie
     return [item for item in found if all(item.get(key) == fields[key] for key in fields)]
 
 
+async def floating_ips_of(neutron: Service, port_id: str) -> list[Fields]:
+    try:
+        return await matching(neutron, "floatingips", port_id=port_id)
+    except CloudError as error:
+        if error.status != HTTPStatus.NOT_FOUND:  # A cloud without routers has none.
+            raise
+        return []
+
+
 def _singular(collection: str) -> str:
     return collection.replace("-", "_").removesuffix("s")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from hotplate.resources.neutron import base, relations
@@ -25,7 +25,7 @@ from hotplate.sdk import (
 )
 
 _COLLECTION = "floatingips"
-_ASSOCIATION = "neutron.use_of_floating_ip"
+_ASSOCIATION = relations.USE_OF_FLOATING_IP
 _TARGET = "neutron.floating_ip_on_port"
 _WHAT_AN_ASSOCIATION_NEEDS = ("neutron.port", "neutron.router", "neutron.router_interface")
 
@@ -161,6 +161,7 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
 
     async def prepare(self) -> None:
         self.context.memo["existed"] = await self._is_in_place()
+        await self._tell_if_taken()
 
     async def create(self) -> str:
         props = self.props
@@ -186,6 +187,7 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
         props, memo = self.props, self.context.memo
         wanted = [props.floatingip_id, props.port_id]
         earlier = [pair for pair in self._pairs() if pair != wanted]
+        await self._tell_if_taken([port for _, port in earlier])
         memo["pairs"] = [*earlier, wanted]
         await self.context.save()
         # A port's address takes one floating IP, so another one has to leave first.
@@ -224,6 +226,13 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
         """Return each floating IP and port that it may have joined. The id names the first."""
         floating_ip, _, port = self.id.partition(":")
         return list(self.context.memo.get("pairs", [[floating_ip, port]]))
+
+    async def _tell_if_taken(self, own_ports: Sequence[str] = ()) -> None:
+        """Moving an address from one stack to another is what this type is often used for."""
+        body = await base.read(self.cloud.neutron, _COLLECTION, self.props.floatingip_id)
+        if body and body["port_id"] not in (None, self.props.port_id, *own_ports):
+            address, port = body["floating_ip_address"], body["port_id"]
+            self.context.note(f"Taking {address} away from port {port}. It will not be given back.")
 
     async def _is_in_place(self) -> bool:
         body = await base.read(self.cloud.neutron, _COLLECTION, self.props.floatingip_id)

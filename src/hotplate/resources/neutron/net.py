@@ -61,6 +61,12 @@ class Net(NeutronObject[NetProperties]):
             earlier = [agent for props in change.earlier for agent in props.dhcp_agent_ids or ()]
             await agents.DHCP.schedule(self.neutron, self.id, wanted, earlier)
 
+    async def delete(self) -> None:
+        body = await base.read(self.neutron, self.collection, self.id)
+        await super().delete()
+        if body and body["subnets"]:
+            self.context.note(f"Its remaining subnets went with it: {', '.join(body['subnets'])}.")
+
     async def attribute(self, name: str) -> Any:
         if name != "segments":
             return await super().attribute(name)

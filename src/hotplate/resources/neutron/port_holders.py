@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from http import HTTPStatus
 
+from hotplate.resources.common.patience import Patience
 from hotplate.resources.neutron import base, fixed_ips, relations
 from hotplate.resources.neutron.base import Fields
 from hotplate.sdk import CloudError, Context, Observation
@@ -17,7 +18,7 @@ async def free_from_device(context: Context, port: Fields, *, set_by_template: b
     """Make the port deletable. Neutron refuses while a server or a router owns it."""
     if not set_by_template and port["device_id"] and port["device_owner"].startswith("compute:"):
         await _detach_from_server(context, port["id"], port["device_id"])
-    elif port["device_id"] and "router_interface" in port["device_owner"]:
+    elif port["device_id"] and port["device_owner"] in relations.INTERFACE_OWNERS:
         await _remove_from_router(context, port["id"], port["device_id"])
     left = await base.read(context.cloud.neutron, "ports", port["id"])
     if left and (left["device_id"] or left["device_owner"]):
@@ -26,7 +27,7 @@ async def free_from_device(context: Context, port: Fields, *, set_by_template: b
 
 
 async def _detach_from_server(context: Context, port_id: str, server_id: str) -> None:
-    cloud = context.cloud
+    cloud, patience = context.cloud, Patience(context)
 
     async def server_is_idle() -> Observation:
         found = await cloud.nova.get_or_none("servers", server_id)
@@ -38,7 +39,9 @@ async def _detach_from_server(context: Context, port_id: str, server_id: str) ->
     async def port_is_free() -> Observation:
         port = await base.read(cloud.neutron, "ports", port_id)
         if port and port["device_id"] == server_id:
-            return Observation.pending("still attached")
+            return patience.idle(
+                "still attached", "Nova gave up detaching it. Is the guest running?"
+            )
         return Observation.ready()
 
     server = (await context.until(f"server {server_id} to be idle", server_is_idle)).body
@@ -66,8 +69,8 @@ async def lift_floating_ips(context: Context, port: Fields, staying: Sequence[Fi
     neutron, kept = context.cloud.neutron, fixed_ips.ipv4_addresses(staying)
     if set(fixed_ips.ipv4_addresses(port["fixed_ips"])) <= set(kept):
         return
-    for floating_ip in await base.matching(neutron, "floatingips", port_id=port["id"]):
-        ids = floating_ip["id"], relations.association_id(floating_ip["id"], port["id"])
+    for floating_ip in await base.floating_ips_of(neutron, port["id"]):
+        ids = relations.makers_of_association(context, floating_ip["id"])
         if floating_ip["fixed_ip_address"] not in kept and any(map(context.stack_needs, ids)):
             context.memo["lifted"] = sorted({*context.memo.get("lifted", ()), floating_ip["id"]})
             await context.save()

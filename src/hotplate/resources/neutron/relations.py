@@ -11,6 +11,12 @@ from hotplate.sdk import Claim, Context, Link
 
 ROUTING = Link("routing")
 ANY_SUBNET = Link("subnet", None)
+INTERFACE_OWNERS = (
+    "network:router_interface",
+    "network:router_interface_distributed",
+    "network:ha_router_replicated_interface",
+)
+USE_OF_FLOATING_IP = "neutron.use_of_floating_ip"
 
 
 def subnets_of(network: str) -> Link:
@@ -51,10 +57,15 @@ def association_id(floating_ip: str, port: str) -> str:
     return f"{floating_ip}:{port}"
 
 
+def makers_of_association(context: Context, floating_ip: str) -> list[str]:
+    """Return the ids of what would make this floating IP's association the stack's."""
+    return [floating_ip, *context.holders_of(Claim(USE_OF_FLOATING_IP, floating_ip))]
+
+
 def association_is_leaving(context: Context, floating_ip: Fields) -> bool:
     """Whether the stack is about to delete this floating IP, or its association, or its port."""
-    own, port = floating_ip["id"], floating_ip["port_id"]
-    return any(is_leaving(context, each) for each in (own, port, association_id(own, port)))
+    ids = [floating_ip["port_id"], *makers_of_association(context, floating_ip["id"])]
+    return any(is_leaving(context, each) for each in ids)
 
 
 def interface_id(router: str, field: str, value: str) -> str:

@@ -25,11 +25,6 @@ _ALREADY_GONE = (
     "SubnetNotFound",
     "PortNotFound",
 )
-_INTERFACE_OWNERS = (
-    "network:router_interface",
-    "network:router_interface_distributed",
-    "network:ha_router_replicated_interface",
-)
 
 
 class RouterInterfaceProperties(Properties):
@@ -129,7 +124,7 @@ class RouterInterface(ResourceType[RouterInterfaceProperties]):
         for port in await base.matching(self.cloud.neutron, "ports", device_id=router):
             subnets = [ip["subnet_id"] for ip in port["fixed_ips"]]
             if (
-                port["device_owner"] in _INTERFACE_OWNERS
+                port["device_owner"] in relations.INTERFACE_OWNERS
                 and value in ([port["id"]] if field == "port_id" else subnets)
                 and self.context.memo.get("port", port["id"]) == port["id"]
             ):
