@@ -1,1 +1,1 @@
-"""Cinder's types, and the small parts that Nova's types share with them."""
+"""Cinder's types."""

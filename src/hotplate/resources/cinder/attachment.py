@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from http import HTTPStatus
 from typing import Any
 
 from hotplate.resources.cinder import volume_state
+from hotplate.resources.cinder.volume_state import Body
+from hotplate.resources.common import servers
+from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.common.patience import Patience
 from hotplate.sdk import (
     Claim,
+    CloudError,
+    Context,
     Observation,
     Properties,
     ResourceError,
@@ -40,6 +46,12 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
     service = "cinder"
     properties = AttachmentProperties
     marked = False
+    borrows_id = True
+
+    def __init__(self, context: Context, props: AttachmentProperties) -> None:
+        super().__init__(context, props)
+        self._patience = Patience(context)
+        self._is_shared = False
 
     @classmethod
     def claims(cls, props: AttachmentProperties) -> Iterable[Claim]:
@@ -47,18 +59,17 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
 
     async def prepare(self) -> None:
         server_id, volume_id = self.props.instance_uuid, self.props.volume_id
-        if await self._server() is None:
+        if not await self._server():
             raise ResourceError(f"The cloud has no server with the id {server_id!r}.")
-        found = await self.context.until(
-            "the volume to be idle", lambda: volume_state.observe(self.cloud, volume_id)
-        )
+        found = await self.context.until("the server and the volume to be idle", self._attachable)
+        self._is_shared = bool(found.body.get("multiattach"))
         if await self._listed_by_nova():
             raise ResourceError(
                 f"Volume {volume_id} is attached to server {server_id} already, and not by this "
                 "resource."
             )
         others = [each for each in volume_state.servers_of(found.body) if each != server_id]
-        if others and not found.body.get("multiattach"):
+        if others and not self._is_shared:
             raise ResourceError(f"Volume {volume_id} is attached to another server, {others[0]}.")
         self.context.memo["was_detached"] = True
 
@@ -66,9 +77,15 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
         fields = {"volumeId": self.props.volume_id}
         if self.props.mountpoint:
             fields["device"] = self.props.mountpoint
-        await self.cloud.nova.post(
-            "servers", self.props.instance_uuid, _ATTACHMENTS, body={"volumeAttachment": fields}
-        )
+        try:
+            await self.cloud.nova.post(
+                "servers", self.props.instance_uuid, _ATTACHMENTS, body={"volumeAttachment": fields}
+            )
+        except CloudError as error:
+            lost_its_turn = self._is_shared and error.status == HTTPStatus.BAD_REQUEST
+            if lost_its_turn or error.status == HTTPStatus.CONFLICT:
+                self._retry_for_a_while(error)
+            raise
         return self.props.volume_id
 
     async def find(self) -> str | None:
@@ -82,86 +99,119 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
         found = await volume_state.observe(self.cloud, self.id)
         if found.state is State.GONE:
             return found
-        attached = self.props.instance_uuid in volume_state.servers_of(found.body)
+        attached = self._listed_by_cinder(found.body)
         if not listed and not attached:
             return Observation(State.GONE, "the volume is not attached; Nova may have given up")
-        if found.state is not State.READY:
+        if found.state is State.FAILED:
             return found
-        if listed and (attached or await self._is_shelved()):
+        if found.state is State.READY and listed and (attached or await self._is_shelved()):
             return Observation.ready()
-        return Observation.pending(f"only {'Nova' if listed else 'Cinder'} lists the attachment")
+        if found.state is State.PENDING or found.body["status"] == "reserved":
+            return self._patience.busy(found.seen)
+        seen = f"only {'Nova' if listed else 'Cinder'} lists the attachment"
+        return self._patience.idle(seen, f"{seen}, and the volume has {found.seen}")
 
     async def delete(self) -> None:
-        await self.context.until("the attachment to be idle", self._idle)
+        await self._until_detachable()
         if await self._is_left_to_server():
             return
-        await self.context.once(
-            "the detachment",
-            done=self._detaching,
-            send=lambda: self.cloud.nova.delete(
-                "servers", self.props.instance_uuid, _ATTACHMENTS, self.id
-            ),
-        )
+        await self.context.once("the detachment", done=self._is_dropped, send=self._detach)
         patience = Patience(self.context)
 
         async def detached() -> Observation:
-            found = await self.observe_deletion()
-            if found.state is not State.PENDING:
-                return found
-            if found.body.get("status") == "detaching":
-                return patience.busy(found.seen)
+            volume = await self._held_volume()
+            if volume is None:
+                return Observation.ready()
+            seen = f"still attached, with status {volume['status']}"
+            if volume["status"] == "detaching":
+                return patience.busy(seen)
             return patience.idle(
-                found.seen, f"Nova gave up detaching it ({found.seen}). Is the guest using it?"
+                seen, f"Nova gave up detaching it ({seen}). Is the guest using it?"
             )
 
         await self.context.until("the volume to be detached", detached)
 
     async def observe_deletion(self) -> Observation:
-        volume = await volume_state.read(self.cloud, self.id)
-        if volume is None:
+        volume = await self._held_volume()
+        if volume is None or await self._is_left_to_server():
             return Observation.ready()
-        # Cinder lets go a moment before Nova does, and the next attachment needs both to have.
-        held = self.props.instance_uuid in volume_state.servers_of(volume)
-        if not (held or await self._listed_by_nova()) or await self._is_left_to_server():
-            return Observation.ready()
-        return Observation.pending(f"still attached, with status {volume['status']}", volume)
+        return Observation.pending(f"still attached, with status {volume['status']}")
 
     async def attribute(self, name: str) -> Any:
         return None  # It is no object of its own, so there is nothing to show.
 
-    async def _idle(self) -> Observation:
-        """Detaching is refused while the volume is still being attached, or the server is busy."""
-        if not await self._listed_by_nova():
-            return Observation.ready()
-        server, volume = await self._server() or {}, await volume_state.read(self.cloud, self.id)
-        if task := server.get("OS-EXT-STS:task_state"):
-            return Observation.pending(f"the server's task is {task}")
-        status = volume["status"] if volume else "gone"
-        reserved = status == "reserved" and not await self._is_shelved()
-        if reserved or volume_state.STATES.get(status) is State.PENDING:
-            return Observation.pending(f"status {status}")
-        return Observation.ready()
+    async def _attachable(self) -> Observation:
+        if task := servers.task_of(await self._server()):
+            return self._patience.busy(f"the server's task is {task}")
+        found = await volume_state.observe(self.cloud, self.props.volume_id)
+        return self._patience.busy(found.seen) if found.state is State.PENDING else found
 
-    async def _detaching(self) -> bool:
+    async def _until_detachable(self) -> None:
+        """Detaching is refused while the volume or the server is busy."""
+        reservation = Patience(self.context)
+
+        async def look() -> Observation:
+            if not await self._listed_by_nova():
+                return Observation.ready()
+            if task := servers.task_of(await self._server()):
+                return self._patience.busy(f"the server's task is {task}")
+            volume = await volume_state.read(self.cloud, self.id)
+            status = volume["status"] if volume else "gone"
+            if volume_state.STATES.get(status) is State.PENDING:
+                return self._patience.busy(f"status {status}")
+            # An attach that timed out leaves the volume reserved for good.
+            if status == "reserved" and not await self._is_shelved() and reservation.lasts():
+                return Observation.pending("status reserved")
+            return Observation.ready()
+
+        await self.context.until("the attachment to be idle", look)
+
+    async def _detach(self) -> None:
+        try:
+            await self.cloud.nova.delete("servers", self.props.instance_uuid, _ATTACHMENTS, self.id)
+        except CloudError as error:
+            # A shared volume is detached from one server at a time.
+            if error.status == HTTPStatus.BAD_REQUEST:
+                self._retry_for_a_while(error)
+            raise
+
+    def _retry_for_a_while(self, refusal: CloudError) -> None:
+        """Have the engine run the step again, unless all has long been idle and still refuses."""
+        refusal.transient = self._patience.lasts()
+
+    async def _is_dropped(self) -> bool:
+        """The volume's status is no sign: `detaching` may be about another server."""
+        gone = await volume_state.read(self.cloud, self.id) is None
+        return gone or not await self._listed_by_nova()
+
+    async def _held_volume(self) -> Body | None:
+        """Cinder lets go a moment before Nova does, and the next attachment needs both to have."""
         volume = await volume_state.read(self.cloud, self.id)
-        if volume is None or volume["status"] in ("detaching", "available"):
-            return True
-        return not await self._listed_by_nova()
+        if volume and (self._listed_by_cinder(volume) or await self._listed_by_nova()):
+            return volume
+        return None
 
     async def _is_left_to_server(self) -> bool:
-        """Nova detaches nothing from a broken server, but deleting the server frees its volumes."""
-        server_id = self.props.instance_uuid
-        if not self.context.stack_needs(server_id) or self.context.stack_keeps(server_id):
+        """Nova detaches nothing from a broken server, and nothing that Cinder does not list.
+
+        But deleting the server frees its volumes.
+        """
+        if not is_leaving(self.context, self.props.instance_uuid):
             return False
-        return (await self._server() or {}).get("status") in _SERVER_CANNOT_DETACH
+        if (await self._server()).get("status") in _SERVER_CANNOT_DETACH:
+            return True
+        volume = await volume_state.read(self.cloud, self.id)
+        return not (volume is None or self._listed_by_cinder(volume) or await self._is_shelved())
 
     async def _is_shelved(self) -> bool:
         """A server that is on no host only reserves its volumes."""
-        return (await self._server() or {}).get("status") == "SHELVED_OFFLOADED"
+        return (await self._server()).get("status") == "SHELVED_OFFLOADED"
 
-    async def _server(self) -> dict[str, Any] | None:
-        found = await self.cloud.nova.get_or_none("servers", self.props.instance_uuid)
-        return found["server"] if found else None
+    async def _server(self) -> Body:
+        return await servers.read(self.cloud, self.props.instance_uuid) or {}
+
+    def _listed_by_cinder(self, volume: Body) -> bool:
+        return self.props.instance_uuid in volume_state.servers_of(volume)
 
     async def _listed_by_nova(self) -> bool:
         path = "servers", self.props.instance_uuid, _ATTACHMENTS, self.props.volume_id

@@ -24,6 +24,7 @@ _FIELDS = {
 class Volume(ResourceType[VolumeProperties]):
     """A block storage volume. With `deletion_policy: Snapshot` it is backed up before it is
     deleted. It is never deleted while it has snapshots, or while a server outside the stack has it.
+    If a server's Snapshot policy made one of those snapshots, the volume is left in the cloud.
     """
 
     name = "OS::Cinder::Volume"

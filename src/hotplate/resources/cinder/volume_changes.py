@@ -8,7 +8,7 @@ from hotplate.resources.cinder import volume_state
 from hotplate.resources.cinder.volume_properties import VolumeProperties
 from hotplate.resources.cinder.volume_state import Body
 from hotplate.resources.common import metadata, versions
-from hotplate.sdk import Change, Context, ResourceError
+from hotplate.sdk import Change, CloudError, Context, ResourceError
 
 
 class VolumeChanges:
@@ -106,23 +106,32 @@ class VolumeChanges:
 
     async def _restore(self, volume: Body) -> Body:
         if backup_id := self._backup_to_restore():
-            what, body = f"the restore of backup {backup_id}", {"restore": {"volume_id": self._id}}
+            what = f"the restore of backup {backup_id}"
 
             # A finished restore leaves no sure sign. Repeating it on a detached volume is harmless.
             async def begun() -> bool:
                 return (await self._read())["status"] in ("restoring-backup", "error_restoring")
 
-            self._context.memo.pop("restored", None)
-            await self._context.once(
-                what,
-                done=begun,
-                send=lambda: self._cinder.post("backups", backup_id, "restore", body=body),
-            )
+            await self._context.once(what, done=begun, send=lambda: self._send_restore(backup_id))
             volume = await self.idle(what)
         if self._props.backup_id != self._context.memo.get("restored"):
             self._context.memo["restored"] = self._props.backup_id
             await self._context.save()
         return volume
+
+    async def _send_restore(self, backup_id: str) -> None:
+        memo = self._context.memo
+        earlier = memo.pop("restored", None)
+        await self._context.save()
+        try:
+            body = {"restore": {"volume_id": self._id}}
+            await self._cinder.post("backups", backup_id, "restore", body=body)
+        except CloudError as error:
+            if not error.may_have_happened:
+                # The data is untouched, so going back to the earlier backup must not restore it.
+                memo["restored"] = earlier
+                await self._context.save()
+            raise
 
     async def _describe(self, volume: Body, names: frozenset[str]) -> None:
         wanted = {

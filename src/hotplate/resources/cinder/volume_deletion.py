@@ -6,7 +6,8 @@ from http import HTTPStatus
 
 from hotplate.resources.cinder import volume_state
 from hotplate.resources.cinder.volume_state import Body
-from hotplate.resources.common import last_copy
+from hotplate.resources.common import last_copy, servers
+from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.common.patience import Patience
 from hotplate.sdk import Cloud, CloudError, Context, Observation, ResourceError, State
 
@@ -47,6 +48,12 @@ async def start(context: Context, volume_id: str) -> None:
     volume = await _until_free(context, volume_id)
     if volume is None:
         return
+    if images := _saved_images(await _snapshots(context.cloud, volume_id)):
+        context.note(
+            f"Volume {volume_id} is left in the cloud, because its snapshot holds the data of "
+            f"image {', '.join(images)}, as which its server was saved."
+        )
+        return
     if volume["status"] not in _DELETABLE:
         raise ResourceError(
             f"Cinder does not delete a volume whose status is {volume['status']}. "
@@ -69,6 +76,8 @@ async def observe(cloud: Cloud, volume_id: str) -> Observation:
         return Observation.ready()
     if volume["status"] == "deleting":
         return Observation.pending("status deleting")
+    if _saved_images(await _snapshots(cloud, volume_id)):
+        return Observation.ready()
     reason = await volume_state.complaint(cloud, volume_id)
     return Observation.failed(f"Cinder gave up deleting it: status {volume['status']}{reason}")
 
@@ -88,32 +97,52 @@ async def _until_free(context: Context, volume_id: str) -> Body | None:
             return patience.busy(f"status {status}")
         if volume["attachments"] or status in ("in-use", "reserved"):
             return await _attached(context, volume, patience)
-        return await _snapshots(context.cloud, volume)
+        return await _held_by_snapshots(context.cloud, volume)
 
     return (await context.until("the volume to be free", look)).body or None
 
 
 async def _attached(context: Context, volume: Body, patience: Patience) -> Observation:
     for server_id in volume_state.servers_of(volume):
-        found = await context.cloud.nova.get_or_none("servers", server_id)
-        server = found["server"] if found else {"status": "DELETED"}
-        if server["status"] == "DELETED" or server.get("OS-EXT-STS:task_state") == "deleting":
+        server = await servers.read(context.cloud, server_id)
+        if server is None or server["status"] == "DELETED":
             continue
-        if context.stack_needs(server_id) and not context.stack_keeps(server_id):
-            return patience.busy(f"server {server_id} has it, and is about to be deleted")
-        return Observation.failed(
-            f"it is attached to server {server_id}, which this stack is not deleting. "
-            "Detach it there, and try again"
+        task = servers.task_of(server)
+        if task != "deleting" and not is_leaving(context, server_id):
+            return Observation.failed(
+                f"it is attached to server {server_id}, which this stack is not deleting. "
+                "Detach it there, and try again"
+            )
+        seen = f"server {server_id} has it, and is about to be deleted"
+        if task:
+            return patience.busy(seen)
+        # The server's deletion has failed, or has to wait for this one.
+        return patience.idle(
+            seen,
+            f"server {server_id} still has it, with status {server['status']}. "
+            "Delete that server, or make it active and detach the volume, and try again",
         )
     holders = ", ".join(volume_state.servers_of(volume)) or "a server or a host"
     seen = f"status {volume['status']}"
     return patience.idle(seen, f"Cinder still holds it for {holders} ({seen})")
 
 
-async def _snapshots(cloud: Cloud, volume: Body) -> Observation:
-    query = {"volume_id": volume["id"]}
-    listed = await cloud.cinder.list("snapshots", key="snapshots", query=query)
-    snapshots = [each for each in listed if each["volume_id"] == volume["id"]]
+async def _snapshots(cloud: Cloud, volume_id: str) -> list[Body]:
+    query = {"volume_id": volume_id}
+    listed = await cloud.cinder.list("snapshots", "detail", key="snapshots", query=query)
+    return [each for each in listed if each["volume_id"] == volume_id]
+
+
+def _saved_images(snapshots: list[Body]) -> list[str]:
+    """Return the images of deleted servers that would be lost with these snapshots."""
+    marks = [each["metadata"] for each in snapshots if each["status"] != "deleting"]
+    return sorted(mark[last_copy.IMAGE_KEY] for mark in marks if last_copy.IMAGE_KEY in mark)
+
+
+async def _held_by_snapshots(cloud: Cloud, volume: Body) -> Observation:
+    snapshots = await _snapshots(cloud, volume["id"])
+    if _saved_images(snapshots):
+        return Observation.ready(volume)  # It will stay, so the other snapshots are safe too.
     if staying := sorted(each["id"] for each in snapshots if each["status"] != "deleting"):
         return Observation.failed(
             f"it has snapshots, which would be lost with it: {', '.join(staying)}. "

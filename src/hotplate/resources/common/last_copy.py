@@ -6,7 +6,10 @@ from collections.abc import Awaitable, Callable
 
 from hotplate.sdk import Context, Observation, ResourceError, State
 
-_FRESH_FOR_S = 3600
+IMAGE_KEY = "hotplate_image"
+"""In a volume snapshot's metadata: the id of the server's last image, whose data it holds."""
+
+_FRESH_FOR_S = 300
 
 
 async def take(
@@ -28,15 +31,15 @@ async def take(
 
     await context.once(f"the {noun} {label}", done=started, send=lambda: start(label))
     found: Observation = (await context.until(f"the {noun}", settled)).body["found"]
+    del context.memo["last_copy"]  # Should this deletion fail, the next needs a copy of its own.
     if found.state is not State.READY:
-        del context.memo["last_copy"]
         await context.save()
         raise ResourceError(f"The {noun} failed, so nothing was deleted: {found.seen}")
     context.note(f"Saved as {noun} {found.body['id']}.")
 
 
 async def _label(context: Context, look: Callable[[str], Awaitable[Observation]]) -> str:
-    # After a delete that was given up long ago, the object may have been in use again.
+    # A copy that was interrupted is taken up again, unless the object may have been in use since.
     if earlier := context.memo.get("last_copy"):
         fresh = context.now() - earlier["at"] < _FRESH_FOR_S
         if fresh or (await look(earlier["label"])).state is State.PENDING:

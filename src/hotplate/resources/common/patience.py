@@ -19,9 +19,11 @@ class Patience:
         return Observation.pending(seen)
 
     def idle(self, seen: str, failure: str) -> Observation:
+        return Observation.pending(seen) if self.lasts() else Observation.failed(failure)
+
+    def lasts(self) -> bool:
+        """Note that nothing is under way, and say whether that may still be lag."""
         now = self._context.now()
         if self._idle_since is None:
             self._idle_since = now
-        if now - self._idle_since > _LONGEST_LAG_S:
-            return Observation.failed(failure)
-        return Observation.pending(seen)
+        return now - self._idle_since <= _LONGEST_LAG_S

@@ -56,7 +56,10 @@ async def save(server: ServerHandle) -> None:
 
 
 async def _volume_snapshots(cloud: Cloud, image: Body) -> Observation:
-    """The image of a server on a root volume is active at once. Its data is in these snapshots."""
+    """The image of a server on a root volume is active at once. Its data is in these snapshots.
+
+    Each is marked, so that its volume is left in the cloud when the stack comes to delete it.
+    """
     for device in json.loads(image.get("block_device_mapping") or "[]"):
         if snapshot_id := device.get("snapshot_id"):
             reply = await cloud.cinder.get_or_none("snapshots", snapshot_id)
@@ -64,4 +67,7 @@ async def _volume_snapshots(cloud: Cloud, image: Body) -> Observation:
             found = Observation.classify(status, _SNAPSHOT_STATES, image)
             if found.state is not State.READY:
                 return Observation(found.state, f"snapshot {snapshot_id} has {found.seen}", image)
+            if reply and last_copy.IMAGE_KEY not in reply["snapshot"]["metadata"]:
+                mark = {"metadata": {last_copy.IMAGE_KEY: image["id"]}}
+                await cloud.cinder.post("snapshots", snapshot_id, "metadata", body=mark)
     return Observation.ready(image)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hotplate.sandbox import checks
-from hotplate.sandbox.cinder.service import SERVICE, list_rows, new_row, require, since
+from hotplate.sandbox.cinder.service import SERVICE, list_rows, new_row, require, save, since
 from hotplate.sandbox.cinder.tables import SNAPSHOTS, VOLUMES, begin
 from hotplate.sandbox.cinder.volumes import NAMING
 from hotplate.sandbox.store import Doc, public
@@ -61,6 +61,15 @@ def _list(call: Call) -> Answer:
 @SERVICE.route("GET", "/v3/snapshots/*")
 def _show(call: Call, id_: str) -> Answer:
     return 200, {"snapshot": _view(call, require(call, SNAPSHOTS, id_))}
+
+
+@SERVICE.route("POST", "/v3/snapshots/*/metadata")
+def _add_metadata(call: Call, id_: str) -> Answer:
+    snapshot = require(call, SNAPSHOTS, id_)
+    check = checks.record({"metadata": checks.METADATA}, "metadata")
+    given = checks.checked(check, call.json())["metadata"]
+    save(call.world, SNAPSHOTS, snapshot, metadata=snapshot["metadata"] | given)
+    return 200, {"metadata": snapshot["metadata"]}
 
 
 @SERVICE.route("DELETE", "/v3/snapshots/*")
