@@ -163,7 +163,7 @@ def test_a_crash_at_any_commit_of_a_replacement_loses_no_volume(project):
     assert 10 < commit < 99
 
 
-def test_an_unconfirmed_resize_to_another_flavor_is_undone_first(project):
+def test_an_unconfirmed_resize_to_another_flavor_is_confirmed_first(project):
     vm_id = project.up(stack(vm=server())).ids["vm"]
     flavors = project.get("nova", "flavors")["flavors"]
     other = next(flavor["id"] for flavor in flavors if flavor["name"] == OTHER_FLAVOR)
@@ -173,7 +173,7 @@ def test_an_unconfirmed_resize_to_another_flavor_is_undone_first(project):
 
     vm = read_server(project, vm_id)
     assert (vm["status"], vm["flavor"]["original_name"]) == ("ACTIVE", "m1.medium")
-    assert len(actions_of(project, vm_id, "revertResize")) == 1
+    assert actions_of(project, vm_id, "revertResize") == []  # It would lose all writes since.
 
 
 @sandbox_only
@@ -194,12 +194,15 @@ def test_taking_a_change_back_rebuilds_only_if_it_had_happened(project, name, mi
 @sandbox_only
 @pytest.mark.parametrize("pattern", ['"resize"', '"confirmResize"'])
 def test_taking_a_resize_back_leaves_nothing_unconfirmed(project, pattern):
-    vm_id = project.up(stack(vm=server())).ids["vm"]
+    def template(flavor):
+        return stack(root=volume(image=IMAGE), vm=on_root(flavor=flavor))  # No disk has to shrink.
+
+    vm_id = project.up(template(FLAVOR)).ids["vm"]
     (project.faults.crash_after if "con" not in pattern else project.faults.crash_before)(pattern)
     with pytest.raises(Crashed):
-        project.up(stack(vm=server(flavor=OTHER_FLAVOR)))
+        project.up(template(OTHER_FLAVOR))
 
-    project.up(stack(vm=server()))
+    project.up(template(FLAVOR))
     vm = read_server(project, vm_id)
     assert (vm["status"], vm["flavor"]["original_name"]) == ("ACTIVE", FLAVOR)
 

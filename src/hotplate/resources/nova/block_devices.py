@@ -72,7 +72,7 @@ class BlockDevice(Properties):
                 "volume_size": self.volume_size or None,
                 "volume_type": self.volume_type,
                 "boot_index": self.boot_index or 0,
-                # A build that aborts would delete an existing volume. See `Server.finish`.
+                # A build that aborts would delete an existing volume. See `flag_for_deletion`.
                 "delete_on_termination": bool(self.delete_on_termination and not self.volume_id),
             }
         else:

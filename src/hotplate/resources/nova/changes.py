@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from hotplate.resources.common import metadata
-from hotplate.resources.nova import resize, user_data
+from hotplate.resources.nova import data_volumes, resize, user_data
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.rebuild import Rebuild
 from hotplate.resources.nova.server_properties import ServerProperties
@@ -28,6 +28,8 @@ async def apply(
         await resize.resize(server, props.flavor)
     if "networks" in change:
         await interfaces.update()
+    if "block_device_mapping" in change or "block_device_mapping_v2" in change:
+        await data_volumes.take_back(server, props)  # Only a handover unsettles them.
     await _label(server, current, props, change)
     if rebuild_request:
         await rebuild.run(rebuild_request)

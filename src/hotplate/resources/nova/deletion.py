@@ -9,18 +9,29 @@ from __future__ import annotations
 from http import HTTPStatus
 
 from hotplate.resources.common.patience import Patience
-from hotplate.resources.nova.server_state import Body, ServerHandle, describe, task_of, volumes_of
+from hotplate.resources.common.servers import task_of
+from hotplate.resources.nova import leftover_volumes
+from hotplate.resources.nova.server_properties import ServerProperties
+from hotplate.resources.nova.server_state import Body, ServerHandle, describe, volumes_of
 from hotplate.sdk import CloudError, Observation
 
 _DELETING_TASKS = ("deleting", "soft-deleting")
 
 
-async def delete(server: ServerHandle) -> None:
+async def delete(server: ServerHandle, props: ServerProperties) -> None:
     current = await server.read()
-    if current is None:
-        return
-    if current["status"] != "DELETED":
+    if current and current["status"] != "DELETED":
         await _spare_wanted_volumes(server, current)
+        await leftover_volumes.take_stock(server, props, current)
+    if current is None or await _delete(server, current):
+        await leftover_volumes.see_off(server.context)
+
+
+async def _delete(server: ServerHandle, current: Body) -> bool:
+    """Return whether it is gone for good."""
+    if task_of(current) in _DELETING_TASKS:
+        # Nova ignores a repeat, unless the host has died meanwhile: then only a repeat ends it.
+        await server.nova.delete("servers", server.id)
 
     async def begun() -> bool:
         now = await server.read()
@@ -31,7 +42,7 @@ async def delete(server: ServerHandle) -> None:
     )
     resting = await _until_gone(server, or_soft_deleted=True)
     if resting is None:
-        return
+        return True
     if held := await _held_from_stack(server, resting):
         server.context.note(
             "Nova only soft-deleted the server, which still holds what the stack must free or "
@@ -40,6 +51,7 @@ async def delete(server: ServerHandle) -> None:
         await _force(server)
     else:
         server.context.note("Nova soft-deleted the server. It can be restored for a while.")
+    return bool(held)
 
 
 async def observe(server: ServerHandle) -> Observation:

@@ -10,12 +10,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hotplate.resources.common import versions
 from hotplate.resources.neutron import relations
 from hotplate.resources.nova import networks
+from hotplate.resources.nova.attempts import Attempt
 from hotplate.resources.nova.server_properties import ServerProperties
-from hotplate.resources.nova.server_state import Body, ServerHandle
-from hotplate.sdk import Claim, Context, Observation, ResourceError
+from hotplate.resources.nova.server_state import (
+    CAN_DETACH_PORTS,
+    Body,
+    ServerHandle,
+    require_status,
+)
+from hotplate.sdk import Claim, Context, ResourceError
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +96,7 @@ class Interfaces:
         self._server, self._props = server, props
         self._context, self._memo = server.context, server.context.memo
         self._neutron = server.cloud.neutron
+        self._attaching = Attempt(server.context, "attaching", self._adopt_attached)
 
     async def note_booted(self) -> None:
         """Find out which port each interface of the boot request got."""
@@ -113,15 +119,13 @@ class Interfaces:
     async def check_change(self) -> None:
         """Refuse, or decide, what can be before anything is written."""
         entries = self._props.networks or []
-        if any(entry.tag for entry in entries):
-            await versions.require(self._server.cloud, "nova", "2.49", "A tagged interface")
         if networks.leaves_choice_to_cloud(entries):
             self._memo["chosen_network"] = await self._network_to_join(may_allocate=bool(entries))
         else:
             self._memo.pop("chosen_network", None)
 
     async def update(self) -> None:
-        await self._adopt_attached()
+        await self._attaching.settle()
         wishes, ours = _wishes(self._context, self._props), self._ours()
         ports = [port for port in await self.in_order() if port["id"] in ours]
         # A wish for any address takes a port that had one of its own only as a last resort.
@@ -134,7 +138,7 @@ class Interfaces:
         paired = _pair_up(wishes, ports, may_pair)
         for port in ports:
             if port not in paired.values():
-                await self._detach(port["id"])
+                await self._detach(port)
         kept = {port["id"]: wishes[index] for index, port in paired.items()}
         self._store({port_id: kept[port_id] for port_id in ours if port_id in kept})
         for index, wish in enumerate(wishes):
@@ -143,10 +147,10 @@ class Interfaces:
 
     async def release(self, claim: Claim) -> None:
         await self.note_booted()
-        await self._adopt_attached()
+        await self._attaching.settle()
         for port in await self._server.ports():
             if self._holds(port, claim):
-                await self._detach(port["id"])
+                await self._detach(port)
 
     def _holds(self, port: Body, claim: Claim) -> bool:
         if claim.kind == "neutron.port":
@@ -170,27 +174,24 @@ class Interfaces:
         return networks.only_one(candidates)
 
     async def _attach(self, wish: Wish) -> None:
-        if (self._memo.get("attaching") or {}).get("wish") != asdict(wish):
-            before = [port["id"] for port in await self._server.ports() if port["id"] != wish.port]
-            self._memo["attaching"] = {"wish": asdict(wish), "before": before}
-            await self._context.save()
+        before = [port["id"] for port in await self._server.ports() if port["id"] != wish.port]
         fixed_ips = [{"ip_address": wish.fixed_ip}] if wish.fixed_ip else None
         fields = _without_unset(
             port_id=wish.port, net_id=wish.network, fixed_ips=fixed_ips, tag=wish.tag
         )
-        await self._context.once(
-            f"the attachment of {wish} as interface {len(self._ours()) + 1}",
-            done=self._adopt_attached,
-            send=lambda: self._server.nova.post(
+        await self._attaching.make(
+            f"the attachment of {wish}",
+            {"wish": asdict(wish), "before": before},
+            lambda: self._server.nova.post(
                 "servers", self._server.id, "os-interface", body={"interfaceAttachment": fields}
             ),
         )
-        if "attaching" in self._memo and not await self._adopt_attached():
+        if self._attaching.record and not await self._adopt_attached():
             raise ResourceError(f"Nova accepted {wish}, but the server does not have it.")
 
     async def _adopt_attached(self) -> bool:
         """If the attachment that was begun last has landed, finish it and put it on the books."""
-        attaching = self._memo.get("attaching")
+        attaching = self._attaching.record
         if not attaching:
             return False
         wish = Wish(**attaching["wish"])
@@ -203,19 +204,15 @@ class Interfaces:
         if groups and not wish.port and port.get("port_security_enabled", True):
             await self._neutron.put("ports", port["id"], body={"port": {"security_groups": groups}})
         self._store(self._ours() | {port["id"]: wish})
-        del self._memo["attaching"]
-        await self._context.save()
+        await self._attaching.close()
         return True
 
-    async def _detach(self, port_id: str) -> None:
-        async def detached() -> Observation:
-            found = await self._neutron.get_or_none("ports", port_id)
-            if found and found["port"]["device_id"] == self._server.id:
-                return Observation.pending("it is still attached")
-            return Observation.ready()
-
-        await self._server.nova.delete("servers", self._server.id, "os-interface", port_id)
-        await self._context.until(f"port {port_id} to be detached", detached)
+    async def _detach(self, port: Body) -> None:
+        if current := await self._server.settled():
+            require_status(current, CAN_DETACH_PORTS, f"detach port {port['id']}")
+            addresses = ", ".join(ip["ip_address"] for ip in port["fixed_ips"]) or "no address"
+            self._context.note(f"Detaching port {port['id']} ({addresses}).")
+            await self._server.detach_port(port["id"])
 
     def _ours(self) -> dict[str, Wish]:
         return {port_id: Wish(**wish) for port_id, wish in self._memo.get("interfaces", ())}

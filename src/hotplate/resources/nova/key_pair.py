@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from http import HTTPStatus
 from typing import Any, ClassVar
 
 from hotplate.resources.common import versions
@@ -10,6 +11,7 @@ from hotplate.resources.nova import keys
 from hotplate.sdk import (
     Attribute,
     Claim,
+    CloudError,
     Length,
     Observation,
     OneOf,
@@ -18,6 +20,10 @@ from hotplate.sdk import (
     ResourceType,
     prop,
 )
+
+
+class _OutOfReach(ResourceError):
+    """The key pair is another user's."""
 
 
 class KeyPairProperties(Properties):
@@ -90,8 +96,20 @@ class KeyPair(ResourceType[KeyPairProperties]):
         return Observation.ready(pair) if pair else Observation.gone()
 
     async def delete(self) -> None:
-        if await self._read_ours(self.id):
+        try:
+            pair = await self._read_ours(self.id)
+        except _OutOfReach as error:
+            # Failing would leave a stack that nobody else in the project can delete.
+            self.context.note(f"{error} It stays in the cloud.")
+            return
+        if pair:
             await self.cloud.nova.delete("os-keypairs", self.id, query=await self._owner())
+
+    async def observe_deletion(self) -> Observation:
+        try:
+            return await super().observe_deletion()
+        except _OutOfReach:
+            return Observation.ready()
 
     async def attribute(self, name: str) -> Any:
         if name == "private_key":
@@ -105,7 +123,16 @@ class KeyPair(ResourceType[KeyPairProperties]):
         return pair if pair and (not sent or pair["public_key"].strip() == sent.strip()) else None
 
     async def _read(self, name: str) -> Mapping[str, Any] | None:
-        found = await self.cloud.nova.get_or_none("os-keypairs", name, query=await self._owner())
+        owner = await self._owner()
+        try:
+            found = await self.cloud.nova.get_or_none("os-keypairs", name, query=owner)
+        except CloudError as error:
+            if not owner or error.status != HTTPStatus.FORBIDDEN:
+                raise
+            raise _OutOfReach(
+                f"Only user {owner['user_id']} or an administrator can manage that user's key "
+                f"pair {name!r}."
+            ) from error
         return found["keypair"] if found else None
 
     async def _owner(self) -> dict[str, str]:

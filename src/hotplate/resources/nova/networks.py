@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.neutron import relations
 from hotplate.resources.neutron.floating_ip import FloatingIPAssociation
 from hotplate.resources.neutron.port import Port, PortExtras
@@ -34,7 +35,11 @@ class NetworkEntry(Properties):
         "An existing port to use, which outranks network and subnet.", names="neutron.port"
     )
     port_extra_properties: PortExtras | None = prop("More settings for the port that is made.")
-    floating_ip: str | None = prop("The id of a floating IP to point at the port.")
+    floating_ip: str | None = prop(
+        "The id of a floating IP to point at the port. Unless the entry has a subnet, a port or "
+        "port_extra_properties, adding or removing it swaps the interface for a new one, whose "
+        "address differs unless fixed_ip is given."
+    )
     tag: str | None = prop("A label by which the guest's metadata names the interface.")
     allocate_network: str | None = prop(
         "`none` gives the server no interface. `auto` has the cloud find or make a network. It "
@@ -118,7 +123,7 @@ async def candidates(context: Context) -> list[dict[str, Any]]:
         for network in await context.cloud.neutron.list("networks", key="networks")
         # An administrator is shown every project's.
         if (network.get("shared") or network.get("project_id") == context.cloud.project_id)
-        and not relations.is_leaving(context, network["id"])
+        and not is_leaving(context, network["id"])
     ]
     return [network for network in usable if not network.get("router:external")] or usable
 

@@ -12,6 +12,7 @@ from typing import Any
 from hotplate.resources.cinder import volume_state
 from hotplate.resources.common import versions
 from hotplate.resources.nova import boot, user_data
+from hotplate.resources.nova.attempts import Attempt
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import Body, ServerHandle, volumes_of
 from hotplate.sdk import Change, ResourceError
@@ -25,11 +26,15 @@ class Rebuild:
     ) -> None:
         self._server, self._props, self._change = server, props, change
         self._context, self._memo = server.context, server.context.memo
+        self._attempt = Attempt(server.context, "rebuild", self._is_accepted)
 
     async def plan(self, current: Body) -> dict[str, Any] | None:
         """Given the idle server, return the request that is due, if any. Nothing is written."""
         props = self._props
-        earlier_failed = await self._take_stock()
+        if self._attempt.record:
+            await self._attempt.settle()
+            await self._take_stock()
+            current = await self._server.idle()
         image_id = (current.get("image") or {}).get("id")
         new_image = "image" in self._change and image_id and image_id != props.image
         new_data = (
@@ -38,7 +43,7 @@ class Rebuild:
             and self._memo.get("user_data") != user_data.digest(props)
         )
         # A server can show the image of a rebuild that failed.
-        retry = earlier_failed and props.image != self._change.earlier[0].image
+        retry = self._memo.get("rebuild_failed") and props.image != self._change.earlier[0].image
         if not (new_image or new_data or retry):
             return None
         request: dict[str, Any] = {
@@ -55,24 +60,16 @@ class Rebuild:
         return request | {key: value for key, value in optional.items() if value}
 
     async def run(self, request: dict[str, Any]) -> None:
-        rebuild = self._memo.get("rebuild") or {}
-        if not rebuild or rebuild.get("failed"):
-            rebuild = {"before": [action["request_id"] for action in await self._rebuilds()]}
+        before = [action["request_id"] for action in await self._rebuilds()]
         # What the memo is to say of the server once this has worked.
-        rebuild["result"] = {"admin_pass": request.get("adminPass")}
+        result = {"admin_pass": request.get("adminPass")}
         if "user_data" in request:
-            rebuild["result"]["user_data"] = user_data.digest(self._props)
-        self._memo["rebuild"] = rebuild
-        await self._context.save()
+            result["user_data"] = user_data.digest(self._props)
         version = await self._version()
-
-        async def accepted() -> bool:
-            return await self._outcome() is not None
-
-        await self._context.once(
-            f"rebuild {len(rebuild['before']) + 1}",
-            done=accepted,
-            send=lambda: self._server.act("rebuild", request, version),
+        await self._attempt.make(
+            "the rebuild",
+            {"before": before, "result": result},
+            lambda: self._server.act("rebuild", request, version),
         )
         rebuilt = await self._server.idle("the rebuild")
         wrong_image = rebuilt["image"] and rebuilt["image"]["id"] != request["imageRef"]
@@ -81,23 +78,25 @@ class Rebuild:
 
     async def _take_stock(self) -> bool:
         """Record how the last rebuild ended, if it has, and return whether it failed."""
-        rebuild = self._memo.get("rebuild")
-        outcome = await self._outcome() if rebuild else None
+        rebuild, outcome = self._attempt.record, await self._outcome()
         if rebuild is None or outcome is None:
             return False
         # The server may have been idle before the rebuild was accepted, and not since.
         await self._server.idle("the rebuild")
         failed = bool((await self._outcome() or outcome).get("message"))
-        if failed:
-            rebuild["failed"] = True
-        else:
+        self._memo["rebuild_failed"] = failed
+        if not failed:
             self._memo.update(rebuild["result"])
-            del self._memo["rebuild"]
-        await self._context.save()
+        await self._attempt.close()
         return failed
 
+    async def _is_accepted(self) -> bool:
+        return await self._outcome() is not None
+
     async def _outcome(self) -> Body | None:
-        before = self._memo["rebuild"]["before"]
+        if self._attempt.record is None:
+            return None
+        before = self._attempt.record["before"]
         return next((a for a in await self._rebuilds() if a["request_id"] not in before), None)
 
     async def _rebuilds(self) -> list[Body]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from http import HTTPStatus
 
-from hotplate.resources.nova.server_state import ServerHandle
+from hotplate.resources.nova.server_state import Body, ServerHandle
 from hotplate.sdk import CloudError, Observation, ResourceError, State
 
 _UNCONFIRMED = "VERIFY_RESIZE"
@@ -12,10 +12,11 @@ _UNCONFIRMED = "VERIFY_RESIZE"
 
 async def resize(server: ServerHandle, flavor_id: str) -> None:
     """Carry on from wherever an earlier resize, to this flavor or another, has got to."""
-    status = (await server.idle())["status"]
-    if status == _UNCONFIRMED and await _flavor_id(server) != flavor_id:
-        # Confirming and resizing back would fail if the disk has grown.
-        await _revert(server)
+    current = await server.idle()
+    if current["status"] == _UNCONFIRMED and await _flavor_id(server) != flavor_id:
+        # Never reverted: that brings back the local disks as they were before the resize.
+        await _refuse_shrinking(server, current, flavor_id)
+        await _confirm(server)
     if await _flavor_id(server) != flavor_id:
         await _move(server, flavor_id)
     if (await server.idle())["status"] == _UNCONFIRMED:
@@ -41,13 +42,17 @@ async def _move(server: ServerHandle, flavor_id: str) -> None:
         )
 
 
-async def _revert(server: ServerHandle) -> None:
-    async def begun() -> bool:
-        return (await server.read() or {}).get("status") != _UNCONFIRMED
-
-    what = "the unconfirmed resize to be undone"
-    await server.context.once(what, done=begun, send=lambda: server.act("revertResize", None))
-    await server.idle(what)
+async def _refuse_shrinking(server: ServerHandle, current: Body, flavor_id: str) -> None:
+    """Refuse while the user can still choose to revert."""
+    wanted, held = (await server.nova.get("flavors", flavor_id))["flavor"], current["flavor"]
+    root_shrinks = current["image"] and wanted["disk"] < held["disk"]
+    if root_shrinks or wanted.get("OS-FLV-EXT-DATA:ephemeral", 0) < held["ephemeral"]:
+        raise ResourceError(
+            f"The server has an unconfirmed resize to {held['original_name']}, and its disk cannot "
+            f"shrink to that of {wanted['name']}. Choose a flavor with a disk at least as large. "
+            f"Or undo the resize with revertResize (`openstack server resize revert {server.id}`), "
+            "which loses all that was written to its local disks since."
+        )
 
 
 async def _confirm(server: ServerHandle) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from hotplate.resources.nova import (
     boot,
     changes,
+    data_volumes,
     deletion,
     interfaces,
     networks,
@@ -17,7 +18,7 @@ from hotplate.resources.nova import (
 )
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.server_properties import ServerProperties
-from hotplate.resources.nova.server_state import ServerHandle, volumes_of
+from hotplate.resources.nova.server_state import ServerHandle
 from hotplate.sdk import Change, Claim, Invalid, Link, MakePart, Observation, ResourceType
 
 _FREED_BY_DETACHING = ("neutron.port", "neutron.address", "neutron.network", "neutron.subnet")
@@ -74,12 +75,17 @@ class Server(ResourceType[ServerProperties]):
     @classmethod
     def claims(cls, props: ServerProperties) -> Iterable[Claim]:
         yield from networks.claims(props.networks or [])
-        for disk in props.disks():
+        # The root comes first: handing it over deletes the old server, which frees the others.
+        for disk in sorted(props.disks(), key=lambda disk: not disk.is_root):
             if disk.volume_id:
                 yield Claim("cinder.volume", disk.volume_id, shareable=True)
 
     @classmethod
     def detaches(cls, props: ServerProperties, claim: Claim) -> str | None:
+        if claim.kind == "cinder.volume" and claim.key in data_volumes.of(props):
+            return (
+                "block_device_mapping" if props.block_device_mapping else "block_device_mapping_v2"
+            )
         return "networks" if claim.kind in _FREED_BY_DETACHING else None
 
     @property
@@ -112,11 +118,7 @@ class Server(ResourceType[ServerProperties]):
         server = self._handle
         current = await server.idle()
         await Interfaces(server, self.props).note_booted()
-        # Existing volumes were booted without this flag, so that a failed build would spare them.
-        flagged = [disk.volume_id for disk in self.props.disks() if disk.delete_on_termination]
-        for volume in volumes_of(current):
-            if volume["id"] in flagged and not volume.get("delete_on_termination"):
-                await server.set_delete_on_termination(volume["id"], True)
+        await data_volumes.flag_for_deletion(server, self.props)
         await changes.set_tags(server, current, self.props.tags or (), [self.context.marker])
 
     async def update(self, change: Change[ServerProperties]) -> None:
@@ -126,7 +128,9 @@ class Server(ResourceType[ServerProperties]):
         server = self._handle
         current = await server.settled()
         if current and current["status"] in ("SOFT_DELETED", "DELETED"):
-            await deletion.delete(server)  # Somebody deleted it, and only the end frees its ports.
+            await self.delete()  # Somebody deleted it, and only the end frees what it holds.
+        elif current and claim.kind == "cinder.volume":
+            await data_volumes.detach(server, claim.key)
         elif current:
             await Interfaces(server, self.props).release(claim)
 
@@ -134,7 +138,7 @@ class Server(ResourceType[ServerProperties]):
         await server_image.save(self._handle)
 
     async def delete(self) -> None:
-        await deletion.delete(self._handle)
+        await deletion.delete(self._handle, self.props)
 
     async def observe_deletion(self) -> Observation:
         return await deletion.observe(self._handle)

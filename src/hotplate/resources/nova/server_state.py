@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from hotplate.resources.common import versions
-from hotplate.sdk import Context, Observation, State
+from hotplate.resources.common import servers, versions
+from hotplate.resources.common.patience import Patience
+from hotplate.resources.common.servers import task_of as task_of
+from hotplate.sdk import Context, Observation, ResourceError, State
 
 Body = Mapping[str, Any]
 
@@ -33,10 +35,14 @@ _STATES = {
     "SOFT_DELETED": State.GONE,
     "ERROR": State.FAILED,
 }
-
-
-def task_of(server: Body) -> str | None:
-    return server.get("OS-EXT-STS:task_state") or None
+CAN_DETACH_PORTS = ("ACTIVE", "PAUSED", "SHUTOFF")
+_REMEDIES = {
+    "RESCUE": "Unrescue it",
+    "SHELVED": "Unshelve it",
+    "SHELVED_OFFLOADED": "Unshelve it",
+    "SUSPENDED": "Resume it",
+    "VERIFY_RESIZE": "Confirm its resize",
+}
 
 
 def volumes_of(server: Body) -> list[Body]:
@@ -51,6 +57,14 @@ def describe(server: Body) -> str:
         + (f", {task}" if task else "")
         + (f": {fault}" if fault else "")
     )
+
+
+def require_status(server: Body, allowed: Collection[str], purpose: str) -> None:
+    if server["status"] not in allowed:
+        raise ResourceError(
+            f"Nova cannot {purpose} while server {server['id']} is {server['status']}. "
+            f"{_REMEDIES.get(server['status'], 'Repair it')} first, or delete it."
+        )
 
 
 def classify(server: Body | None) -> Observation:
@@ -69,8 +83,7 @@ class ServerHandle:
         self.cloud, self.nova = context.cloud, context.cloud.nova
 
     async def read(self) -> Body | None:
-        found = await self.nova.get_or_none("servers", self.id)
-        return found["server"] if found else None
+        return await servers.read(self.cloud, self.id)
 
     async def observe(self) -> Observation:
         return classify(await self.read())
@@ -98,6 +111,20 @@ class ServerHandle:
         ports = await self.cloud.neutron.list("ports", key="ports", query=query)
         attached = [port for port in ports if port["device_id"] == self.id]
         return sorted(attached, key=lambda port: (port.get("created_at", ""), port["id"]))
+
+    async def detach_port(self, port_id: str) -> None:
+        """Nova accepts at once, shows no task meanwhile, and gives up without a sign."""
+        patience = Patience(self.context)
+
+        async def detached() -> Observation:
+            found = await self.cloud.neutron.get_or_none("ports", port_id)
+            if found is None or found["port"]["device_id"] != self.id:
+                return Observation.ready()
+            failure = "Nova accepted the call, but has not detached it. Does the guest let go?"
+            return patience.idle("it is still attached", failure)
+
+        await self.nova.delete("servers", self.id, "os-interface", port_id)
+        await self.context.until(f"port {port_id} to be detached from server {self.id}", detached)
 
     async def set_delete_on_termination(self, volume_id: str, value: bool) -> None:
         feature = f"Changing delete_on_termination of volume {volume_id}"

@@ -1,0 +1,103 @@
+"""Existing volumes that a server was booted with beside its root: letting go, and taking back."""
+
+from __future__ import annotations
+
+from hotplate.resources.cinder import volume_state
+from hotplate.resources.common.patience import Patience
+from hotplate.resources.nova.block_devices import BlockDevice
+from hotplate.resources.nova.server_properties import ServerProperties
+from hotplate.resources.nova.server_state import ServerHandle, require_status, volumes_of
+from hotplate.sdk import Observation, State
+
+_ATTACHMENTS = "os-volume_attachments"
+_CAN_DETACH = ("ACTIVE", "PAUSED", "SHUTOFF", "VERIFY_RESIZE", "SHELVED", "SHELVED_OFFLOADED")
+
+
+def of(props: ServerProperties) -> dict[str, BlockDevice]:
+    return {disk.volume_id: disk for disk in props.disks() if disk.volume_id and not disk.is_root}
+
+
+async def detach(server: ServerHandle, volume_id: str) -> None:
+    async def send() -> None:
+        require_status(await server.idle(), _CAN_DETACH, f"detach volume {volume_id}")
+        await server.nova.delete("servers", server.id, _ATTACHMENTS, volume_id)
+
+    async def begun() -> bool:
+        volume = await volume_state.read(server.cloud, volume_id)
+        if volume is None or not await _is_listed(server, volume_id):
+            return True
+        # With several attachments, the status may be that of another's detachment.
+        return volume["status"] == "detaching" and len(volume_state.servers_of(volume)) == 1
+
+    await server.context.once(f"the detachment of volume {volume_id}", done=begun, send=send)
+    patience = Patience(server.context)
+
+    async def detached() -> Observation:
+        volume = await volume_state.read(server.cloud, volume_id)
+        if volume is None or not (
+            server.id in volume_state.servers_of(volume) or await _is_listed(server, volume_id)
+        ):
+            return Observation.ready()
+        seen = f"still attached, with status {volume['status']}"
+        if volume["status"] == "detaching":
+            return patience.busy(seen)
+        return patience.idle(seen, f"Nova gave up detaching it ({seen}). Is the guest using it?")
+
+    await server.context.until(f"volume {volume_id} to be detached", detached)
+
+
+async def take_back(server: ServerHandle, props: ServerProperties) -> None:
+    for volume_id, disk in of(props).items():
+        await _attach(server, volume_id, disk)
+    await flag_for_deletion(server, props)
+
+
+async def flag_for_deletion(server: ServerHandle, props: ServerProperties) -> None:
+    """Existing volumes are attached without this flag, so that a failed build would spare them."""
+    flagged = [disk.volume_id for disk in props.disks() if disk.delete_on_termination]
+    for volume in volumes_of(await server.idle()) if any(flagged) else ():
+        if volume["id"] in flagged and not volume.get("delete_on_termination"):
+            await server.set_delete_on_termination(volume["id"], True)
+
+
+async def _attach(server: ServerHandle, volume_id: str, disk: BlockDevice) -> None:
+    context = server.context
+
+    async def send() -> None:
+        fields = {"volumeId": volume_id}
+        if disk.device_name:
+            fields["device"] = f"/dev/{disk.device_name.removeprefix('/dev/')}"
+        await server.nova.post(
+            "servers", server.id, _ATTACHMENTS, body={"volumeAttachment": fields}
+        )
+        if disk.disk_bus or disk.device_type:
+            context.note(
+                f"Volume {volume_id} comes back as a disk on the default bus: Nova takes "
+                "disk_bus and device_type only at boot."
+            )
+
+    # Nova lists a volume until its detachment is over.
+    await context.until(
+        f"volume {volume_id} to be idle", lambda: volume_state.observe(server.cloud, volume_id)
+    )
+    await context.once(
+        f"the attachment of volume {volume_id}",
+        done=lambda: _is_listed(server, volume_id),
+        send=send,
+    )
+    shelved = (await server.idle())["status"] == "SHELVED_OFFLOADED"  # It only reserves volumes.
+    patience = Patience(context)
+
+    async def attached() -> Observation:
+        found = await volume_state.observe(server.cloud, volume_id)
+        if found.state is not State.READY:
+            return found
+        if shelved or server.id in volume_state.servers_of(found.body):
+            return Observation.ready()
+        return patience.idle(found.seen, f"Nova gave up attaching it ({found.seen}).")
+
+    await context.until(f"volume {volume_id} to be attached", attached)
+
+
+async def _is_listed(server: ServerHandle, volume_id: str) -> bool:
+    return await server.nova.get_or_none("servers", server.id, _ATTACHMENTS, volume_id) is not None
