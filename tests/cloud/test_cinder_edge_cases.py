@@ -66,11 +66,8 @@ def test_going_back_after_a_refused_restore_leaves_the_data_alone(project):
     assert project.up(original).writes == []
 
 
-STILL_SNAPSHOTTED = pytest.mark.xfail(strict=True, reason="`up` does not clear `snapshotted`")
-
-
 @sandbox_only
-@pytest.mark.parametrize("used_again", [False, pytest.param(True, marks=STILL_SNAPSHOTTED)])
+@pytest.mark.parametrize("used_again", [False, True])
 def test_each_attempt_to_delete_a_server_takes_its_own_image(project, used_again):
     template = stack(vm=server() | SAVED)
     project.up(template)
@@ -236,3 +233,16 @@ def test_a_volume_does_not_hide_why_its_server_was_not_deleted(project):
     act(project, vm_id, "unlock", until="SUSPENDED")
     assert "locked" in failed.reason
     assert project.clock() - started < 120
+
+
+@sandbox_only
+def test_a_copy_from_an_interrupted_delete_is_not_reused_after_an_up(project):
+    template = stack(vm=server() | SAVED)
+    project.up(template)
+    project.faults.crash_after("createImage")
+    with pytest.raises(Crashed):
+        project.down()
+    project.sleep(10)
+    project.up(template)
+    project.down()
+    assert len(remove_saved_images(project)) == 2

@@ -86,6 +86,7 @@ def _record_result(run: Run, instance: Instance, desired: Desired, uses: set[str
         "current": True,
         "was_ready": True,
         "doubted": False,
+        "snapshotted": False,
         "written_type": desired.written_type,
         "properties": desired.properties,
         "attempted": [],

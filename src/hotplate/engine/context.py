@@ -90,6 +90,10 @@ class InstanceContext:
         return self._instance.marker
 
     @property
+    def operation(self) -> int:
+        return self._run.generation
+
+    @property
     def default_name(self) -> str:
         return self._instance.default_name
 

@@ -41,6 +41,10 @@ class Context(Protocol):
         """Unique to one attempt at creating: "hotplate-" and 32 hexadecimal digits."""
 
     @property
+    def operation(self) -> int:
+        """Tells the stack's operations apart. One that is resumed keeps its number."""
+
+    @property
     def default_name(self) -> str:
         """For an object that the user did not name: unique, stable, at most 63 characters."""
 

@@ -41,10 +41,15 @@ async def take(
 async def _label(context: Context, look: Callable[[str], Awaitable[Observation]]) -> str:
     # A copy that was interrupted is taken up again, unless the object may have been in use since.
     if earlier := context.memo.get("last_copy"):
-        fresh = context.now() - earlier["at"] < _FRESH_FOR_S
+        is_resumed = earlier["operation"] == context.operation
+        fresh = is_resumed and context.now() - earlier["at"] < _FRESH_FOR_S
         if fresh or (await look(earlier["label"])).state is State.PENDING:
             return str(earlier["label"])
     label = f"{context.default_name}-{context.random.getrandbits(32):08x}"
-    context.memo["last_copy"] = {"label": label, "at": context.now()}
+    context.memo["last_copy"] = {
+        "label": label,
+        "at": context.now(),
+        "operation": context.operation,
+    }
     await context.save()
     return label

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from http import HTTPStatus
 from typing import Any, ClassVar
 
+from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.neutron import base, fixed_ips, port_holders, relations
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.resources.neutron.fixed_ips import FixedIP
@@ -244,7 +245,7 @@ class Port(NeutronObject[PortProperties]):
         if wanted is not None:
             return fixed_ips.keeping(wanted, held)
         subnets = await base.matching(self.neutron, "subnets", network_id=current["network_id"])
-        staying = [each for each in subnets if not relations.is_leaving(self.context, each["id"])]
+        staying = [each for each in subnets if not is_leaving(self.context, each["id"])]
         if any("fixed_ips" in self.fields(props) for props in change.earlier):
             return fixed_ips.automatic(staying, held)
         # The template never chose, so only make up for what a deleted subnet took away.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from http import HTTPStatus
 
+from hotplate.resources.common import servers
 from hotplate.resources.common.patience import Patience
 from hotplate.resources.neutron import base, fixed_ips, relations
 from hotplate.resources.neutron.base import Fields
@@ -30,10 +31,9 @@ async def _detach_from_server(context: Context, port_id: str, server_id: str) ->
     cloud, patience = context.cloud, Patience(context)
 
     async def server_is_idle() -> Observation:
-        found = await cloud.nova.get_or_none("servers", server_id)
-        server = found["server"] if found else {}
-        if server.get("status") == "BUILD" or server.get("OS-EXT-STS:task_state"):
-            return Observation.pending(server.get("OS-EXT-STS:task_state") or "status BUILD")
+        server = await servers.read(cloud, server_id) or {}
+        if server.get("status") == "BUILD" or servers.task_of(server):
+            return Observation.pending(servers.task_of(server) or "status BUILD")
         return Observation.ready(server)
 
     async def port_is_free() -> Observation:

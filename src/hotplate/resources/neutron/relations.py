@@ -6,6 +6,7 @@ import ipaddress
 import re
 from collections.abc import Sequence
 
+from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.neutron.base import Fields
 from hotplate.sdk import Claim, Context, Link
 
@@ -46,11 +47,6 @@ def canonical_mac(text: str) -> str:
     groups = re.split(r"[:.-]", text.lower())
     digits = "".join(group.zfill(12 // len(groups)) for group in groups)
     return ":".join(digits[start : start + 2] for start in range(0, 12, 2))
-
-
-def is_leaving(context: Context, physical_id: str) -> bool:
-    """Whether the stack has this object and is about to delete it."""
-    return context.stack_needs(physical_id) and not context.stack_keeps(physical_id)
 
 
 def association_id(floating_ip: str, port: str) -> str:
