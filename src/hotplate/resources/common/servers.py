@@ -1,11 +1,14 @@
-"""Reading a server, for the types that act on one."""
+"""Servers, for the types that act on one."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-from hotplate.sdk import Cloud
+from hotplate.resources.common.patience import Patience
+from hotplate.sdk import Cloud, Context, Observation
+
+CAN_DETACH_PORTS = ("ACTIVE", "PAUSED", "SHUTOFF")
 
 
 async def read(cloud: Cloud, server_id: str) -> Mapping[str, Any] | None:
@@ -15,3 +18,18 @@ async def read(cloud: Cloud, server_id: str) -> Mapping[str, Any] | None:
 
 def task_of(server: Mapping[str, Any]) -> str | None:
     return server.get("OS-EXT-STS:task_state") or None
+
+
+async def detach_port(context: Context, server_id: str, port_id: str) -> None:
+    """Nova accepts at once, shows no task meanwhile, and gives up without a sign."""
+    patience = Patience(context)
+
+    async def detached() -> Observation:
+        found = await context.cloud.neutron.get_or_none("ports", port_id)
+        if found is None or found["port"]["device_id"] != server_id:
+            return Observation.ready()
+        failure = "Nova accepted the call, but has not detached it. Does the guest let go?"
+        return patience.idle("it is still attached", failure)
+
+    await context.cloud.nova.delete("servers", server_id, "os-interface", port_id)
+    await context.until(f"port {port_id} to be detached from server {server_id}", detached)

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from http import HTTPStatus
 
 from hotplate.resources.common import servers
-from hotplate.resources.common.patience import Patience
 from hotplate.resources.neutron import base, fixed_ips, relations
 from hotplate.resources.neutron.base import Fields
 from hotplate.sdk import CloudError, Context, Observation
 
-_SERVER_CAN_DETACH = ("ACTIVE", "PAUSED", "SHUTOFF")
 _WAIT_FOR_ROUTE_S = 60
 
 
@@ -28,28 +26,17 @@ async def free_from_device(context: Context, port: Fields, *, set_by_template: b
 
 
 async def _detach_from_server(context: Context, port_id: str, server_id: str) -> None:
-    cloud, patience = context.cloud, Patience(context)
-
     async def server_is_idle() -> Observation:
-        server = await servers.read(cloud, server_id) or {}
+        server = await servers.read(context.cloud, server_id) or {}
         if server.get("status") == "BUILD" or servers.task_of(server):
             return Observation.pending(servers.task_of(server) or "status BUILD")
         return Observation.ready(server)
 
-    async def port_is_free() -> Observation:
-        port = await base.read(cloud.neutron, "ports", port_id)
-        if port and port["device_id"] == server_id:
-            return patience.idle(
-                "still attached", "Nova gave up detaching it. Is the guest running?"
-            )
-        return Observation.ready()
-
     server = (await context.until(f"server {server_id} to be idle", server_is_idle)).body
-    if server.get("status") not in _SERVER_CAN_DETACH:
+    if server.get("status") not in servers.CAN_DETACH_PORTS:
         return  # Nova would refuse, so the caller unbinds the port in Neutron.
     context.note(f"Detaching the port from server {server_id}, so that it can be deleted.")
-    await cloud.nova.delete("servers", server_id, "os-interface", port_id)
-    await context.until(f"server {server_id} to let go of the port", port_is_free)
+    await servers.detach_port(context, server_id, port_id)
 
 
 async def _remove_from_router(context: Context, port_id: str, router_id: str) -> None:

@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from hotplate.resources.common.servers import CAN_DETACH_PORTS, detach_port
 from hotplate.resources.neutron import relations
 from hotplate.resources.nova import networks
 from hotplate.resources.nova.attempts import Attempt
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import (
-    CAN_DETACH_PORTS,
     Body,
     ServerHandle,
     require_status,
@@ -212,7 +212,7 @@ class Interfaces:
             require_status(current, CAN_DETACH_PORTS, f"detach port {port['id']}")
             addresses = ", ".join(ip["ip_address"] for ip in port["fixed_ips"]) or "no address"
             self._context.note(f"Detaching port {port['id']} ({addresses}).")
-            await self._server.detach_port(port["id"])
+            await detach_port(self._server.context, self._server.id, port["id"])
 
     def _ours(self) -> dict[str, Wish]:
         return {port_id: Wish(**wish) for port_id, wish in self._memo.get("interfaces", ())}

@@ -6,7 +6,8 @@ import json
 
 from hotplate.resources.common import last_copy
 from hotplate.resources.common.patience import Patience
-from hotplate.resources.nova.server_state import Body, ServerHandle, task_of
+from hotplate.resources.common.servers import task_of
+from hotplate.resources.nova.server_state import Body, ServerHandle
 from hotplate.sdk import Cloud, Observation, State
 
 _IMAGE_STATES = {

@@ -102,7 +102,7 @@ class ServerProperties(Properties):
         update=True,
     )
     software_config_transport: str = prop(
-        "How a guest would fetch software deployments, which Hotplate does not have yet. "
+        "How a guest would fetch software deployments, which Hotplate does not have. "
         "POLL_TEMP_URL and ZAQAR_MESSAGE are refused.",
         OneOf(["POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE"]),
         default="POLL_SERVER_CFN",

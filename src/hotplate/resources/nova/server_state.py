@@ -6,8 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from hotplate.resources.common import servers, versions
-from hotplate.resources.common.patience import Patience
-from hotplate.resources.common.servers import task_of as task_of
+from hotplate.resources.common.servers import task_of
 from hotplate.sdk import Context, Observation, ResourceError, State
 
 Body = Mapping[str, Any]
@@ -35,7 +34,6 @@ _STATES = {
     "SOFT_DELETED": State.GONE,
     "ERROR": State.FAILED,
 }
-CAN_DETACH_PORTS = ("ACTIVE", "PAUSED", "SHUTOFF")
 _REMEDIES = {
     "RESCUE": "Unrescue it",
     "SHELVED": "Unshelve it",
@@ -111,20 +109,6 @@ class ServerHandle:
         ports = await self.cloud.neutron.list("ports", key="ports", query=query)
         attached = [port for port in ports if port["device_id"] == self.id]
         return sorted(attached, key=lambda port: (port.get("created_at", ""), port["id"]))
-
-    async def detach_port(self, port_id: str) -> None:
-        """Nova accepts at once, shows no task meanwhile, and gives up without a sign."""
-        patience = Patience(self.context)
-
-        async def detached() -> Observation:
-            found = await self.cloud.neutron.get_or_none("ports", port_id)
-            if found is None or found["port"]["device_id"] != self.id:
-                return Observation.ready()
-            failure = "Nova accepted the call, but has not detached it. Does the guest let go?"
-            return patience.idle("it is still attached", failure)
-
-        await self.nova.delete("servers", self.id, "os-interface", port_id)
-        await self.context.until(f"port {port_id} to be detached from server {self.id}", detached)
 
     async def set_delete_on_termination(self, volume_id: str, value: bool) -> None:
         feature = f"Changing delete_on_termination of volume {volume_id}"
