@@ -34,14 +34,21 @@ def _identity(data: Any) -> Hashable:
     return hashable
 
 
-def _map_merge(maps: Any, context: Context) -> Any:
-    expect(maps, list, "the argument")
-    for index, item in known_items(maps):
+def _can_join(items: Any, kind: type, context: Context) -> bool:
+    """Check a list of maps or of lists, and pay for joining them if all are known."""
+    expect(items, list, "the argument")
+    for index, item in known_items(items):
         if item is not None:
-            expect(item, dict, "each item", index)
-    if maps is UNKNOWN or has_unknown(maps):
+            expect(item, kind, "each item", index)
+    if items is UNKNOWN or has_unknown(items):
+        return False
+    context.spend(limits.ITEM_SIZE * sum(len(item or ()) for item in items))
+    return True
+
+
+def _map_merge(maps: Any, context: Context) -> Any:
+    if not _can_join(maps, dict, context):
         return UNKNOWN
-    context.spend(limits.ITEM_SIZE * sum(len(item or ()) for item in maps))
     return {key: value for item in maps for key, value in (item or {}).items()}
 
 
@@ -74,13 +81,8 @@ def _map_replace(argument: list[Any], context: Context) -> Any:
 
 
 def _list_concat(lists: Any, context: Context) -> Any:
-    expect(lists, list, "the argument")
-    for index, item in known_items(lists):
-        if item is not None:
-            expect(item, list, "each item", index)
-    if lists is UNKNOWN or has_unknown(lists):
+    if not _can_join(lists, list, context):
         return UNKNOWN
-    context.spend(limits.ITEM_SIZE * sum(len(items or ()) for items in lists))
     return [item for items in lists for item in items or ()]
 
 
