@@ -69,7 +69,8 @@ def _identity(plural: str) -> Listing:
     async def listing(cloud: Cloud, name: str | None) -> list[Any]:
         if name and (found := await _unless_forbidden(cloud.keystone.get_or_none(plural, name))):
             return [found[plural.removesuffix("s")]]
-        query = {"name": name} if name else None
+        # Regions have only ids, and Keystone refuses to filter them by name.
+        query = {"name": name} if name and plural != "regions" else None
         return await cloud.keystone.list(plural, key=plural, query=query)
 
     return listing
