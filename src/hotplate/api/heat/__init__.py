@@ -1,0 +1,1 @@
+"""Heat's routes, bodies and error types."""
