@@ -46,6 +46,34 @@ class BadInput(HotplateError):
         super().__init__("\n".join(str(problem) for problem in self.problems))
 
 
+class NotFound(BadInput):
+    def __init__(self, what: str, name: str, problem: Problem | None = None) -> None:
+        super().__init__([problem or Problem(f"There is no {what} {name!r}.")])
+        self.what, self.name = what, name
+
+
+class NameTaken(BadInput):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"A stack named {name!r} exists already.")
+        self.name = name
+
+
+class Busy(BadInput):
+    """A request that can be made again when the running operation has ended."""
+
+
+class WrongState(BadInput):
+    """A request that makes no sense for a stack or resource as it now is."""
+
+
+class NotSupported(BadInput):
+    """A request for something that Hotplate, or a resource type, cannot do."""
+
+
+class Forbidden(BadInput):
+    """A request that this caller may not make."""
+
+
 def closest(word: object, choices: Iterable[str]) -> str | None:
     """Return the choice that the word is probably a misspelling of."""
     by_lowercase = {choice.lower(): choice for choice in choices}

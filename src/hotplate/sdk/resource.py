@@ -103,6 +103,13 @@ class ResourceType(abc.ABC, Generic[P]):
     """True if one that was in use must never be replaced merely because it is in a failed state."""
 
     can_snapshot: ClassVar[bool] = False
+    """True if it supports `deletion_policy: Snapshot`."""
+
+    takes_signals: ClassVar[bool] = False
+    """True if it reads `Context.signals`. Signals to any other type are refused."""
+
+    hidden: ClassVar[bool] = False
+    """True if only other types ask for it: it is not listed, and templates cannot name it."""
 
     def __init__(self, context: Context, props: P) -> None:
         self.context = context
@@ -232,6 +239,48 @@ class ResourceType(abc.ABC, Generic[P]):
         if found.state is State.GONE:
             return Observation.ready()
         return Observation.pending(found.seen or "it still exists")
+
+    # The stack's actions, on an object that is in place. None may change its properties.
+
+    async def suspend(self) -> None:
+        """Make it stop running, and wait until it has."""
+
+    async def resume(self) -> None:
+        """Undo `suspend`, and wait. It may never have been suspended."""
+
+    async def check(self) -> None:
+        """Raise `ResourceError` if it is not healthy, although `observe` says ready."""
+
+    async def copy(self) -> tuple[type[ResourceType[Any]], Mapping[str, Any]] | None:
+        """Return the type and properties of the object that saves its data for a stack snapshot.
+
+        The copy is an instance like any other, which lasts as long as the snapshot.
+        """
+        return None
+
+    async def restore(self, copy_id: str) -> None:
+        """Put a copy's data back, and wait. The copy may be of a predecessor of this object."""
+        raise NotImplementedError(f"{self.name} makes copies, so it must implement restore")
+
+    # Moving between stacks and engines. Nothing is written to the cloud.
+
+    def export(self) -> dict[str, Any]:
+        """Return what `adopt` needs beyond the id and the properties: Heat's `resource_data`."""
+        return {}
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        """Fill the memo from a user's `resource_data`, and return the id in this type's form.
+
+        `self.id` is the id as the user gave it. The engine observes the object afterwards.
+        """
+        return self.id
+
+    @classmethod
+    async def adopted_parts(
+        cls, cloud: Cloud, props: P, physical_id: str, data: Mapping[str, Any]
+    ) -> Mapping[str, str]:
+        """Return the ids of its helpers by key, for an object that another engine made."""
+        return {}
 
     # Reading.
 
