@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import ClassVar
 from urllib.parse import parse_qs, urlsplit
 
-from hotplate.sandbox import cinder, delegation, glance, invent, keystone, neutron, nova
+from hotplate.sandbox import cinder, glance, invent, keystone, neutron, nova
 from hotplate.sandbox.seed import seed
 from hotplate.sandbox.store import Store
 from hotplate.sandbox.web import Call, Fault, Reply, Service, keystone_error, parse_version
@@ -21,7 +21,7 @@ from hotplate.sandbox.world import NEWEST_COMPUTE, NEWEST_VOLUME, PASSWORD, STAT
 
 _SERVICES = {
     module.SERVICE.prefix: module.SERVICE
-    for module in (keystone, delegation, glance, neutron, nova, cinder, invent)
+    for module in (keystone, glance, neutron, nova, cinder, invent)
 }
 _NO_SERVICE = Service("", keystone_error)
 

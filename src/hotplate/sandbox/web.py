@@ -41,8 +41,6 @@ class Account:
     project_id: str = ""
     user_id: str = ""
     admin: bool = False
-    delegated: bool = False
-    """Logged in through an application credential or a trust."""
 
 
 @dataclass(slots=True)
