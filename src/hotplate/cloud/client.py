@@ -36,6 +36,12 @@ class _Api:
     microversion: str | None = None  # The newest that we know; older clouds get their own newest.
 
 
+@dataclass(frozen=True, slots=True)
+class Answer:
+    document: Any
+    headers: Mapping[str, str]  # Names are in lower case.
+
+
 _APIS = {
     "nova": _Api("Nova", "compute", "", "compute", "2.96"),
     "neutron": _Api("Neutron", "network", "/v2.0"),
@@ -168,10 +174,23 @@ class Service:
         query: Query | None = None,
         version: str | None = None,
     ) -> Any:
+        answer = await self.exchange(method, *path, body=body, query=query, version=version)
+        return answer.document
+
+    async def exchange(
+        self,
+        method: str,
+        *path: str,
+        body: Any = None,
+        query: Query | None = None,
+        version: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Answer:
+        """Make a request in which headers matter too."""
         url = "/".join([self._endpoint(), *map(_segment, path)])
         if query:
             url += "?" + urlencode(query, doseq=True, quote_via=quote)
-        headers = {"Accept": "application/json"}
+        headers = {"Accept": "application/json", **(headers or {})}
         if microversion := version or await self._negotiated():
             headers["OpenStack-API-Version"] = f"{self._api.microversion_name} {microversion}"
         if body is None:
@@ -179,7 +198,7 @@ class Service:
         headers["Content-Type"] = "application/json"
         return await self._call(Request(method, url, headers, json.dumps(body).encode()))
 
-    async def _call(self, request: Request) -> Any:
+    async def _call(self, request: Request) -> Answer:
         delays = backoff(self._rng, 0.3, 2)
         for _ in range(_READ_TRIES - 1 if request.method == "GET" else 0):
             try:
@@ -190,7 +209,7 @@ class Service:
             await asyncio.sleep(next(delays))
         return await self._call_once(request)
 
-    async def _call_once(self, request: Request) -> Any:
+    async def _call_once(self, request: Request) -> Answer:
         title, writes = self._api.title, request.method != "GET"
         try:
             async with self._calls:
@@ -206,6 +225,10 @@ class Service:
         # Version documents come with 300; any other redirect means a broken catalog.
         if response.status > HTTPStatus.MULTIPLE_CHOICES:
             raise CloudError.from_response(title, request.method, response)
+        return Answer(self._document(response, writes=writes), response.headers)
+
+    def _document(self, response: Response, *, writes: bool) -> Any:
+        title = self._api.title
         if not response.body.strip():
             return None
         try:
@@ -229,7 +252,8 @@ class Service:
         async with self._negotiating:
             if self._microversion is None:
                 root = re.sub(r"(/v\d+(\.\d+)?)/[^/]+$", r"\1", self._endpoint()) + "/"
-                document = await self._call(Request("GET", root, {"Accept": "application/json"}))
+                answer = await self._call(Request("GET", root, {"Accept": "application/json"}))
+                document = answer.document
                 versions = document.get("versions") or [document["version"]]
                 offered = [version["version"] for version in versions if version.get("version")]
                 if not offered:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +22,13 @@ class Token:
 class TokenSource(Protocol):
     async def log_in(self) -> Token:
         """Return a fresh token, or raise `CloudError`."""
+
+
+class Account(TokenSource, Protocol):
+    """Configured credentials, which also say which region and endpoints to use."""
+
+    @property
+    def auth_url(self) -> str: ...
+
+    def token_from(self, value: str, description: Mapping[str, Any]) -> Token:
+        """Read what this account's Keystone says of anybody's project-scoped token."""

@@ -8,10 +8,12 @@ from __future__ import annotations
 import asyncio
 import os
 import ssl
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
+from keystoneauth1 import access as keystone_access
 from keystoneauth1 import exceptions as keystone_errors
 from openstack.config import OpenStackConfig
 from openstack.exceptions import ConfigException
@@ -27,6 +29,7 @@ _CALL_TIMEOUT_S = 120
 
 class KeystoneTokens:
     def __init__(self, cloud_name: str | None, region: str | None) -> None:
+        """A region of None is OS_REGION_NAME if that is set. An empty one is the cloud's own."""
         self._title = f"cloud {cloud_name!r}" if cloud_name else "the OS_* variables"
         try:
             loader = OpenStackConfig(app_name="hotplate")
@@ -34,7 +37,7 @@ class KeystoneTokens:
             if cloud_name and cloud_name not in known:
                 message = f"No clouds.yaml has a cloud named {cloud_name!r}."
                 raise BadInput([Problem(message, None, closest(cloud_name, [*known, "sandbox"]))])
-            region = region or os.environ.get("OS_REGION_NAME")
+            region = os.environ.get("OS_REGION_NAME") if region is None else region
             options: dict[str, Any] = {"region_name": region} if region else {}
             self._config = loader.get_one(cloud=cloud_name, **options)
             self._session = self._config.get_session()
@@ -50,6 +53,10 @@ class KeystoneTokens:
             raise BadInput(f"The settings of {self._title} are malformed: {error}") from error
         self.call_timeout_s = float(self._session.timeout or _CALL_TIMEOUT_S)
         self._session.timeout = self._session.timeout or _LOGIN_TIMEOUT_S
+
+    @property
+    def auth_url(self) -> str:
+        return str(self._config.auth.get("auth_url") or "")
 
     def tls(self) -> ssl.SSLContext:
         verify, cert = self._session.verify, self._session.cert
@@ -77,11 +84,15 @@ class KeystoneTokens:
             message = f"Keystone {verb} the credentials of {self._title}: {error.message}"
             raise CloudError(message, transient=broke) from error
         except (keystone_errors.ConnectionError, keystone_errors.DiscoveryFailure) as error:
-            url = self._config.auth.get("auth_url")
-            message = f"Cannot reach Keystone at {url} for {self._title}: {_root_cause(error)}"
+            cause = _root_cause(error)
+            message = f"Cannot reach Keystone at {self.auth_url} for {self._title}: {cause}"
             raise CloudError(message, transient=True) from error
         except keystone_errors.ClientException as error:
             raise CloudError(f"Cannot log in with {self._title}: {error}") from error
+
+    def token_from(self, value: str, description: Mapping[str, Any]) -> Token:
+        body: Any = {"token": {"catalog": [], **description}}
+        return self._token(keystone_access.create(body=body, auth_token=value))
 
     def _log_in(self) -> Token:
         plugin: Any = self._session.auth
@@ -91,6 +102,9 @@ class KeystoneTokens:
         access = plugin.get_access(self._session)
         if not access.project_id:
             raise CloudError(f"The credentials of {self._title} name no project.")
+        return self._token(access)
+
+    def _token(self, access: Any) -> Token:
         region = self._config.get_region_name() or self._first_region(access.service_catalog)
         endpoints = {
             service_type: url
@@ -100,7 +114,7 @@ class KeystoneTokens:
         if not endpoints:
             raise BadInput(f"The catalog of {self._title} has nothing in the region {region!r}.")
         every_interface = access.service_catalog.get_urls(service_type="identity", interface=None)
-        identity_urls = {plugin.auth_url, *(every_interface or ())}
+        identity_urls = {self.auth_url, *(every_interface or ())}
         return Token(
             value=access.auth_token,
             expires_at=access.expires.timestamp() if access.expires else None,
@@ -109,7 +123,7 @@ class KeystoneTokens:
             user_id=access.user_id,
             region=region,
             identity_urls=frozenset(url.rstrip("/").removesuffix("/v3") for url in identity_urls),
-            endpoints={"identity": plugin.auth_url, **endpoints},
+            endpoints={"identity": self.auth_url, **endpoints},
         )
 
     def _first_region(self, catalog: Any) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -34,3 +34,17 @@ class Transport(Protocol):
     async def send(self, request: Request) -> Response: ...
 
     async def close(self) -> None: ...
+
+
+class Borrowed:
+    """A share in a transport. Closing it leaves the transport open for the others."""
+
+    def __init__(self, transport: Transport, on_close: Callable[[], None] | None = None) -> None:
+        self._transport, self._on_close = transport, on_close
+
+    async def send(self, request: Request) -> Response:
+        return await self._transport.send(request)
+
+    async def close(self) -> None:
+        if self._on_close:
+            self._on_close()

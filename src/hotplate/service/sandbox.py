@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 
 from hotplate.cloud.client import Cloud
 from hotplate.cloud.errors import CloudError
-from hotplate.cloud.identity import Token
+from hotplate.cloud.identity import Token, TokenSource
 from hotplate.cloud.transport import Request, Response, Transport
 from hotplate.engine.run import Runtime
 from hotplate.sandbox import Sandbox
@@ -33,7 +33,9 @@ class SandboxTransport:
         self._on_close()
 
 
-class _SandboxTokens:
+class SandboxTokens:
+    auth_url = Sandbox.AUTH_URL
+
     def __init__(self, transport: Transport, account: str) -> None:
         self._transport, self._account = transport, account
 
@@ -47,19 +49,22 @@ class _SandboxTokens:
         )
         if response.status != HTTPStatus.CREATED:
             raise CloudError.from_response("Keystone", "GET", response)
-        token = json.loads(response.body)["token"]
+        description = json.loads(response.body)["token"]
+        return self.token_from(response.headers["x-subject-token"], description)
+
+    def token_from(self, value: str, description: Mapping[str, Any]) -> Token:
         public: dict[str, Any] = {
             service["type"]: endpoint
-            for service in token["catalog"]
+            for service in description["catalog"]
             for endpoint in service["endpoints"]
             if endpoint["interface"] == "public"
         }
         return Token(
-            value=response.headers["x-subject-token"],
-            expires_at=datetime.fromisoformat(token["expires_at"]).timestamp(),
-            project_id=token["project"]["id"],
-            project_name=token["project"]["name"],
-            user_id=token["user"]["id"],
+            value=value,
+            expires_at=datetime.fromisoformat(description["expires_at"]).timestamp(),
+            project_id=description["project"]["id"],
+            project_name=description["project"]["name"],
+            user_id=description["user"]["id"],
             region=public["compute"]["region"],
             identity_urls=frozenset([Sandbox.AUTH_URL]),
             endpoints={kind: endpoint["url"] for kind, endpoint in public.items()},
@@ -67,17 +72,21 @@ class _SandboxTokens:
 
 
 async def connect(runtime: Runtime, transport: Transport, account: str = "demo") -> Cloud:
+    tokens = SandboxTokens(transport, account)
+    return client(runtime, transport, tokens, await tokens.log_in())
+
+
+def client(runtime: Runtime, transport: Transport, tokens: TokenSource, token: Token) -> Cloud:
     async def invent(kind: str, name: str) -> str | None:
         headers = {**_JSON, "X-Auth-Token": cloud.token.value}
         body = json.dumps({"kind": kind, "name": name}).encode()
         response = await transport.send(Request("POST", f"{_ORIGIN}/sandbox/invent", headers, body))
         return json.loads(response.body)["id"] if response.status == HTTPStatus.CREATED else None
 
-    tokens = _SandboxTokens(transport, account)
     cloud = Cloud(
         transport,
         tokens,
-        await tokens.log_in(),
+        token,
         clock=runtime.clock,
         rng=runtime.rng,
         calls_per_service=runtime.limits.calls_per_service,
