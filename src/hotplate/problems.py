@@ -27,6 +27,7 @@ class Problem:
     suggestion: str | None = None  # The word that the user probably meant.
     severity: Literal["error", "warning"] = "error"
     source_line: str | None = None
+    kind: str = ""  # Heat's name for this sort of mistake, which the API gives as the error's type.
 
     def __str__(self) -> str:
         place = f"{self.position}: " if self.position else ""

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import enum
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from hotplate.claims import Claim
+from hotplate.problems import BadInput
 from hotplate.values import Value
 
 
@@ -15,7 +17,19 @@ class Action(enum.StrEnum):
     CREATE = "CREATE"
     UPDATE = "UPDATE"
     DELETE = "DELETE"
+    ROLLBACK = "ROLLBACK"
+    RESTORE = "RESTORE"
+    ADOPT = "ADOPT"
     CHECK = "CHECK"
+    SUSPEND = "SUSPEND"
+    RESUME = "RESUME"
+    SNAPSHOT = "SNAPSHOT"
+    DELETE_SNAPSHOT = "DELETE_SNAPSHOT"  # Never a stack's status: only the snapshot shows it.
+
+    @property
+    def queues(self) -> bool:
+        """Whether it acts on what is applied, and so waits for a running operation to end."""
+        return self in ("CHECK", "SUSPEND", "RESUME", "SNAPSHOT", "DELETE_SNAPSHOT")
 
 
 class Status(enum.StrEnum):
@@ -31,6 +45,33 @@ class Phase(enum.StrEnum):
     MADE = "made"
     DELETING = "deleting"
     ABANDONED = "abandoned"  # An attempt that never showed up, and still might.
+
+
+@dataclass(frozen=True, slots=True)
+class Tenant:
+    """Whose stacks a caller makes and sees. By default one team's, which sees every stack."""
+
+    project_id: str = ""
+    sees: frozenset[str] | None = None  # Project ids. None: all.
+    user_id: str = ""  # Only where Keystone vouches for the caller.
+    user_name: str = ""
+    is_admin: bool = False  # Also reaches, by id, what other Keystone projects made.
+
+
+def is_stack_name(text: str) -> bool:
+    return bool(re.fullmatch(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}", text))
+
+
+def is_stack_id(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text))
+
+
+def check_stack_name(name: str, *, or_id: bool = False) -> None:
+    if not (is_stack_name(name) or (or_id and is_stack_id(name))):
+        raise BadInput(
+            f"{name!r} is not a valid stack name. Start with a letter, and use at most 255 "
+            "letters, digits, underscores, dots and hyphens."
+        )
 
 
 def label(path: str, part: str) -> str:
@@ -65,9 +106,14 @@ class Instance:
     wait: Wait | None = None
     current: bool = False  # It is the one that its resource stands for.
     was_ready: bool = False
+    is_successor: bool = False  # It was made to replace one that had been in use.
     snapshotted: bool = False  # For the deletion that is under way.
     gone: bool = False  # It was looked for, and had been deleted by somebody else.
     doubted: bool = False  # Deleting something else may have taken it along.
+    unhealthy: bool = False  # A user said so, and the next update replaces it.
+    adopting: bool = False  # It is not the stack's to delete until the adoption has succeeded.
+    snapshot_id: str | None = None  # The stack snapshot for which it is a resource's copy.
+    acted_in: int = 0  # The generation whose action, such as a suspend, it last finished.
 
     physical_id: str | None = None
     default_name: str = ""
@@ -83,6 +129,7 @@ class Instance:
     metadata: Value = field(default_factory=lambda: Value({}))
     deletion_policy: str = "Delete"
     external: bool = False
+    delete_hooks: list[str] = field(default_factory=list)
 
     claims: set[Claim] = field(default_factory=set)
     uses: set[str] = field(default_factory=set)  # Ids of instances that must outlive it.
@@ -113,7 +160,8 @@ class Instance:
     @property
     def is_retained(self) -> bool:
         """An object that never became ready has no user and no data, whatever its policy."""
-        return self.external or (self.deletion_policy == "Retain" and self.was_ready)
+        by_policy = self.deletion_policy == "Retain" and self.was_ready
+        return self.external or self.adopting or by_policy
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +199,8 @@ class Summary:
     parameters: dict[str, Value] = field(default_factory=dict)
     immutable: list[str] = field(default_factory=list)
     resources: dict[str, Listed] = field(default_factory=dict)
+    outputs: dict[str, str] = field(default_factory=dict)  # Their descriptions.
+    parameter_types: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,10 +223,24 @@ class Stack:
     status: Status
     reason: str
     created_at: float
-    updated_at: float
+    updated_at: float  # When its status last changed.
+    changed_at: float | None  # When the latest operation after its create began.
     deleted_at: float | None
     summary: Summary
     outputs: dict[str, Output]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What a stack remembers of the request that last created or updated it."""
+
+    timeout_mins: int | None = None
+    rollback: bool = False
+    tags: tuple[str, ...] = ()
+
+    @property
+    def timeout_s(self) -> float:
+        return 60.0 * (self.timeout_mins or 60)
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,9 +251,15 @@ class Root:
     name: str
     generation: int
     epoch: int
-    desired_revision_id: str | None
+    revision_id: str  # The last that an operation aimed at.
     good_revision_id: str | None
     binding: Binding | None
+    project_id: str  # Of its `Tenant`, which need not be the cloud's.
+    user_id: str  # Its creator's.
+    user_name: str
+    delegation_id: str | None  # The stored credentials with which a server runs it.
+    options: Options
+    is_deleted: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,23 +267,68 @@ class Operation:
     root_id: str
     generation: int
     action: Action
-    revision_id: str | None  # None for a delete, which aims at nothing.
+    revision_id: str | None  # None if it aims at nothing, or only acts on what is applied.
+    snapshot_id: str | None
     approved: frozenset[str] | None  # The instances that it may destroy, by id. None: any.
     timeout_s: float
     requested_at: float
     deadline: float | None
     status: Status
     reason: str
+    undoable: bool  # There is a state to which it could be rolled back.
+    rollback: bool  # That is done if it fails.
+    cancelled: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """A hook at which the running operation waits until a user clears it."""
+
+    path: str
+    hook: str
+    since: float
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    id: str
+    root_id: str
+    name: str | None
+    action: Action  # CREATE or DELETE.
+    status: Status
+    reason: str
+    created_at: float
+    revision_id: str
+    resources: dict[str, dict[str, Any]]  # By path: type, physical_id, action, status, copy_id.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
     number: int = 0  # Given by the store, in order.
+    root_id: str = ""  # Filled in by the store.
     time: float
     stack_id: str
     path: str  # Empty for the root stack itself.
+    part: str = ""
     type: str = ""
+    instance_id: str | None = None
     physical_id: str | None = None
     action: Action
     status: Status
     reason: str
+    # Masked, and written only as they are about to be applied. See `queries.event_properties`.
+    properties: dict[str, Any] | None = None
+
+    @property
+    def label(self) -> str:
+        return label(self.path, self.part)
+
+    @property
+    def id(self) -> str:
+        """A UUID, as Heat's clients expect, from which the number can be read back."""
+        return f"{self.root_id[:24]}{self.number:012x}"
+
+    @staticmethod
+    def number_of(event_id: str, root_id: str) -> int | None:
+        ours = event_id[:24] == root_id[:24] and re.fullmatch(r"[0-9a-f]{12}", event_id[24:])
+        return int(event_id[24:], 16) if ours else None

@@ -60,6 +60,15 @@ def is_known(data: Any) -> bool:
     return all(leaf is not UNKNOWN for leaf in leaves(data))
 
 
+def with_nulls(data: Any) -> Any:
+    """Return the data with None for each unknown, for a reader that has no word for those."""
+    if isinstance(data, dict):
+        return {key: with_nulls(item) for key, item in data.items()}
+    if isinstance(data, list):
+        return [with_nulls(item) for item in data]
+    return None if data is UNKNOWN else data
+
+
 def same(one: Any, other: Any) -> bool:
     """Compare as JSON does: in Python 1 equals True. An unknown equals nothing."""
     if isinstance(one, dict) and isinstance(other, dict):

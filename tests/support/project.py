@@ -27,8 +27,11 @@ import pytest
 from hotplate.cloud.client import Cloud
 from hotplate.engine.run import Limits
 from hotplate.problems import BadInput
+from hotplate.records import Action, Options
 from hotplate.sandbox import Sandbox
 from hotplate.service import sandbox
+from hotplate.service.abandoning import abandon
+from hotplate.service.actions import Actions
 from hotplate.service.home import Home
 from hotplate.template import gather
 from tests.support.process import Process
@@ -162,6 +165,70 @@ class Project:
 
         return self.run(lambda process: self._operate(process, request, fails))
 
+    def create(self, template, parameters=None, *, environment=None, fails=False, **options):
+        """Create as the API does. The options are those of `records.Options`."""
+        sources = sources_of(template, parameters, environment)
+        return self._request(
+            lambda stacks: stacks.create(self.name, sources, Options(**options)), fails
+        )
+
+    def update(self, template, parameters=None, *, environment=None, fails=False, **options):
+        async def change(sources, earlier):
+            return sources_of(template, parameters, environment), Options(**options)
+
+        return self._on_root(lambda stacks, root: stacks.update(root, change), fails)
+
+    def act(self, action, *, fails=False):
+        """SUSPEND, RESUME or CHECK."""
+        return self._on_root(lambda stacks, root: Actions(stacks).act(root, Action(action)), fails)
+
+    def snapshot(self, *, fails=False):
+        """Return the snapshot, once it has been taken."""
+        self._on_root(lambda stacks, root: Actions(stacks).snapshot(root, "saved"), fails)
+        return self.snapshots()[-1]
+
+    def snapshots(self):
+        return self.with_root(lambda stacks, root: Actions(stacks).snapshots(root))
+
+    def restore(self, snapshot_id, *, fails=False):
+        return self._on_root(lambda stacks, root: stacks.restore(root, snapshot_id), fails)
+
+    def delete_snapshot(self, snapshot_id, *, fails=False):
+        return self._on_root(
+            lambda stacks, root: Actions(stacks).delete_snapshot(root, snapshot_id), fails
+        )
+
+    def mark(self, path, unhealthy=True):
+        self.with_root(
+            lambda stacks, root: Actions(stacks).mark(root, path, unhealthy=unhealthy, reason="so")
+        )
+
+    def abandon(self):
+        """Return the "resources" of the abandon data."""
+        return {
+            path: {
+                "type": one.type,
+                "resource_id": one.physical_id,
+                "resource_data": one.data,
+                "hotplate_parts": one.parts,
+            }
+            for path, one in self.with_root(abandon).resources.items()
+        }
+
+    def adopt(self, template, resources, parameters=None, *, files=None, fails=False):
+        sources = sources_of(template, parameters, None, files)
+        return self._request(
+            lambda stacks: stacks.create(self.name, sources, Options(), resources), fails
+        )
+
+    def with_root(self, use):
+        """Run `await use(stacks, root)` in a new simulated process."""
+
+        async def command(process):
+            return await use(process.stacks, await process.stacks.root(self.name))
+
+        return self.run(command)
+
     def refusal(self, template, parameters=None, **options):
         """Return the text with which `up` refuses a template, before it has written anything."""
         already = len(self.calls)
@@ -276,6 +343,19 @@ class Project:
         tokens, token, tls = self._logins[name]
         transport = wired(HttpTransport(tls, tokens.call_timeout_s))
         return Cloud(transport, tokens, token, clock=self.clock, rng=self.rng, calls_per_service=8)
+
+    def _on_root(self, ask, fails):
+        async def on_root(stacks):
+            await ask(stacks, await stacks.root(self.name))
+
+        return self._request(on_root, fails)
+
+    def _request(self, ask, fails):
+        async def request(stacks, approve):
+            await ask(stacks)
+            return await stacks.unfinished(self.name)
+
+        return self.run(lambda process: self._operate(process, request, fails))
 
     def _directly(self, use, cloud_name):
         async def command(process):

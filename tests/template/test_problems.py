@@ -186,8 +186,8 @@ def test_positions_follow_the_branch_that_is_taken():
 @pytest.mark.parametrize(
     ("environment", "feature"),
     [
-        ("resource_registry: {resources: {r: {hooks: pre-create}}}", "hooks"),
-        ("resource_registry: {resources: {r: {n: {restricted_actions: update}}}}", "restricted_"),
+        ("resource_registry: {resources: {r: {hooks: mid-create}}}", "pre-create"),
+        ("resource_registry: {resources: {r: {n: {restricted_actions: [delete]}}}}", "replace"),
         ("event_sinks: [{type: zaqar-queue}]", "event_sinks"),
     ],
 )

@@ -22,6 +22,9 @@ class LocalDispatch:
     def __init__(self, runtime: Runtime, lock_folder: Path) -> None:
         self._runtime, self._folder = runtime, lock_folder
 
+    def wake(self, root_id: str) -> None:
+        """Hear that a request has been committed. Here its maker goes on to see it through."""
+
     def has_runner(self, root_id: str) -> bool:
         # Shared, so that two who ask at once do not take each other for a runner.
         with self._try_lock(root_id, fcntl.LOCK_SH) as locked:

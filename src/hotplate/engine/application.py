@@ -37,7 +37,7 @@ async def _record_intent(
     books = run.books
     action = Action.CREATE if instance.phase is Phase.CREATING else Action.UPDATE
     if (instance.action, instance.status) != (action, Status.IN_PROGRESS):
-        books.mark(instance, action, Status.IN_PROGRESS, cause)
+        books.mark(instance, action, Status.IN_PROGRESS, cause, desired)
     # Until the step is done, the cloud may hold the old values, the new ones or a mix.
     instance.uses |= uses
     instance.changed_in = run.generation
@@ -95,6 +95,7 @@ def _record_result(run: Run, instance: Instance, desired: Desired, uses: set[str
         "secret_properties": set(desired.secret_properties),
         "metadata": desired.metadata,
         "deletion_policy": desired.deletion_policy,
+        "delete_hooks": desired.delete_hooks,
         "uses": uses,
         "names": desired.names,
         "reads": desired.reads,
@@ -110,7 +111,9 @@ def _record_result(run: Run, instance: Instance, desired: Desired, uses: set[str
     for other in books.at(instance.path, instance.part):
         if other.current and other is not instance:
             other.current = False
+            other.delete_hooks = []  # They are for the resource's going, not its replacement.
             books.save(other)
     if instance.status is not Status.COMPLETE:
-        action = Action.UPDATE if instance.action is Action.DELETE else instance.action
-        books.mark(instance, action, Status.COMPLETE)
+        # An unfinished delete or suspend has not been completed, but overruled.
+        is_done = instance.action in (Action.CREATE, Action.ADOPT, Action.CHECK)
+        books.mark(instance, instance.action if is_done else Action.UPDATE, Status.COMPLETE)

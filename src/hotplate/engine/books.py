@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from hotplate.claims import Claim
 from hotplate.clock import Clock
 from hotplate.engine.failures import Failure, Redactor, Stopped, describe
+from hotplate.plan.decisions import Desired
 from hotplate.records import Action, Event, Instance, Status, Wait
+from hotplate.store.database import Transaction
 from hotplate.store.errors import StoreError
 from hotplate.store.journal import Journal
 
@@ -35,6 +37,10 @@ class Books:
 
     def all(self) -> list[Instance]:
         return list(self._by_id.values())
+
+    def of_resources(self) -> list[Instance]:
+        """Return all but the copies that belong to snapshots."""
+        return [instance for instance in self._by_id.values() if not instance.snapshot_id]
 
     def __contains__(self, instance: Instance) -> bool:
         return instance.id in self._by_id
@@ -75,7 +81,13 @@ class Books:
         if self._journal:
             await self._journal.commit()
 
+    async def commit_with(self, work: Callable[[Transaction], None]) -> None:
+        if self._journal:
+            await self._journal.commit_with(work)
+
     def set_physical_id(self, instance: Instance, physical_id: str) -> None:
+        if instance.physical_id is not None:
+            self._by_physical_id[instance.physical_id].remove(instance)
         instance.physical_id = physical_id
         self._by_physical_id[physical_id].append(instance)
         self.save(instance)
@@ -99,24 +111,25 @@ class Books:
         instance.gone = True
         self.save(instance)
 
-    def mark(self, instance: Instance, action: Action, status: Status, reason: str = "") -> None:
+    def mark(
+        self,
+        instance: Instance,
+        action: Action,
+        status: Status,
+        reason: str = "",
+        applying: Desired | None = None,
+    ) -> None:
         instance.action, instance.status, instance.wait = action, status, None
         instance.reason, instance.updated_at = self.redact(reason), self._clock()
         self.save(instance)
-        self.note(instance, reason)
+        properties = applying.masked_properties if applying else None
+        self.emit(event_of(instance, instance.updated_at, instance.reason, properties))
 
     def note(self, instance: Instance, text: str) -> None:
+        self.emit(event_of(instance, self._clock(), self.redact(text)))
+
+    def emit(self, event: Event) -> None:
         if self._journal:
-            event = Event(
-                time=self._clock(),
-                stack_id=instance.stack_id,
-                path=instance.label,
-                type=instance.written_type,
-                physical_id=instance.physical_id,
-                action=instance.action,
-                status=instance.status,
-                reason=self.redact(text),
-            )
             self._journal.emit(event)
 
     def set_wait(self, instance: Instance, what: str | None, seen: str = "") -> None:
@@ -148,6 +161,24 @@ class Books:
         for claim in instance.claims:
             self._by_claim[claim.key].append((instance, claim))
         self.redact.learn(secret_values(instance.properties, instance.secret_properties))
+
+
+def event_of(
+    instance: Instance, time: float, reason: str, properties: dict[str, Any] | None = None
+) -> Event:
+    return Event(
+        time=time,
+        stack_id=instance.stack_id,
+        path=instance.path,
+        part=instance.part,
+        type=instance.written_type,
+        instance_id=instance.id,
+        physical_id=instance.physical_id,
+        action=instance.action,
+        status=instance.status,
+        reason=reason,
+        properties=properties,
+    )
 
 
 def secret_values(properties: Mapping[str, Any], secret_names: Iterable[str]) -> list[Any]:

@@ -20,7 +20,12 @@ class Catalog:
         self._loaded = {resource_type.name: resource_type for resource_type in extra}
 
     def names(self) -> list[str]:
-        return sorted({*BUILT_IN, *self._loaded})
+        """Return the types that templates may name."""
+        return sorted(filter(self.offers, {*BUILT_IN, *self._loaded}))
+
+    def offers(self, name: str) -> bool:
+        """Whether templates may name this type."""
+        return name in self and not self[name].hidden
 
     def closest(self, name: str) -> str | None:
         # Type names are much alike, so only a near miss in the last word is worth suggesting.

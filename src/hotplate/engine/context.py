@@ -173,6 +173,12 @@ class InstanceContext:
             lambda tx: shared.signals(tx, self._instance.id)
         )
 
+    def exclusively(self, key: str) -> asyncio.Lock:
+        return self._run.locks[f"asked for: {key}"]
+
+    def manages(self, physical_id: str) -> bool:
+        return any(not other.external for other in self._objects(physical_id))
+
     def is_recorded(self, physical_id: str) -> bool:
         own = self._instance
         twins = [other for other in self._others(physical_id) if other.type == own.type]

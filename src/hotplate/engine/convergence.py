@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 
-from hotplate.engine import creation, handover
+from hotplate.engine import adoption, controls, creation, handover
 from hotplate.engine.application import apply
 from hotplate.engine.choice import choose
 from hotplate.engine.failures import Failure, Stopped, Vanished, describe
@@ -66,6 +66,7 @@ class Convergence:
 
     async def _put_in_place(self, node: Node) -> None:
         run, resolver, name = self._run, node.resolver, node.definition.name
+        await controls.before_change(run, self._graph, node)
         last_change = max((other.last_change for other in node.dependencies), default=0)
         pins = resolver.compared_with(name)
         desired = await self._resolve(node, pins, last_change)
@@ -76,6 +77,7 @@ class Convergence:
             decision = await choose(run, desired)
 
         instance = await self._carry_out(node, desired, decision)
+        await controls.after_change(run, self._graph, node, instance)
         node.instance = resolver.in_place[name] = instance
         own = (instance, *node.parts.values())
         node.last_change = max(last_change, *(one.changed_in for one in own))
@@ -88,18 +90,39 @@ class Convergence:
         """Resolve a resource, putting its helper objects in place on the way."""
         node.parts = {}
         desired = written = await node.resolver.resolve(node.definition, pins, last_change)
+        node.written = written
         async for desired, due in node.resolver.expansions(written, node.parts):
             for wish in (desired, *due):
                 handover.announce_claims(self._run, wish)
             node.desired = desired
             node.resolved.set()
+            if due:
+                await self._demand_permission_for_helpers(node, desired, due)
             for part in due:
                 decision = await choose(self._run, part)
                 node.parts[part.part] = await self._carry_out(node, part, decision)
         return desired
 
+    async def _demand_permission_for_helpers(
+        self, node: Node, owner: Desired, due: list[Desired]
+    ) -> None:
+        """Helpers change before their owner is decided on, and must not if that will be refused."""
+        run = self._run
+        current = next((one for one in run.books.at(node.path) if one.current), None)
+        if not node.definition.restricted_actions or current is None:
+            return
+        verbs = {(await choose(run, part)).verb for part in due}
+        if verbs != {Verb.KEEP}:
+            decision = await choose(run, owner)
+            replaces = decision.verb is Verb.REPLACE and decision.certain
+            controls.demand_permission(
+                run, node, current, Verb.REPLACE if replaces else Verb.UPDATE
+            )
+
     async def _carry_out(self, node: Node, desired: Desired, decision: Decision) -> Instance:
         run = self._run
+        if decision.instance:
+            controls.demand_permission(run, node, decision.instance, decision.verb)
         run.demand_approval(decision.destroys, decision.cause)
         if refused := refusals(desired, decision):
             raise ResourceError(" ".join(refusal.message for refusal in refused))
@@ -119,6 +142,9 @@ class Convergence:
         uses |= {p.id for p in node.parts.values() if not mentioned or p.physical_id in mentioned}
         if chosen is None and desired.external_id is not None:
             chosen = await creation.refer(run, desired, desired.external_id)
+        elif chosen is None and run.adoption is not None:
+            entry = run.adoption[node.path]
+            chosen = await adoption.take_over(run, node.written or desired, desired, entry)
         elif chosen is None:
             cause = f"replacing, because {decision.cause}" if decision.cause else ""
             chosen = await creation.create(run, desired, uses, cause)
@@ -132,7 +158,8 @@ class Convergence:
             instance = node.resolver.compared_with(node.definition.name) or creation.new_instance(
                 self._run, node.resolver.blank(node.definition)
             )
-            action = Action.UPDATE if instance.was_ready else Action.CREATE
+            first = Action.CREATE if self._run.adoption is None else Action.ADOPT
+            action = Action.UPDATE if instance.was_ready else first
             self._books.mark(instance, action, Status.FAILED, describe(error))
             reason = instance.reason
         position = node.definition.position

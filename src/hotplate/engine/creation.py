@@ -26,7 +26,7 @@ def new_instance(run: Run, desired: Desired) -> Instance:
         if not earlier.may_exist:
             run.books.forget(earlier)
     instance_id, now = run.runtime.new_id().hex, run.clock()
-    stem = re.sub(r"[^\w.-]+", "-", f"{run.stack_name}-{desired.path}", flags=re.ASCII)
+    stem = re.sub(r"[^\w.-]+", "-", f"{run.root.name}-{desired.path}", flags=re.ASCII)
     suffix = f"-{instance_id[:12]}"
     instance = Instance(
         id=instance_id,
@@ -43,6 +43,9 @@ def new_instance(run: Run, desired: Desired) -> Instance:
         secret_properties=set(desired.secret_properties),
         deletion_policy=desired.deletion_policy,
         external=desired.external_id is not None,
+        is_successor=any(i.was_ready for i in run.books.at(desired.path, desired.part)),
+        delete_hooks=desired.delete_hooks,
+        snapshot_id=desired.snapshot_id,
         names=desired.names,
         reads=desired.reads,
         read_in=run.generation,
@@ -59,7 +62,7 @@ async def create(run: Run, desired: Desired, uses: set[str], cause: str) -> Inst
     while True:
         instance = new_instance(run, desired)
         _depend(run, instance, desired, uses)
-        books.mark(instance, Action.CREATE, Status.IN_PROGRESS, cause)
+        books.mark(instance, Action.CREATE, Status.IN_PROGRESS, cause, desired)
         with books.failing(instance):
             try:
                 await _attempt(run, instance)

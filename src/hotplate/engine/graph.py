@@ -31,6 +31,7 @@ class Node:
     waiting_for: list[Node] = field(default_factory=list)  # Edges that appear during the run.
     resolved: asyncio.Event = field(default_factory=asyncio.Event)
     done: asyncio.Event = field(default_factory=asyncio.Event)
+    written: Desired | None = None  # Before its helpers' ids were filled in.
     desired: Desired | None = None
     instance: Instance | None = None  # Once it is in place.
     parts: dict[str, Instance] = field(default_factory=dict)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from hotplate.engine import controls
 from hotplate.engine.context import persist, resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.graph import Graph, Node
 from hotplate.engine.removal import remove
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Desired
+from hotplate.plan.decisions import Desired, Verb
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import Claim, ResourceError, State
 from hotplate.sdk.properties import Path
@@ -51,7 +52,8 @@ async def free_claims(
                 if (is_leaving and await _is_broken(run, holder)) or not (
                     await _detach(run, holder, held, why)
                 ):
-                    await _delete_early(run, holder, why, keeps_id=held.key == holder.physical_id)
+                    keeps_id = held.key == holder.physical_id
+                    await _delete_early(run, graph, holder, why, keeps_id=keeps_id)
 
 
 async def clear_away_if_broken(run: Run, replaced: Instance) -> None:
@@ -151,7 +153,9 @@ async def _detach(run: Run, instance: Instance, claim: Claim, why: str) -> bool:
     return True
 
 
-async def _delete_early(run: Run, holder: Instance, why: str, *, keeps_id: bool) -> None:
+async def _delete_early(
+    run: Run, graph: Graph, holder: Instance, why: str, *, keeps_id: bool
+) -> None:
     """Delete a holder before its successor exists.
 
     If the successor gets the same id, as a key pair does, the holder's users need not change.
@@ -160,8 +164,11 @@ async def _delete_early(run: Run, holder: Instance, why: str, *, keeps_id: bool)
     for instance in doomed:
         if instance.is_retained and not instance.gone:
             raise _retained(instance, why)
+        controls.demand_permission(run, graph.nodes.get(instance.path), instance, Verb.REPLACE)
         run.demand_approval(instance if instance.is_at_stake else None, why)
     for instance in doomed:
+        if instance.path in graph.nodes:
+            instance.delete_hooks = []  # Its resource stays.
         kind = run.catalog[instance.type].kind
         for user in _users(run, instance):
             run.books.doubt(user)

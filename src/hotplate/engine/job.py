@@ -3,40 +3,26 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping
+import enum
 
 from hotplate.cloud.client import Cloud
 from hotplate.engine.books import Books
-from hotplate.engine.convergence import Convergence
-from hotplate.engine.handover import unlink_users
-from hotplate.engine.outline import Outline, pseudo_parameters
-from hotplate.engine.outputs import read_outputs
-from hotplate.engine.removal import forget_unmarked_attempts, remove_all, sweep
-from hotplate.engine.resolver import Resolver
-from hotplate.engine.run import Progress, Run, Runtime
-from hotplate.records import Action, Binding, Instance, Operation, Output, Phase, Root, Status
-from hotplate.store import operations, queries, revisions
+from hotplate.engine.run import Run, Runtime
+from hotplate.engine.work import Work
+from hotplate.records import Action, Binding, Instance, Operation, Phase, Root, Status
+from hotplate.store import operations, queries
 from hotplate.store.journal import Journal
-from hotplate.template import compile_stack
 
-_MOST_PASSES = 10
+
+class _Stop(enum.Enum):
+    DONE = enum.auto()
+    LATE = enum.auto()
+    CALLED_OFF = enum.auto()
 
 
 def binding_of(cloud: Cloud, name: str | None) -> Binding:
     token = cloud.token
     return Binding(name, token.identity_urls, token.region, token.project_id, token.project_name)
-
-
-async def run_job(runtime: Runtime, root_id: str, cloud: Cloud | None) -> None:
-    """Run a root's operations until it has no unfinished one that these credentials can run."""
-    while True:
-        root, operation = await runtime.database.write(
-            lambda tx: operations.take(tx, root_id, runtime.clock())
-        )
-        if operation.status is not Status.IN_PROGRESS or not can_run(root, cloud):
-            return
-        instances = await runtime.database.read(lambda tx: queries.instances(tx, root_id))
-        await _Attempt(runtime, cloud if root.binding else None, root, operation, instances).run()
 
 
 def can_run(root: Root, cloud: Cloud | None) -> bool:
@@ -46,31 +32,86 @@ def can_run(root: Root, cloud: Cloud | None) -> bool:
     return cloud is not None and root.binding.is_same_place(binding_of(cloud, None))
 
 
+async def run_job(runtime: Runtime, root_id: str, cloud: Cloud | None) -> None:
+    """Run a root's operations until it has no unfinished one that these credentials can run."""
+    while True:
+        root, operation = await take(runtime, root_id)
+        if operation.status is not Status.IN_PROGRESS or not can_run(root, cloud):
+            return
+        await run_operation(runtime, root, operation, cloud)
+
+
+async def take(runtime: Runtime, root_id: str) -> tuple[Root, Operation]:
+    return await runtime.database.write(lambda tx: operations.take(tx, root_id, runtime.clock()))
+
+
+async def run_operation(
+    runtime: Runtime, root: Root, operation: Operation, cloud: Cloud | None
+) -> Operation | None:
+    """Run what `take` gave, and return it once it has ended. None: it was overtaken."""
+    return await (await _Attempt.of(runtime, root, operation, cloud)).run()
+
+
+async def give_up(
+    runtime: Runtime, root: Root, operation: Operation, cause: str
+) -> Operation | None:
+    """End what `take` gave as failed, because it cannot be run at all."""
+    attempt = await _Attempt.of(runtime, root, operation, None)
+    return await attempt.end(f"Stack {operation.action} failed: {cause}")
+
+
 class _Attempt:
     """One epoch's go at one operation."""
 
-    def __init__(
-        self,
-        runtime: Runtime,
-        cloud: Cloud | None,
-        root: Root,
-        operation: Operation,
-        instances: list[Instance],
-    ) -> None:
-        self._root, self._operation, self._database = root, operation, runtime.database
-        self._journal = Journal(runtime.database, root, instances)
-        self._books = Books(instances, self._journal, runtime.clock)
-        self._run = Run(runtime, cloud, self._books, root.name, operation.generation)
-        self._run.approved = operation.approved
-        self._failures: list[str] = []
-        self._outputs: Mapping[str, Output] | None = None
+    def __init__(self, run: Run, journal: Journal, root: Root, operation: Operation) -> None:
+        self._run, self._journal, self._operation = run, journal, operation
+        self._books, self._work = run.books, Work(run, root, operation)
 
-    async def run(self) -> None:
+    @classmethod
+    async def of(
+        cls, runtime: Runtime, root: Root, operation: Operation, cloud: Cloud | None
+    ) -> _Attempt:
+        instances = await runtime.database.read(lambda tx: queries.instances(tx, root.id))
+        journal = Journal(runtime.database, root, instances)
+        books = Books(instances, journal, runtime.clock)
+        run = Run(runtime, cloud if root.binding else None, books, root, operation.generation)
+        return cls(run, journal, root, operation)
+
+    async def run(self) -> Operation | None:
         for instance in self._books.all():
             self._books.set_wait(instance, None)
-        work = asyncio.create_task(self._work())
+        stop = _Stop.CALLED_OFF if self._operation.cancelled else await self._supervised()
+        if stop is _Stop.CALLED_OFF:
+            root_id, generation = self._operation.root_id, self._operation.generation
+            latest = await self._run.runtime.database.read(
+                lambda tx: queries.operation(tx, root_id, generation)
+            )
+            if latest.status is not Status.IN_PROGRESS:
+                return None  # What overtook it carries on with the unfinished instances.
+        return await self.end(timed_out=stop is _Stop.LATE)
+
+    async def end(self, failure: str | None = None, *, timed_out: bool = False) -> Operation | None:
+        run, operation, failures = self._run, self._operation, self._work.failures
+        late = f"Timed out after {operation.timeout_s:g} s"
+        for instance in self._books.all():
+            if instance.status is Status.IN_PROGRESS and instance.phase is not Phase.ABANDONED:
+                reason = _timed_out(late, instance, run) if timed_out else "It was cut short."
+                self._books.mark(instance, instance.action, Status.FAILED, reason)
+                if timed_out:
+                    failures.append(f"{instance.label}: {instance.reason}")
+        if timed_out:
+            for path, hook in run.paused.items():
+                failures.append(f"{path}: {late}, waiting for the hook {hook} to be cleared.")
+            failures += [] if failures else [f"{late}."]
+        failure = failure or _headline(operation.action, failures)
+        return await self._journal.commit_with(
+            lambda tx: operations.end(tx, operation, failure, self._work.outputs, run.clock())
+        )
+
+    async def _supervised(self) -> _Stop:
+        work = asyncio.create_task(self._work.do())
         try:
-            overtaken = await self._supervise(work)
+            called_off = await self._watch(work)
         finally:
             # Waits end at once, and writes under way get their moment of grace.
             work.cancel()
@@ -79,81 +120,17 @@ class _Attempt:
             await self._journal.commit()
         if error:
             raise _first_cause(error)
-        if not overtaken:
-            await self._end(timed_out=work.cancelled())
+        return _Stop.CALLED_OFF if called_off else _Stop.LATE if work.cancelled() else _Stop.DONE
 
-    async def _supervise(self, work: asyncio.Task[None]) -> bool:
-        """Return when the work is done or late, or with True when a newer request has come."""
+    async def _watch(self, work: asyncio.Task[None]) -> bool:
+        """Return when the work is done or late, or with True when a request has called it off."""
         run, operation = self._run, self._operation
         while True:
             await asyncio.wait([work], timeout=run.limits.request_poll_s)
             if work.done() or self._journal.failure or run.clock() >= (operation.deadline or 0):
                 return False
-            generation = await self._database.read(lambda tx: queries.generation(tx, self._root.id))
-            if generation != operation.generation:
+            if await run.runtime.database.read(lambda tx: queries.is_called_off(tx, operation)):
                 return True
-
-    async def _work(self) -> None:
-        run, revision_id = self._run, self._operation.revision_id
-        forget_unmarked_attempts(run)
-        if revision_id is None:
-            stack = await self._database.read(lambda tx: queries.stack(tx, self._root.id))
-            self._books.redact.learn(v.data for v in stack.summary.parameters.values() if v.secret)
-            self._doubt_everything()
-            self._failures += map(str, await remove_all(run, self._books.all()))
-            self._failures += map(str, await sweep(run, last=not self._failures))
-            self._outputs = {}
-            return
-        outline = await self._outline(revision_id)
-        if outline.is_broken:  # It was valid for the Hotplate that accepted it.
-            self._failures += [str(p) for p in outline.problems() if p.severity == "error"]
-            return
-        for _ in range(_MOST_PASSES):
-            run.progress, resolver = Progress(), Resolver(run, outline, self._root.id)
-            await Convergence(run, self._failures).converge(resolver)
-            if not self._failures and not run.progress.undecided:
-                await self._remove_unwanted()
-            if self._failures or not run.progress.disturbed:
-                break
-        else:
-            self._failures.append("Its resources keep displacing one another.")
-        self._failures += map(str, await sweep(run, last=False))
-        if not run.progress.undecided:
-            self._outputs = await read_outputs(run, resolver)
-
-    async def _outline(self, revision_id: str) -> Outline:
-        run, root = self._run, self._root
-        sources = await self._database.read(lambda tx: revisions.get(tx, revision_id))
-        pseudo = pseudo_parameters(root.name, root.id, run.cloud.project_id if run.cloud else "")
-        return Outline(compile_stack(sources, pseudo=pseudo), run.catalog)
-
-    async def _remove_unwanted(self) -> None:
-        run = self._run
-        unwanted = [i for i in self._books.all() if i.id not in run.progress.in_place]
-        failures = await remove_all(run, unwanted, lambda going: unlink_users(run, going))
-        self._failures += map(str, failures)
-
-    def _doubt_everything(self) -> None:
-        """Should the delete be cut short and the stack wanted again, look before trusting."""
-        for instance in self._books.all():
-            if instance.type in self._run.catalog and self._run.catalog[instance.type].service:
-                self._books.doubt(instance)
-
-    async def _end(self, *, timed_out: bool) -> None:
-        run, operation = self._run, self._operation
-        late = f"Timed out after {operation.timeout_s:g} s"
-        for instance in self._books.all():
-            if instance.status is Status.IN_PROGRESS and instance.phase is not Phase.ABANDONED:
-                reason = _timed_out(late, instance, run) if timed_out else "It was cut short."
-                self._books.mark(instance, instance.action, Status.FAILED, reason)
-                if timed_out:
-                    self._failures.append(f"{instance.label}: {instance.reason}")
-        if timed_out and not self._failures:
-            self._failures.append(f"{late}.")
-        failure = _headline(operation.action, self._failures)
-        await self._journal.commit_with(
-            lambda tx: operations.end(tx, operation, failure, self._outputs, run.clock())
-        )
 
 
 def _timed_out(late: str, instance: Instance, run: Run) -> str:

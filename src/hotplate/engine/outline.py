@@ -69,7 +69,7 @@ class Outline:
         self.types = {
             name: catalog[definition.resolved_type]
             for name, definition in blueprint.resources.items()
-            if definition.provider is None and definition.resolved_type in catalog
+            if definition.provider is None and catalog.offers(definition.resolved_type)
         }
         self._static: dict[str, Reading] = {}
 
@@ -148,6 +148,8 @@ class Outline:
             {name: parameter.value for name, parameter in parameters.items()},
             [name for name, parameter in parameters.items() if parameter.immutable],
             {name: Listed(one.type, sorted(one.depends_on)) for name, one in resources.items()},
+            {name: output.description for name, output in self.blueprint.outputs.items()},
+            {name: parameter.type for name, parameter in parameters.items()},
         )
 
     def problems(self) -> list[Problem]:

@@ -17,6 +17,8 @@ def protect(resolver: Resolver) -> None:
     books = resolver.run.books
 
     def strengthen(instance: Instance, policy: str) -> None:
+        if instance.snapshot_id:
+            return
         if _WEAKEST_FIRST.index(policy) > _WEAKEST_FIRST.index(instance.deletion_policy):
             instance.deletion_policy = policy
             books.save(instance)

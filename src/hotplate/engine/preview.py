@@ -29,6 +29,12 @@ class Step:
     destroys: str | None = None  # The id of an instance in use that would be deleted or erased.
 
 
+@dataclass(frozen=True, slots=True)
+class Preview:
+    steps: list[Step]
+    wanted: dict[str, Desired]  # By path.
+
+
 def deletion_steps(instances: list[Instance], cause: str = "") -> list[Step]:
     return [
         Step(i.label, i.written_type, Verb.DELETE, cause, destroys=i.id if i.is_at_stake else None)
@@ -37,7 +43,7 @@ def deletion_steps(instances: list[Instance], cause: str = "") -> list[Step]:
     ]
 
 
-async def preview(resolver: Resolver) -> list[Step]:
+async def preview(resolver: Resolver) -> Preview:
     """Return what would change. Raise `BadInput` with all that would be refused."""
     protect(resolver)
     while True:
@@ -55,8 +61,9 @@ class _Preview:
         self._last_change: dict[str, int] = {}
         self._accounted_for: set[str] = set()
         self._steps: list[Step] = []
+        self._wanted: dict[str, Desired] = {}
 
-    async def steps(self) -> list[Step]:
+    async def steps(self) -> Preview:
         outline, problems = self._resolver.outline, []
         for name in outline.order():
             definition = outline.blueprint.resources[name]
@@ -71,8 +78,8 @@ class _Preview:
                 problems.append(Problem(self._run.books.redact(message), definition.position))
         if problems:
             raise BadInput(map(outline.blueprint.locate, problems))
-        rest = [i for i in self._run.books.all() if i.id not in self._accounted_for]
-        return self._steps + deletion_steps(rest, "it is no longer wanted")
+        rest = [i for i in self._run.books.of_resources() if i.id not in self._accounted_for]
+        return Preview(self._steps + deletion_steps(rest, "it is no longer wanted"), self._wanted)
 
     async def _foresee(self, definition: ResourceDefinition) -> None:
         resolver, name = self._resolver, definition.name
@@ -80,6 +87,7 @@ class _Preview:
         last_change = max((self._last_change.get(other, 0) for other in before), default=0)
         written = await resolver.resolve(definition, resolver.compared_with(name), last_change)
 
+        self._wanted[written.path] = written
         parts: dict[str, Instance] = {}
         async for desired, due in resolver.expansions(written, parts):
             for part in due:

@@ -65,8 +65,10 @@ class Reader:
         instance = self._stack.in_place.get(resource)
         if instance is None:
             return Value(_PENDING + resource if self._sketching else UNKNOWN)
-        # A config's id stands for its text wherever it is used.
         resource_type = self._run.catalog[instance.type]
+        if resource_type.referenced_by:
+            return self.attribute(resource, resource_type.referenced_by)
+        # A config's id stands for its text wherever it is used.
         stands_for_text = resource_type.has_effect and resource_type.echoes_properties
         return Value(instance.physical_id, stands_for_text and bool(instance.secret_properties))
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 
+from hotplate.engine import controls
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.failures import Failure
 from hotplate.engine.run import Run
+from hotplate.engine.turns import in_turn
 from hotplate.plan.order import deleted_before
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import ResourceError, State
@@ -21,28 +23,13 @@ async def remove_all(
 
     A failure holds back only what the failed instance uses.
     """
-    users = deleted_before(unwanted)
-    failures: list[Failure] = []
-    removals: dict[str, asyncio.Task[bool]] = {}
 
-    async def remove_in_turn(instance: Instance) -> bool:
-        if waits := [removals[user] for user in users[instance.id]]:
-            await asyncio.wait(waits)
-            if not all(_succeeded(wait) for wait in waits):
-                return False
-        try:
-            if first:
-                await first(instance)
-            await remove(run, instance)
-        except Failure as failure:
-            failures.append(failure)
-            return False
-        return True
+    async def step(instance: Instance) -> None:
+        if first:
+            await first(instance)
+        await remove(run, instance)
 
-    async with asyncio.TaskGroup() as group:
-        for instance in unwanted:
-            removals[instance.id] = group.create_task(remove_in_turn(instance))
-    return failures
+    return await in_turn(unwanted, deleted_before(unwanted), step)
 
 
 async def sweep(run: Run, *, last: bool) -> list[Failure]:
@@ -83,7 +70,7 @@ async def settle_deletions(run: Run) -> None:
             instance.phase = Phase.MADE if instance.was_ready else Phase.CREATING
             run.books.doubt(instance)
 
-    interrupted = [instance for instance in run.books.all() if instance.phase is Phase.DELETING]
+    interrupted = [one for one in run.books.of_resources() if one.phase is Phase.DELETING]
     for outcome in await asyncio.gather(*map(settle, interrupted), return_exceptions=True):
         if isinstance(outcome, BaseException):
             raise outcome
@@ -112,13 +99,10 @@ async def remove(run: Run, instance: Instance, cause: str = "") -> None:
         books.forget(instance)
 
 
-def _succeeded(removal: asyncio.Task[bool]) -> bool:
-    return not removal.cancelled() and removal.exception() is None and removal.result()
-
-
 async def _delete(run: Run, instance: Instance, cause: str) -> None:
     books, resource = run.books, resource_for(run, instance)
     run.demand_approval(instance if instance.is_at_stake else None, cause or "it is not wanted")
+    await controls.around_deletion(run, instance, "pre-delete")
     if instance.status is Status.FAILED:
         instance.snapshotted = False  # It has been in use since.
     books.mark(instance, Action.DELETE, Status.IN_PROGRESS, cause)
@@ -144,3 +128,4 @@ async def _delete(run: Run, instance: Instance, cause: str) -> None:
 
     await persist(run, instance, step, through_conflicts=True)
     books.mark(instance, Action.DELETE, Status.COMPLETE)
+    await controls.around_deletion(run, instance, "post-delete")

@@ -76,6 +76,7 @@ class Resolver:
             written_type=definition.type,
             properties={},
             deletion_policy=definition.deletion_policy,
+            delete_hooks=sorted(hook for hook in definition.hooks if hook.endswith("-delete")),
         )
 
     def sketch(self, definition: ResourceDefinition) -> Desired | None:

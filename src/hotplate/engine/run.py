@@ -6,7 +6,9 @@ import asyncio
 import random
 import uuid
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from hotplate.claims import Claim
 from hotplate.clock import Clock
@@ -59,23 +61,43 @@ class Progress:
         return {path for path, other in wanted if claim.collides_with(other)}
 
 
+class RootFacts(Protocol):
+    """As much of a root as is known before it is stored."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def project_id(self) -> str: ...
+
+
 class Run:
     def __init__(
-        self, runtime: Runtime, cloud: Cloud | None, books: Books, stack_name: str, generation: int
+        self, runtime: Runtime, cloud: Cloud | None, books: Books, root: RootFacts, generation: int
     ) -> None:
         self.runtime, self.cloud, self.books = runtime, cloud, books
-        self.stack_name, self.generation = stack_name, generation
+        self.root, self.generation = root, generation
         self.catalog, self.clock, self.limits = runtime.catalog, runtime.clock, runtime.limits
         self.names = Names(cloud, books, runtime.catalog)
-        self.configs = StoredConfigs(
-            runtime.database, cloud.project_id if cloud else "", self.clock
-        )
+        self.configs = StoredConfigs(runtime.database, root.project_id, self.clock)
 
         self.is_preview = not books.are_kept
         self.progress = Progress()
 
         self.approved: frozenset[str] | None = None
         """The ids of the instances that the user agreed to lose. None: any."""
+
+        self.heeds_controls = True
+        """Whether hooks and restricted actions apply. Nothing may hold a rollback up."""
+
+        self.paused: dict[str, str] = {}
+        """The hook that a resource waits at, by its path."""
+
+        self.adoption: Mapping[str, Any] | None = None
+        """By path, the objects to take over. With these nothing is created."""
 
         self.unfit: dict[str, str] = {}
         """Why an instance that was observed cannot be used, by its id."""
@@ -87,6 +109,12 @@ class Run:
             lambda: asyncio.Semaphore(self.limits.calls_per_service)
         )
         """By service. An intent is stored only once its call is about to go out."""
+
+    def doubt_the_cloud(self) -> None:
+        """Should what follows be cut short, the next operation must look before it trusts."""
+        for instance in self.books.of_resources():
+            if instance.type in self.catalog and self.catalog[instance.type].service:
+                self.books.doubt(instance)
 
     def demand_approval(self, instance: Instance | None, why: str) -> None:
         """Stop short of destroying anything that the user was not asked about."""

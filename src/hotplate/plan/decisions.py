@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from hotplate.records import Instance, Phase, label
 from hotplate.sdk import Claim, Invalid, Link, ResourceType
 from hotplate.sdk.properties import NotKnownYet
-from hotplate.values import Value, is_known, same
+from hotplate.values import MASK, Value, is_known, same
 
 T = TypeVar("T")
 
@@ -38,6 +38,8 @@ class Desired:
     metadata: Value = field(default_factory=lambda: Value({}))
     deletion_policy: str = "Delete"
     external_id: str | None = None
+    delete_hooks: list[str] = field(default_factory=list)
+    snapshot_id: str | None = None
     names: dict[str, str] = field(default_factory=dict)
     reads: dict[str, Value] = field(default_factory=dict)
     read_in: int = 0
@@ -49,6 +51,13 @@ class Desired:
     @property
     def props(self) -> Any:
         return self.type.properties.restore(self.properties)
+
+    @property
+    def masked_properties(self) -> dict[str, Any]:
+        return {
+            name: MASK if name in self.secret_properties else data
+            for name, data in self.properties.items()
+        }
 
     def claims(self, instance: Instance | None = None) -> list[Claim]:
         """Return what it claims; with the instance that it is to be applied to, all of that."""
@@ -164,6 +173,8 @@ def _ruled_out(desired: Desired, instance: Instance, generation: int) -> str | N
         return "external_id changed"
     if instance.gone:
         return "it no longer exists"
+    if instance.unhealthy:
+        return "it was marked unhealthy"
     if instance.generation != generation and not instance.external:
         if instance.phase is Phase.CREATING and not desired.type.has_effect:
             return "its creation did not finish"

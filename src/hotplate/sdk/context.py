@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
 from hotplate.claims import Claim
@@ -87,6 +88,12 @@ class Context(Protocol):
 
     async def signals(self) -> Sequence[Any]:
         """Return the bodies in this instance's inbox, oldest first."""
+
+    def exclusively(self, key: str) -> AbstractAsyncContextManager[Any]:
+        """Take turns with the tree's other instances that work on one thing, such as a server."""
+
+    def manages(self, physical_id: str) -> bool:
+        """Whether the stack made this object, whatever its deletion policy."""
 
     def is_recorded(self, physical_id: str) -> bool:
         """Whether another instance in the tree stands for this object."""

@@ -105,6 +105,9 @@ class ResourceType(abc.ABC, Generic[P]):
     can_snapshot: ClassVar[bool] = False
     """True if it supports `deletion_policy: Snapshot`."""
 
+    referenced_by: ClassVar[str | None] = None
+    """An attribute that `get_resource` gives in place of the id."""
+
     takes_signals: ClassVar[bool] = False
     """True if it reads `Context.signals`. Signals to any other type are refused."""
 

@@ -87,6 +87,9 @@ class Clouds:
             )
         return cloud, found
 
+    async def delegate(self, root: Root | None) -> None:
+        """Whoever runs the stack has these same credentials, so none are stored."""
+
     async def close(self) -> None:
         for cloud in self._open.values():
             await cloud.close()

@@ -1,34 +1,31 @@
-"""What users do with stacks. A change is previewed, approved, requested and seen through."""
+"""Creating, changing and deleting stacks: previewed, approved, requested and seen through."""
 
 from __future__ import annotations
 
-import dataclasses
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from hotplate.cloud.client import Cloud
-from hotplate.cloud.names import zones
 from hotplate.dispatch.local import LocalDispatch
-from hotplate.engine.books import Books
-from hotplate.engine.outline import Outline, pseudo_parameters
-from hotplate.engine.preflight import cloud_problems
-from hotplate.engine.preview import Step, deletion_steps, preview
-from hotplate.engine.resolver import Resolver
-from hotplate.engine.run import Run, Runtime
-from hotplate.problems import BadInput, HotplateError, Problem, closest
-from hotplate.records import Binding, Event, Instance, Operation, Root, Status, Summary
-from hotplate.service.clouds import Clouds
-from hotplate.service.validation import has_errors, in_order
-from hotplate.service.views import StackView, read_view
-from hotplate.store import operations, queries
+from hotplate.engine.preview import Step, deletion_steps
+from hotplate.engine.run import Runtime
+from hotplate.problems import Busy, Forbidden, NameTaken, NotFound, WrongState
+from hotplate.records import Action, Operation, Options, Root, Status, Tenant, check_stack_name
+from hotplate.service.access import Access
+from hotplate.service.adopting import read_adoption
+from hotplate.service.directory import Directory, find_root
+from hotplate.service.proposals import Foresight, Notify, Proposal, Target, propose
+from hotplate.store import queries, requests, revisions, snapshots
 from hotplate.store.database import Transaction
-from hotplate.template import Blueprint, Sources, compile_stack
-from hotplate.values import UNKNOWN, same
+from hotplate.store.operations import Terms
+from hotplate.template import Sources
 
-DEFAULT_TIMEOUT_S = 3600.0
+T = TypeVar("T")
 
-_STACK_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}")
+DEFAULT_TIMEOUT_S = Options().timeout_s
+
+_ONE_TEAM = Tenant()
 _TRIES_AGAINST_OTHER_REQUESTS = 20
 
 Approve = Callable[[list[Step]], bool]
@@ -36,6 +33,9 @@ Approve = Callable[[list[Step]], bool]
 
 It returns True to allow whatever else the run may find that it must destroy.
 """
+
+Revise = Callable[[Sources, Options], Awaitable[tuple[Sources, Options]]]
+"""Makes a stack's next revision and options from its present ones."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,23 +47,17 @@ class Ticket:
     issued_at: float  # Events from before this are not news to whoever holds the ticket.
 
 
-@dataclass(frozen=True, slots=True)
-class _Existing:
-    root: Root
-    summary: Summary
-    instances: list[Instance]
-
-
-class Stacks:
+class Stacks(Directory):
     def __init__(
         self,
         runtime: Runtime,
         dispatch: LocalDispatch,
-        clouds: Clouds,
-        notify: Callable[[Problem | str], None],
+        access: Access,
+        notify: Notify,
+        tenant: Tenant = _ONE_TEAM,
     ) -> None:
-        self._runtime, self._database = runtime, runtime.database
-        self._dispatch, self._clouds, self._notify = dispatch, clouds, notify
+        super().__init__(runtime, dispatch, tenant)
+        self.access, self._notify = access, notify
 
     async def request_up(
         self,
@@ -75,13 +69,74 @@ class Stacks:
         timeout_s: float = DEFAULT_TIMEOUT_S,
     ) -> Ticket:
         """Ask for a stack to be created or updated, once all that can be checked has been."""
-        _check_name(name)
-        for _ in range(_TRIES_AGAINST_OTHER_REQUESTS):
-            try:
-                return await self._request_up(name, sources, approve, cloud_name, timeout_s)
-            except operations.StackChanged:
-                continue
-        raise HotplateError(f"Other requests keep changing stack {name!r}. Nothing was changed.")
+
+        async def attempt() -> Ticket:
+            root = await self._database.read(lambda tx: find_root(tx, name, self.tenant))
+            target = await self._updatable(root) if root else self._new(name)
+            proposal = await self._propose(target, sources, cloud_name)
+            steps = proposal.preview.steps
+            shown = frozenset(step.destroys for step in steps if step.destroys)
+            terms = Terms(
+                Action.UPDATE if root else Action.CREATE,
+                timeout_s,
+                approved=None if approve(steps) else shown,
+            )
+            options = target.root.options if target.root else Options()
+            return await self._commit(proposal, options, terms, joins=True)
+
+        return await _against_other_requests(name, attempt)
+
+    async def create(
+        self, name: str, sources: Sources, options: Options, adopt: Mapping[str, Any] | None = None
+    ) -> Ticket:
+        """Ask for a new stack: made afresh, or from the objects in abandon data's "resources"."""
+        target = self._new(name)
+        if await self._database.read(lambda tx: queries.roots_named(tx, name, self.tenant)):
+            raise NameTaken(name)
+        proposal = await self._propose(target, sources)
+        terms = Terms(Action.CREATE, options.timeout_s, rollback=options.rollback)
+        if adopt is not None:
+            adoption = read_adoption(adopt, proposal.outline)
+            terms = Terms(Action.ADOPT, options.timeout_s, adoption=adoption)
+        return await self._commit(proposal, options, terms)
+
+    async def update(self, root: Root, change: Revise) -> Ticket:
+        """Ask for an update that may destroy whatever it must, as Heat's does."""
+
+        async def attempt() -> Ticket:
+            target = await self._updatable(root, while_deleting=False)
+            latest = target.root or root
+            sources, options = await change(await self.sources(latest), latest.options)
+            terms = Terms(Action.UPDATE, options.timeout_s, rollback=options.rollback)
+            return await self._commit(await self._propose(target, sources), options, terms)
+
+        return await _against_other_requests(root.name, attempt)
+
+    async def restore(self, root: Root, snapshot_id: str) -> Ticket:
+        """Ask for a snapshot's revision to be put in place, and then its data."""
+
+        def saved(tx: Transaction) -> Sources:
+            snapshot = snapshots.get(tx, root.id, snapshot_id)
+            if snapshot is None:
+                raise NotFound("snapshot", snapshot_id)
+            if (snapshot.action, snapshot.status) != (Action.CREATE, Status.COMPLETE):
+                state = f"{snapshot.action}_{snapshot.status}"
+                raise WrongState(f"Snapshot {snapshot_id} is {state}, so it cannot be restored.")
+            return revisions.get(tx, snapshot.revision_id)
+
+        async def attempt() -> Ticket:
+            target = await self._updatable(root, while_deleting=False)
+            options = (target.root or root).options
+            proposal = await self._propose(target, await self._database.read(saved))
+            terms = Terms(Action.RESTORE, options.timeout_s, snapshot_id=snapshot_id)
+            return await self._commit(proposal, options, terms)
+
+        return await _against_other_requests(root.name, attempt)
+
+    async def foresee(self, name: str, root: Root | None, sources: Sources) -> Foresight:
+        """Tell what a create or an update would do. Nothing is written."""
+        target = await self._target(root) if root else self._new(name)
+        return (await self._propose(target, sources)).foresight()
 
     async def request_down(
         self,
@@ -93,163 +148,117 @@ class Stacks:
     ) -> Ticket:
         """Ask for a stack to be deleted. It is no error if it has been already."""
         root = await self.root(name, or_deleted=True)
-        instances = await self._database.read(lambda tx: queries.instances(tx, root.id))
-        cloud = None
-        if await self._database.read(lambda tx: queries.root_named(tx, name)):
-            cloud, _ = await self._clouds.of(root, cloud_name)
+        cloud = delegation_id = None
+        # An administrator's own credentials are for another project, so the stored ones stay.
+        is_foreign = self.tenant.is_admin and root.project_id != self.tenant.project_id
+        if not root.is_deleted:
+            if not is_foreign:
+                self.demand_own(root)
+                cloud, _ = await self.access.of(root, cloud_name)
+            instances = await self._database.read(lambda tx: queries.instances(tx, root.id))
             approve(deletion_steps(instances))
-
-        now = self._runtime.clock()
+            delegation_id = await self.access.delegate(root) if cloud else None
+        now = self.runtime.clock()
 
         def request(tx: Transaction) -> Operation:
             if queries.root(tx, root.id).binding is not None and root.binding is None:
-                raise HotplateError(f"Stack {name!r} has just been given a cloud. Try again.")
-            return operations.request_delete(tx, root.id, operations.Terms(timeout_s), now)
+                raise Busy(f"Stack {root.name!r} has just been given a cloud. Try again.")
+            return requests.deletion(tx, root.id, timeout_s, delegation_id, now)
 
-        return Ticket(await self._database.write(request), cloud, now)
+        return Ticket(await self.request(root.id, request), cloud, now)
 
     async def unfinished(self, name: str, *, cloud_name: str | None = None) -> Ticket:
         """Return a stack's latest operation, ready to be carried on if it has not ended."""
         root = await self.root(name, or_deleted=True)
-        operation = await self._database.read(
-            lambda tx: queries.operation(tx, root.id, root.generation)
-        )
+        operation = await self._database.read(lambda tx: queries.latest_operation(tx, root.id))
         cloud = None
         if operation.status is Status.IN_PROGRESS:
-            cloud, _ = await self._clouds.of(root, cloud_name)
-        return Ticket(operation, cloud, self._runtime.clock())
+            self.demand_own(root)
+            cloud, _ = await self.access.of(root, cloud_name)
+        return Ticket(operation, cloud, self.runtime.clock())
 
     async def see_through(self, ticket: Ticket) -> Operation:
         """Return the operation once it has ended, whichever process ran it."""
-        return await self._dispatch.see_through(
+        return await self.dispatch.see_through(
             ticket.operation,
             ticket.cloud,
             lambda: self._notify("Another process is running this stack. Following it."),
         )
 
-    async def root(self, name: str, *, or_deleted: bool = False) -> Root:
-        _check_name(name)
+    async def request(self, root_id: str, work: Callable[[Transaction], T]) -> T:
+        """Commit a request, and tell whoever runs stacks."""
+        result = await self._database.write(work)
+        self.dispatch.wake(root_id)
+        return result
 
-        def find(tx: Transaction) -> Root:
-            if root := queries.root_named(tx, name):
-                return root
-            deleted = queries.last_deleted_root(tx, name)
-            if deleted and or_deleted:
-                return deleted
-            if deleted:
-                raise BadInput(f"Stack {name!r} has been deleted.")
-            names = [root.name for root in queries.live_roots(tx)]
-            raise BadInput([Problem(f"There is no stack {name!r}.", None, closest(name, names))])
+    def demand_own(self, root: Root) -> None:
+        """Seeing a stack is not enough to change one that belongs to a Keystone project."""
+        tenant = self.tenant
+        if root.user_id and not (tenant.user_id and tenant.project_id == root.project_id):
+            raise Forbidden(
+                f"Stack {root.name!r} belongs to the project {root.project_id}. Change it through "
+                "the server, with a token for that project."
+            )
 
-        return await self._database.read(find)
+    def _new(self, name: str) -> Target:
+        check_stack_name(name)
+        return Target(str(self.runtime.new_id()), name, self.tenant.project_id)
 
-    async def view(self, root_id: str) -> StackView:
-        return await self._database.read(lambda tx: read_view(tx, root_id))
+    async def _target(self, root: Root) -> Target:
+        self.demand_own(root)
+        return await self._database.read(lambda tx: Target.read(tx, root.id))
 
-    async def views(self) -> list[StackView]:
-        return await self._database.read(
-            lambda tx: [read_view(tx, root.id) for root in queries.live_roots(tx)]
+    async def _updatable(self, root: Root, *, while_deleting: bool = True) -> Target:
+        target = await self._target(root)
+        action, status = (
+            (target.stack.action, target.stack.status) if target.stack else (None, None)
         )
+        if action is Action.DELETE and status is Status.COMPLETE:
+            if while_deleting and not root.is_deleted:
+                raise requests.StackChanged  # Its name is free now.
+            raise NotFound("stack", root.name)
+        if action is Action.DELETE and status is Status.IN_PROGRESS and not while_deleting:
+            raise WrongState("Updating a stack when it is deleting is not supported.")
+        if action is Action.SUSPEND and status is not Status.FAILED:
+            raise WrongState("Updating a stack when it is suspended is not supported.")
+        return target
 
-    async def events(self, root_id: str, after: int = 0) -> list[Event]:
-        return await self._database.read(lambda tx: queries.events(tx, root_id, after))
+    async def _propose(
+        self, target: Target, sources: Sources, cloud_name: str | None = None
+    ) -> Proposal:
+        return await propose(self.runtime, self.access, self._notify, target, sources, cloud_name)
 
-    def is_interrupted(self, view: StackView) -> bool:
-        """Whether the stack has an unfinished operation that no process is running."""
-        in_progress = view.operation.status is Status.IN_PROGRESS
-        return in_progress and not self._dispatch.has_runner(view.root.id)
-
-    async def _request_up(
-        self,
-        name: str,
-        sources: Sources,
-        approve: Approve,
-        cloud_name: str | None,
-        timeout_s: float,
+    async def _commit(
+        self, proposal: Proposal, options: Options, terms: Terms, *, joins: bool = False
     ) -> Ticket:
-        runtime = self._runtime
-        existing = await self._database.read(lambda tx: _existing(tx, name))
-        root_id = existing.root.id if existing else str(runtime.new_id())
-        generation = existing.root.generation if existing else 0
+        target, root = proposal.target, proposal.target.root
+        # With no good revision a rollback empties the stack, which must not cost what it had.
+        has_fallback = bool(root and root.good_revision_id) or not any(
+            instance.was_ready for instance in target.instances
+        )
+        request = requests.Change(
+            root_id=target.id,
+            name=target.name,
+            tenant=self.tenant,
+            checked_generation=target.generation,
+            sources=proposal.outline.blueprint.sources,
+            summary=proposal.outline.summary(),
+            binding=proposal.binding,
+            delegation_id=await self.access.delegate(root) if proposal.binding else None,
+            options=options,
+            terms=replace(terms, undoable=has_fallback and terms.action is not Action.ADOPT),
+            joins=joins,
+        )
+        now = self.runtime.clock()
+        operation = await self._database.write(lambda tx: requests.change(tx, request, now))
+        self.dispatch.wake(operation.root_id)  # Not the target's, if it joined another's create.
+        return Ticket(operation, proposal.cloud, now)
 
-        def outlined(project_id: object) -> Outline:
-            pseudo = pseudo_parameters(name, root_id, project_id)
-            return Outline(compile_stack(sources, pseudo=pseudo), runtime.catalog)
 
-        outline = outlined(UNKNOWN)
-        uses_project = any("OS::project_id" in text for text in sources.files.values())
+async def _against_other_requests(name: str, attempt: Callable[[], Awaitable[Ticket]]) -> Ticket:
+    for _ in range(_TRIES_AGAINST_OTHER_REQUESTS):
         try:
-            wants_cloud = outline.needs_cloud or (uses_project and self._clouds.has_default)
-            cloud, binding = await self._cloud_for(existing, cloud_name, wants_cloud)
-        except HotplateError:
-            if has_errors(problems := outline.problems()):
-                raise BadInput(in_order(problems)) from None
-            raise
-        if cloud and sources.needs_zones:
-            sources = dataclasses.replace(sources, availability_zones=await zones(cloud))
-        if uses_project or sources.needs_zones:
-            outline = outlined(cloud.project_id if cloud else "")
-
-        books = Books(existing.instances if existing else [], None, runtime.clock)
-        run = Run(runtime, cloud, books, name, generation + 1)
-        run.names.on_invented = self._notify
-        resolver, earlier = (
-            Resolver(run, outline, root_id),
-            existing.summary if existing else Summary(),
-        )
-        problems = outline.problems() + await cloud_problems(resolver, earlier)
-        problems += _immutable_problems(outline.blueprint, earlier)
-        if has_errors(problems):
-            raise BadInput(in_order(problems))
-        for warning in in_order(problems):
-            self._notify(warning)
-        steps = await preview(resolver)
-        shown = frozenset(step.destroys for step in steps if step.destroys)
-        terms = operations.Terms(timeout_s, None if approve(steps) else shown)
-
-        request = operations.UpRequest(
-            root_id=root_id,
-            name=name,
-            checked_generation=generation,
-            sources=sources,
-            summary=outline.summary(),
-            binding=binding,
-            terms=terms,
-        )
-        now = runtime.clock()
-        operation = await self._database.write(lambda tx: operations.request_up(tx, request, now))
-        return Ticket(operation, cloud, now)
-
-    async def _cloud_for(
-        self, existing: _Existing | None, cloud_name: str | None, wants_cloud: bool
-    ) -> tuple[Cloud, Binding] | tuple[None, None]:
-        if existing and existing.root.binding:
-            return await self._clouds.of(existing.root, cloud_name)
-        if cloud_name or wants_cloud:
-            return await self._clouds.chosen(cloud_name)
-        return None, None
-
-
-def _check_name(name: str) -> None:
-    if not _STACK_NAME.fullmatch(name):
-        raise BadInput(
-            f"{name!r} is not a valid stack name. Start with a letter, and use at most 255 "
-            "letters, digits, underscores, dots and hyphens."
-        )
-
-
-def _existing(tx: Transaction, name: str) -> _Existing | None:
-    root = queries.root_named(tx, name)
-    if root is None:
-        return None
-    return _Existing(root, queries.stack(tx, root.id).summary, queries.instances(tx, root.id))
-
-
-def _immutable_problems(blueprint: Blueprint, earlier: Summary) -> Iterator[Problem]:
-    for name in earlier.immutable:
-        parameter = blueprint.parameters.get(name)
-        if parameter is None or parameter.value.data is UNKNOWN:
+            return await attempt()
+        except requests.StackChanged:
             continue
-        if not same(earlier.parameters[name].data, parameter.value.data):
-            message = f"Parameter {name!r} is immutable, so an update cannot change it."
-            yield blueprint.locate(Problem(message, parameter.position))
+    raise Busy(f"Other requests keep changing stack {name!r}. Nothing was changed.")

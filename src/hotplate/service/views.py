@@ -6,8 +6,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from hotplate.problems import NotFound
 from hotplate.records import Action, Instance, Operation, Phase, Root, Stack, Status, Wait
-from hotplate.store import queries
+from hotplate.store import hooks, queries
 from hotplate.store.database import Transaction
 
 
@@ -22,6 +23,9 @@ class ResourceView:
     metadata: Any = None
     wait: Wait | None = None
     behind: tuple[str, ...] = ()  # The unfinished resources that it comes after.
+    required_by: tuple[str, ...] = ()
+    created_at: float | None = None
+    updated_at: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,23 +39,34 @@ class StackView:
 def read_view(tx: Transaction, root_id: str) -> StackView:
     root, stack = queries.root(tx, root_id), queries.stack(tx, root_id)
     operation = queries.operation(tx, root_id, root.generation)
-    running = operation.status is Status.IN_PROGRESS
+    running = operation.status is Status.IN_PROGRESS and not operation.action.queues
     by_path: dict[str, list[Instance]] = defaultdict(list)
     for instance in queries.instances(tx, root_id):
-        if instance.phase is not Phase.ABANDONED:
+        if instance.phase is not Phase.ABANDONED and not instance.snapshot_id:
             by_path[instance.path].append(instance)
 
-    listed = {} if operation.action is Action.DELETE else stack.summary.resources
+    listed = {} if stack.action is Action.DELETE else stack.summary.resources
+    required_by: dict[str, list[str]] = defaultdict(list)
+    for path, one in stack.summary.resources.items():
+        for dependency in one.depends_on:
+            required_by[dependency].append(path)
+    paused = {
+        pause.path: Wait(f"the hook {pause.hook} to be cleared", pause.since)
+        for pause in hooks.pauses(tx, root_id)
+    }
     views: dict[str, ResourceView] = {}
     for path in {**listed, **by_path}:
         instances = by_path.get(path, [])
         busy = [i for i in instances if i.status is Status.IN_PROGRESS]
-        wait = next((i.wait for i in busy if i.wait and running), None)
+        waits = [i.wait for i in busy if i.wait and operation.status is Status.IN_PROGRESS]
+        wait, users = paused.get(path) or next(iter(waits), None), tuple(required_by[path])
         shown = _shown([i for i in instances if not i.part] or instances)
         if shown is None:
             after = listed[path].depends_on if running else []
             behind = tuple(name for name in after if name in views and _is_unfinished(views[name]))
-            views[path] = ResourceView(path, listed[path].type, behind=behind)
+            views[path] = ResourceView(
+                path, listed[path].type, wait=wait, behind=behind, required_by=users
+            )
             continue
         views[path] = ResourceView(
             path,
@@ -62,8 +77,19 @@ def read_view(tx: Transaction, root_id: str) -> StackView:
             None if shown.part else shown.physical_id,
             shown.metadata.masked,
             wait,
+            required_by=users,
+            created_at=shown.created_at,
+            updated_at=shown.updated_at,
         )
     return StackView(root, stack, operation, list(views.values()))
+
+
+def current_instance(tx: Transaction, root: Root, path: str) -> Instance | None:
+    """Return the instance that a resource stands for. Raise `NotFound` if there is no resource."""
+    instances = [one for one in queries.instances(tx, root.id, path) if not one.part]
+    if not instances and path not in queries.stack(tx, root.id).summary.resources:
+        raise NotFound("resource", path)
+    return next((instance for instance in instances if instance.current), None)
 
 
 def _shown(instances: list[Instance]) -> Instance | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import bindparam, delete, insert, update
 
@@ -13,6 +13,8 @@ from hotplate.records import Event, Instance, Root
 from hotplate.store import rows, tables
 from hotplate.store.database import Database, Transaction
 from hotplate.store.errors import Fenced
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,15 +56,15 @@ class Journal:
         self._write_soon()
         await waiter
 
-    async def commit_with(self, work: Callable[[Transaction], None]) -> None:
+    async def commit_with(self, work: Callable[[Transaction], T]) -> T:
         """Commit, and then do more work behind the same fence."""
 
-        def fenced(tx: Transaction) -> None:
+        def fenced(tx: Transaction) -> T:
             self._check_epoch(tx)
-            work(tx)
+            return work(tx)
 
         await self.commit()
-        await self._database.write(fenced)
+        return await self._database.write(fenced)
 
     async def commit_physical_id(self, instance: Instance) -> None:
         """Commit a new object's id. Even a job that has lost its epoch must not lose that."""

@@ -1,72 +1,94 @@
-"""An operation's life in the store: requested, taken up by a job, and ended.
+"""An operation's life in the store: begun, taken up by a job, and ended.
 
-Each function is one transaction, so a request's files, status and event commit together.
+An operation's end and the beginning of what follows it, a rollback or a queued action, are one
+transaction. So a root that has work left always has exactly one operation in progress.
 """
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import insert, update
+from sqlalchemy import delete, insert, select, update
 
-from hotplate.records import Action, Binding, Event, Operation, Output, Root, Status, Summary
-from hotplate.store import queries, revisions, rows, tables
+from hotplate.records import Action, Event, Operation, Output, Root, Status
+from hotplate.store import hooks, queries, rows, snapshots, tables
 from hotplate.store.database import Transaction
-from hotplate.template import Sources
-
-
-class StackChanged(Exception):
-    """The stack is no longer what the request was checked against. Check it again."""
 
 
 @dataclass(frozen=True, slots=True)
 class Terms:
+    """What an operation is to do, and within which bounds."""
+
+    action: Action
     timeout_s: float
+    revision_id: str | None = None
+    snapshot_id: str | None = None
     approved: frozenset[str] | None = None
-
-    def columns(self) -> dict[str, Any]:
-        approved = None if self.approved is None else sorted(self.approved)
-        return {"timeout_s": self.timeout_s, "approved": approved}
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class UpRequest:
-    root_id: str
-    name: str
-    checked_generation: int  # 0 for a stack that did not exist.
-    sources: Sources
-    summary: Summary
-    binding: Binding | None
-    terms: Terms
+    undoable: bool = False
+    rollback: bool = False
+    adoption: Mapping[str, Any] | None = None
 
 
-def request_up(tx: Transaction, request: UpRequest, now: float) -> Operation:
-    revision_id = revisions.put(tx, request.sources)
-    root = queries.root_named(tx, request.name)
-    if root and _is_same_place(root.binding, request.binding):
-        running = queries.operation(tx, root.id, root.generation)
-        if running.status is Status.IN_PROGRESS and running.revision_id == revision_id:
-            return _joined(tx, running, request.terms)
-    found = (root.id, root.generation) if root else (request.root_id, 0)
-    if found != (request.root_id, request.checked_generation):
-        raise StackChanged
-    action = Action.UPDATE if root else Action.CREATE
-    root = root or _insert_root(tx, request, now)
-    _update_stack(tx, root.id, sealed_summary=rows.seal_summary(tx.sealer, request.summary))
-    if request.binding:
-        _update_root(tx, root.id, sealed_binding=rows.seal_binding(tx.sealer, request.binding))
-    return _begin(tx, root, action, revision_id, request.terms, now)
+def begin(tx: Transaction, root: Root, terms: Terms, now: float) -> Operation:
+    """Start an operation, in place of any that is running."""
+    action = terms.action
+    if root.generation:
+        _overtake(tx, queries.operation(tx, root.id, root.generation), action, now)
+    generation, reason = root.generation + 1, f"Stack {action} started"
+    update_root(tx, root.id, generation=generation)
+    if terms.revision_id:
+        update_root(tx, root.id, revision_id=terms.revision_id)
+    tx.connection.execute(
+        insert(tables.operations).values(
+            root_id=root.id,
+            generation=generation,
+            action=action,
+            revision_id=terms.revision_id,
+            snapshot_id=terms.snapshot_id,
+            approved=None if terms.approved is None else sorted(terms.approved),
+            undoable=terms.undoable,
+            rollback=terms.rollback,
+            cancelled=False,
+            timeout_s=terms.timeout_s,
+            requested_at=now,
+            status=Status.IN_PROGRESS,
+            sealed_reason=tx.sealer.seal(reason),
+            sealed_adoption=None if terms.adoption is None else tx.sealer.seal(terms.adoption),
+        )
+    )
+    if root.generation and action is not Action.DELETE_SNAPSHOT:
+        update_stack(tx, root.id, changed_at=now)
+    _announce(tx, root.id, action, Status.IN_PROGRESS, reason, now)
+    return queries.operation(tx, root.id, generation)
 
 
-def request_delete(tx: Transaction, root_id: str, terms: Terms, now: float) -> Operation:
-    """Ask for a stack's deletion, which is accepted in every state."""
-    root = queries.root(tx, root_id)
-    last = queries.operation(tx, root_id, root.generation)
-    if last.action is Action.DELETE and last.status is not Status.FAILED:
-        return _joined(tx, last, terms)
-    return _begin(tx, root, Action.DELETE, None, terms, now)
+def enqueue(
+    tx: Transaction,
+    root_id: str,
+    action: Action,
+    snapshot_id: str | None,
+    delegation_id: str | None = None,
+) -> None:
+    """Its credentials wait with it: the running operation must not gain another user's rights."""
+    tx.connection.execute(
+        insert(tables.queued_actions).values(
+            root_id=root_id, action=action, snapshot_id=snapshot_id, delegation_id=delegation_id
+        )
+    )
+
+
+def queued(tx: Transaction, root_id: str) -> list[rows.AnyRow]:
+    table = tables.queued_actions
+    query = select(table).where(table.c.root_id == root_id).order_by(table.c.number)
+    return list(tx.connection.execute(query))
+
+
+def empty_queue(tx: Transaction, root_id: str) -> None:
+    table = tables.queued_actions
+    tx.connection.execute(delete(table).where(table.c.root_id == root_id))
 
 
 def take(tx: Transaction, root_id: str, now: float) -> tuple[Root, Operation]:
@@ -74,115 +96,127 @@ def take(tx: Transaction, root_id: str, now: float) -> tuple[Root, Operation]:
 
     The deadline counts from now: time in which no process ran the operation is not held against it.
     """
-    _update_root(tx, root_id, epoch=tables.roots.c.epoch + 1)
+    update_root(tx, root_id, epoch=tables.roots.c.epoch + 1)
     root = queries.root(tx, root_id)
     operation = queries.operation(tx, root_id, root.generation)
     if operation.status is Status.IN_PROGRESS:
-        _update_operation(tx, operation, deadline=now + operation.timeout_s)
+        update_operation(tx, operation, deadline=now + operation.timeout_s)
     return root, queries.operation(tx, root_id, root.generation)
 
 
 def end(
     tx: Transaction,
-    operation: Operation,
+    taken: Operation,
     failure: str | None,
     outputs: Mapping[str, Output] | None,
     now: float,
-) -> None:
-    """Give an operation its final status, unless a newer request has overtaken it."""
+) -> Operation | None:
+    """Give an operation its final status and return it, unless a newer request has overtaken it."""
+    operation = queries.operation(tx, taken.root_id, taken.generation)
+    if operation.status is not Status.IN_PROGRESS:
+        return None
     root_id, action = operation.root_id, operation.action
-    if queries.generation(tx, root_id) != operation.generation:
-        return
+    if operation.cancelled:  # Even if it finished meanwhile: the cancel was acknowledged.
+        failure = f"Stack {action} cancelled"
     status = Status.FAILED if failure else Status.COMPLETE
     reason = failure or f"Stack {action} completed successfully"
+    if action is Action.ROLLBACK:
+        reason += f". It followed: {queries.operation(tx, root_id, taken.generation - 1).reason}"
     _close(tx, operation, status, reason, now)
-    _announce(tx, root_id, action, status, reason, now)
+    rolls_back = failure and operation.rollback and operation.undoable
+    if not (rolls_back and operation.cancelled):  # A client that cancelled stops at any failure.
+        _announce(tx, root_id, action, status, reason, now)
     if outputs is not None:
-        _update_stack(tx, root_id, sealed_outputs=rows.seal_outputs(tx.sealer, outputs))
-    if not failure:
-        _update_root(tx, root_id, good_revision_id=operation.revision_id)
-    if not failure and action is Action.DELETE:
-        _update_root(tx, root_id, live_name=None)
-        _update_stack(tx, root_id, deleted_at=now)
+        update_stack(tx, root_id, sealed_outputs=rows.seal_outputs(tx.sealer, outputs))
+    if not failure and not action.queues:
+        _note_success(tx, operation, now)
+    if rolls_back:
+        _roll_back(tx, operation, now)
+    else:
+        _begin_queued(tx, root_id, now)
+    return queries.operation(tx, root_id, taken.generation)
 
 
-def _is_same_place(bound: Binding | None, asked: Binding | None) -> bool:
-    return bound.is_same_place(asked) if bound and asked else bound is asked
+def delegate(tx: Transaction, root_id: str, delegation_id: str | None) -> None:
+    if delegation_id:
+        update_root(tx, root_id, delegation_id=delegation_id)
 
 
-def _joined(tx: Transaction, running: Operation, terms: Terms) -> Operation:
-    """The same request again is the same operation. Its new terms hold from the next epoch."""
-    approved = None
-    if running.approved is not None and terms.approved is not None:
-        approved = running.approved | terms.approved
-    _update_operation(tx, running, **Terms(terms.timeout_s, approved).columns())
-    return queries.operation(tx, running.root_id, running.generation)
+def update_root(tx: Transaction, root_id: str, **values: Any) -> None:
+    tx.connection.execute(update(tables.roots).where(tables.roots.c.id == root_id).values(values))
 
 
-def _insert_root(tx: Transaction, request: UpRequest, now: float) -> Root:
-    root_id, name = request.root_id, request.name
+def update_stack(tx: Transaction, stack_id: str, **values: Any) -> None:
+    table = tables.stacks
+    tx.connection.execute(update(table).where(table.c.id == stack_id).values(values))
+
+
+def update_operation(tx: Transaction, operation: Operation, **values: Any) -> None:
+    table = tables.operations
     tx.connection.execute(
-        insert(tables.roots).values(id=root_id, name=name, live_name=name, generation=0, epoch=0)
+        update(table)
+        .where(table.c.root_id == operation.root_id, table.c.generation == operation.generation)
+        .values(values)
     )
-    tx.connection.execute(
-        insert(tables.stacks).values(
-            id=root_id,
-            root_id=root_id,
-            path="",
-            name=name,
-            action=Action.INIT,
-            status=Status.COMPLETE,
-            created_at=now,
-            updated_at=now,
-            sealed_reason=tx.sealer.seal(""),
-            sealed_summary=rows.seal_summary(tx.sealer, Summary()),
-            sealed_outputs=rows.seal_outputs(tx.sealer, {}),
-        )
-    )
-    return queries.root(tx, root_id)
 
 
-def _begin(
-    tx: Transaction,
-    root: Root,
-    action: Action,
-    revision_id: str | None,
-    terms: Terms,
-    now: float,
-) -> Operation:
-    if root.generation:
-        last = queries.operation(tx, root.id, root.generation)
-        if last.status is Status.IN_PROGRESS:
-            reason = f"Stack {last.action} was overtaken by a later {action}"
-            _close(tx, last, Status.FAILED, reason, now)
-    generation, reason = root.generation + 1, f"Stack {action} started"
-    _update_root(tx, root.id, generation=generation, desired_revision_id=revision_id)
-    tx.connection.execute(
-        insert(tables.operations).values(
-            root_id=root.id,
-            generation=generation,
-            action=action,
-            revision_id=revision_id,
-            requested_at=now,
-            status=Status.IN_PROGRESS,
-            sealed_reason=tx.sealer.seal(reason),
-            **terms.columns(),
-        )
-    )
-    _announce(tx, root.id, action, Status.IN_PROGRESS, reason, now)
-    return queries.operation(tx, root.id, generation)
+def _overtake(tx: Transaction, last: Operation, action: Action, now: float) -> None:
+    if last.status is not Status.IN_PROGRESS:
+        return
+    reason = f"Stack {last.action} was overtaken by a later {action}"
+    _close(tx, last, Status.FAILED, reason, now)
+    if last.action is Action.DELETE_SNAPSHOT:  # It only stands back: nobody meant to stop it.
+        enqueue(tx, last.root_id, last.action, last.snapshot_id)
+        if snapshot := snapshots.get(tx, last.root_id, last.snapshot_id):
+            snapshots.condemn(tx, snapshot)
+
+
+def _note_success(tx: Transaction, operation: Operation, now: float) -> None:
+    root_id, stacks = operation.root_id, tables.stacks
+    summary = select(stacks.c.sealed_summary).where(stacks.c.id == root_id).scalar_subquery()
+    update_root(tx, root_id, good_revision_id=operation.revision_id, sealed_good_summary=summary)
+    if operation.action is Action.DELETE:
+        update_root(tx, root_id, live_name=None, delegation_id=None)
+        update_stack(tx, root_id, deleted_at=now)
+
+
+def _roll_back(tx: Transaction, failed: Operation, now: float) -> None:
+    root, roots = queries.root(tx, failed.root_id), tables.roots
+    if root.good_revision_id:
+        query = select(roots.c.sealed_good_summary).where(roots.c.id == root.id)
+        sealed = tx.connection.execute(query).scalar_one()
+    else:  # It keeps its template and parameters, so that a PATCH can try again.
+        emptied = dataclasses.replace(queries.stack(tx, root.id).summary, resources={}, outputs={})
+        sealed = rows.seal_summary(tx.sealer, emptied)
+    update_stack(tx, root.id, sealed_summary=sealed)
+    begin(tx, root, Terms(Action.ROLLBACK, failed.timeout_s, root.good_revision_id), now)
+
+
+def _begin_queued(tx: Transaction, root_id: str, now: float) -> None:
+    if waiting := queued(tx, root_id):
+        first, table, root = waiting[0], tables.queued_actions, queries.root(tx, root_id)
+        tx.connection.execute(delete(table).where(table.c.number == first.number))
+        terms = Terms(Action(first.action), root.options.timeout_s, snapshot_id=first.snapshot_id)
+        delegate(tx, root_id, first.delegation_id)
+        begin(tx, root, terms, now)
 
 
 def _close(tx: Transaction, operation: Operation, status: Status, reason: str, now: float) -> None:
-    sealed_reason = tx.sealer.seal(reason)
-    _update_operation(tx, operation, status=status, ended_at=now, sealed_reason=sealed_reason)
+    sealed = tx.sealer.seal(reason)
+    update_operation(
+        tx, operation, status=status, ended_at=now, sealed_reason=sealed, sealed_adoption=None
+    )
+    hooks.forget_all(tx, operation.root_id)
+    snapshots.conclude(tx, operation, status, reason)
 
 
 def _announce(
     tx: Transaction, root_id: str, action: Action, status: Status, reason: str, now: float
 ) -> None:
+    if action is Action.DELETE_SNAPSHOT:
+        return
     sealed = tx.sealer.seal(reason)
-    _update_stack(tx, root_id, action=action, status=status, updated_at=now, sealed_reason=sealed)
+    update_stack(tx, root_id, action=action, status=status, updated_at=now, sealed_reason=sealed)
     event = Event(
         time=now,
         stack_id=root_id,
@@ -193,21 +227,3 @@ def _announce(
         reason=reason,
     )
     tx.connection.execute(insert(tables.events), rows.event_row(tx.sealer, root_id, event))
-
-
-def _update_root(tx: Transaction, root_id: str, **values: Any) -> None:
-    tx.connection.execute(update(tables.roots).where(tables.roots.c.id == root_id).values(values))
-
-
-def _update_stack(tx: Transaction, stack_id: str, **values: Any) -> None:
-    table = tables.stacks
-    tx.connection.execute(update(table).where(table.c.id == stack_id).values(values))
-
-
-def _update_operation(tx: Transaction, operation: Operation, **values: Any) -> None:
-    table = tables.operations
-    tx.connection.execute(
-        update(table)
-        .where(table.c.root_id == operation.root_id, table.c.generation == operation.generation)
-        .values(values)
-    )

@@ -2,44 +2,72 @@
 
 from __future__ import annotations
 
-from sqlalchemy import select
+from typing import Any
 
-from hotplate.records import Event, Instance, Operation, Root, Stack
+from sqlalchemy import ColumnElement, or_, select, true
+
+from hotplate.records import Event, Instance, Operation, Root, Stack, Status, Tenant
 from hotplate.store import rows, tables
 from hotplate.store.database import Transaction
 
 
-def root_named(tx: Transaction, name: str) -> Root | None:
-    query = select(tables.roots).where(tables.roots.c.live_name == name)
+def visible(project_id: ColumnElement[str], tenant: Tenant) -> ColumnElement[bool]:
+    """The condition that keeps a query to one tenant's rows."""
+    return true() if tenant.sees is None else project_id.in_(sorted(tenant.sees))
+
+
+def reachable(tenant: Tenant) -> ColumnElement[bool]:
+    """The tenant's own roots, and for an administrator those of every Keystone project."""
+    own = visible(tables.roots.c.project_id, tenant)
+    return or_(own, tables.roots.c.user_id != "") if tenant.is_admin else own
+
+
+def root_with_id(tx: Transaction, root_id: str, tenant: Tenant) -> Root | None:
+    query = select(tables.roots).where(tables.roots.c.id == root_id, reachable(tenant))
     row = tx.connection.execute(query).one_or_none()
     return rows.root(tx.sealer, row) if row else None
 
 
-def last_deleted_root(tx: Transaction, name: str) -> Root | None:
+def roots_named(tx: Transaction, name: str, tenant: Tenant) -> list[Root]:
+    """Return the live roots of a name. Only a tenant that sees several projects can get several."""
+    roots = tables.roots
+    query = select(roots).where(roots.c.live_name == name, visible(roots.c.project_id, tenant))
+    return [rows.root(tx.sealer, row) for row in tx.connection.execute(query.order_by(roots.c.id))]
+
+
+def last_deleted_root(tx: Transaction, name: str, tenant: Tenant) -> Root | None:
     roots, stacks = tables.roots, tables.stacks
     row = tx.connection.execute(
         select(roots)
         .join(stacks, stacks.c.id == roots.c.id)
         .where(roots.c.name == name, roots.c.live_name.is_(None))
+        .where(visible(roots.c.project_id, tenant))
         .order_by(stacks.c.deleted_at.desc())
     ).first()
     return rows.root(tx.sealer, row) if row else None
 
 
-def live_roots(tx: Transaction) -> list[Root]:
+def live_names(tx: Transaction, tenant: Tenant) -> dict[str, str]:
+    """Return the names of a tenant's live roots, by id and in order."""
     roots = tables.roots
-    query = select(roots).where(roots.c.live_name.is_not(None)).order_by(roots.c.name)
-    return [rows.root(tx.sealer, row) for row in tx.connection.execute(query)]
+    query = (
+        select(roots.c.id, roots.c.name)
+        .where(roots.c.live_name.is_not(None), visible(roots.c.project_id, tenant))
+        .order_by(roots.c.name, roots.c.id)
+    )
+    return {row.id: row.name for row in tx.connection.execute(query)}
+
+
+def unfinished(tx: Transaction) -> list[str]:
+    """Return the ids of the roots that have an operation in progress, longest waiting first."""
+    table = tables.operations
+    query = select(table.c.root_id).where(table.c.status == Status.IN_PROGRESS)
+    return list(tx.connection.execute(query.order_by(table.c.requested_at)).scalars())
 
 
 def root(tx: Transaction, root_id: str) -> Root:
     query = select(tables.roots).where(tables.roots.c.id == root_id)
     return rows.root(tx.sealer, tx.connection.execute(query).one())
-
-
-def generation(tx: Transaction, root_id: str) -> int:
-    query = select(tables.roots.c.generation).where(tables.roots.c.id == root_id)
-    return int(tx.connection.execute(query).scalar_one())
 
 
 def stack(tx: Transaction, stack_id: str) -> Stack:
@@ -53,10 +81,37 @@ def operation(tx: Transaction, root_id: str, generation: int) -> Operation:
     return rows.operation(tx.sealer, tx.connection.execute(query).one())
 
 
-def instances(tx: Transaction, root_id: str) -> list[Instance]:
-    """Return a tree's instances, oldest first."""
+def latest_operation(tx: Transaction, root_id: str) -> Operation:
+    table = tables.operations
+    query = select(table).where(table.c.root_id == root_id).order_by(table.c.generation.desc())
+    return rows.operation(tx.sealer, tx.connection.execute(query.limit(1)).one())
+
+
+def is_called_off(tx: Transaction, running: Operation) -> bool:
+    """Whether an operation has been overtaken or cancelled. Every job asks this often."""
+    table = tables.operations
+    query = select(table.c.status, table.c.cancelled).where(
+        table.c.root_id == running.root_id, table.c.generation == running.generation
+    )
+    row = tx.connection.execute(query).one()
+    return bool(row.cancelled or row.status != Status.IN_PROGRESS)
+
+
+def adoption(tx: Transaction, running: Operation) -> Any:
+    table = tables.operations
+    query = select(table.c.sealed_adoption).where(
+        table.c.root_id == running.root_id, table.c.generation == running.generation
+    )
+    sealed = tx.connection.execute(query).scalar_one()
+    return tx.sealer.open(sealed) if sealed else {}
+
+
+def instances(tx: Transaction, root_id: str, path: str | None = None) -> list[Instance]:
+    """Return the instances of a tree, or of one resource and its helpers, oldest first."""
     table = tables.instances
     query = select(table).where(table.c.root_id == root_id).order_by(table.c.created_at, table.c.id)
+    if path is not None:
+        query = query.where(table.c.path == path)
     found = [rows.instance(tx.sealer, row) for row in tx.connection.execute(query)]
     query = select(tables.receipts).where(tables.receipts.c.root_id == root_id)
     receipts = {row.instance_id: row.sealed for row in tx.connection.execute(query)}
@@ -71,3 +126,16 @@ def events(tx: Transaction, root_id: str, after: int = 0) -> list[Event]:
     query = select(table).where(table.c.root_id == root_id, table.c.number > after)
     found = tx.connection.execute(query.order_by(table.c.number))
     return [rows.event(tx.sealer, row) for row in found]
+
+
+def event_properties(tx: Transaction, event: Event) -> dict[str, Any]:
+    """Return the masked properties that an event's instance had, or was being given, just then."""
+    table = tables.events
+    query = (
+        select(table.c.sealed_properties)
+        .where(table.c.root_id == event.root_id, table.c.number <= event.number)
+        .where(table.c.instance_id == event.instance_id, table.c.sealed_properties.is_not(None))
+        .order_by(table.c.number.desc())
+    )
+    sealed = tx.connection.execute(query.limit(1)).scalar()
+    return dict(tx.sealer.open(sealed)) if sealed else {}

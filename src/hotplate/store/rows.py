@@ -16,6 +16,7 @@ from hotplate.records import (
     Instance,
     Listed,
     Operation,
+    Options,
     Output,
     Phase,
     Root,
@@ -81,20 +82,26 @@ def event_row(sealer: Sealer, root_id: str, event: Event) -> dict[str, Any]:
         "stack_id": event.stack_id,
         "time": event.time,
         "path": event.path,
+        "part": event.part,
         "type": event.type,
+        "instance_id": event.instance_id,
         "action": event.action,
         "status": event.status,
         "sealed": sealer.seal({"reason": event.reason, "physical_id": event.physical_id}),
+        "sealed_properties": None if event.properties is None else sealer.seal(event.properties),
     }
 
 
 def event(sealer: Sealer, row: AnyRow) -> Event:
     return Event(
         number=row.number,
+        root_id=row.root_id,
         time=row.time,
         stack_id=row.stack_id,
         path=row.path,
+        part=row.part,
         type=row.type,
+        instance_id=row.instance_id,
         action=Action(row.action),
         status=Status(row.status),
         **sealer.open(row.sealed),
@@ -112,13 +119,19 @@ def root(sealer: Sealer, row: AnyRow) -> Root:
         document = sealer.open(row.sealed_binding)
         binding = Binding(**{**document, "identity_urls": frozenset(document["identity_urls"])})
     return Root(
-        row.id,
-        row.name,
-        row.generation,
-        row.epoch,
-        row.desired_revision_id,
-        row.good_revision_id,
-        binding,
+        id=row.id,
+        name=row.name,
+        generation=row.generation,
+        epoch=row.epoch,
+        revision_id=row.revision_id,
+        good_revision_id=row.good_revision_id,
+        binding=binding,
+        project_id=row.project_id,
+        user_id=row.user_id,
+        user_name=row.user_name,
+        delegation_id=row.delegation_id,
+        options=Options(**{**row.options, "tags": tuple(row.options["tags"])}),
+        is_deleted=row.live_name is None,
     )
 
 
@@ -131,6 +144,8 @@ def seal_summary(sealer: Sealer, summary: Summary) -> bytes:
             "resources": {
                 name: [listed.type, listed.depends_on] for name, listed in summary.resources.items()
             },
+            "outputs": summary.outputs,
+            "parameter_types": summary.parameter_types,
         }
     )
 
@@ -157,12 +172,15 @@ def stack(sealer: Sealer, row: AnyRow) -> Stack:
         reason=sealer.open(row.sealed_reason),
         created_at=row.created_at,
         updated_at=row.updated_at,
+        changed_at=row.changed_at,
         deleted_at=row.deleted_at,
         summary=Summary(
             summary["description"],
             _values(summary["parameters"]),
             summary["immutable"],
             {name: Listed(*listed) for name, listed in summary["resources"].items()},
+            summary["outputs"],
+            summary["parameter_types"],
         ),
         outputs={
             name: Output(Value(data, secret), description, error)
@@ -177,6 +195,10 @@ def operation(sealer: Sealer, row: AnyRow) -> Operation:
         generation=row.generation,
         action=Action(row.action),
         revision_id=row.revision_id,
+        snapshot_id=row.snapshot_id,
+        undoable=row.undoable,
+        rollback=row.rollback,
+        cancelled=row.cancelled,
         approved=None if row.approved is None else frozenset(row.approved),
         timeout_s=row.timeout_s,
         requested_at=row.requested_at,

@@ -12,11 +12,13 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     String,
     Table,
+    UniqueConstraint,
 )
 
 metadata = MetaData()
@@ -52,17 +54,43 @@ revision_files = Table(
     Column("digest", ForeignKey("files.digest"), primary_key=True),
 )
 
+# Credentials with which a server acts for a user: a Keystone trust, or failing that a token.
+delegations = Table(
+    "delegations",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("project_id", String, nullable=False),
+    Column("user_id", String, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
 roots = Table(
     "roots",
     metadata,
     Column("id", String, primary_key=True),
     Column("name", String, nullable=False, index=True),
-    Column("live_name", String, unique=True),  # Null once deleted, which frees the name.
+    Column("live_name", String),  # Null once deleted, which frees the name.
+    Column("project_id", String, nullable=False, index=True),
+    Column("user_id", String, nullable=False),
+    Column("user_name", String, nullable=False),
     Column("generation", Integer, nullable=False),
     Column("epoch", Integer, nullable=False),
-    Column("desired_revision_id", ForeignKey("revisions.id")),
+    Column("revision_id", ForeignKey("revisions.id"), nullable=False),
     Column("good_revision_id", ForeignKey("revisions.id")),
+    Column("delegation_id", ForeignKey("delegations.id"), index=True),
+    Column("options", JSON, nullable=False),
     Column("sealed_binding", LargeBinary),
+    Column("sealed_good_summary", LargeBinary),
+    UniqueConstraint("live_name", "project_id", name="uq_roots_live_name"),
+)
+
+# The tags in a root's options again, where a query can filter on them.
+stack_tags = Table(
+    "stack_tags",
+    metadata,
+    Column("root_id", ForeignKey("roots.id"), primary_key=True),
+    Column("tag", String, primary_key=True),
 )
 
 stacks = Table(
@@ -77,6 +105,7 @@ stacks = Table(
     Column("status", String, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
+    Column("changed_at", Double),
     Column("deleted_at", Double),
     Column("sealed_reason", LargeBinary, nullable=False),
     Column("sealed_summary", LargeBinary, nullable=False),
@@ -90,13 +119,42 @@ operations = Table(
     Column("generation", Integer, primary_key=True),
     Column("action", String, nullable=False),
     Column("revision_id", ForeignKey("revisions.id")),
+    Column("snapshot_id", String),
+    Column("undoable", Boolean, nullable=False),
+    Column("rollback", Boolean, nullable=False),
+    Column("cancelled", Boolean, nullable=False),
     Column("approved", JSON(none_as_null=True)),
     Column("timeout_s", Double, nullable=False),
     Column("requested_at", Double, nullable=False),
     Column("deadline", Double),
     Column("ended_at", Double),
-    Column("status", String, nullable=False),
+    Column("status", String, nullable=False, index=True),
     Column("sealed_reason", LargeBinary, nullable=False),
+    Column("sealed_adoption", LargeBinary),
+)
+
+# Actions that wait for the running operation to end.
+queued_actions = Table(
+    "queued_actions",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
+    Column("action", String, nullable=False),
+    Column("snapshot_id", String),
+    Column("delegation_id", ForeignKey("delegations.id")),
+    sqlite_autoincrement=True,
+)
+
+snapshots = Table(
+    "snapshots",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
+    Column("revision_id", ForeignKey("revisions.id"), nullable=False),
+    Column("action", String, nullable=False),
+    Column("status", String, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
 )
 
 instances = Table(
@@ -133,11 +191,25 @@ events = Table(
     Column("stack_id", ForeignKey("stacks.id"), nullable=False),
     Column("time", Double, nullable=False),
     Column("path", String, nullable=False),
+    Column("part", String, nullable=False),
     Column("type", String, nullable=False),
+    Column("instance_id", String),
     Column("action", String, nullable=False),
     Column("status", String, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
+    Column("sealed_properties", LargeBinary),
     sqlite_autoincrement=True,
+)
+
+# The hooks that the running operation has reached. Users clear them, outside the fence.
+hooks = Table(
+    "hooks",
+    metadata,
+    Column("root_id", ForeignKey("roots.id"), primary_key=True),
+    Column("path", String, primary_key=True),
+    Column("hook", String, primary_key=True),
+    Column("event_number", ForeignKey("events.number"), nullable=False),
+    Column("cleared", Boolean, nullable=False),
 )
 
 # The inbox. Anyone may add to it at any time, so it is outside the fence.
@@ -158,7 +230,20 @@ software_configs = Table(
     "software_configs",
     metadata,
     Column("id", String, primary_key=True),
-    Column("project_id", String, nullable=False),
+    Column("project_id", String, nullable=False, index=True),
     Column("created_at", Double, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
+)
+
+software_deployments = Table(
+    "software_deployments",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("project_id", String, nullable=False),
+    Column("server_id", String, nullable=False),
+    Column("config_id", ForeignKey("software_configs.id"), nullable=False, index=True),
+    Column("created_at", Double, nullable=False),
+    Column("updated_at", Double),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("ix_software_deployments_server", "project_id", "server_id"),
 )

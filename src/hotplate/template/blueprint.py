@@ -31,6 +31,8 @@ class ResourceDefinition:
     depends_on: frozenset[str]
     deletion_policy: DeletionPolicy
     external_id: str | None
+    hooks: frozenset[str]
+    restricted_actions: frozenset[str]
     metadata: Expression
     update_policy: Expression
     attribute_uses: Sequence[AttributeUse]

@@ -134,6 +134,8 @@ def _resource(
         depends_on=frozenset(explicit | compiler.references),
         deletion_policy=deletion_policy,
         external_id=external_id,
+        hooks=registry.controls_of(name, "hooks"),
+        restricted_actions=registry.controls_of(name, "restricted_actions"),
         metadata=metadata,
         update_policy=update_policy,
         attribute_uses=compiler.attribute_uses,

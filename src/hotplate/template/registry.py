@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from hotplate.problems import closest
 from hotplate.template.nodes import Node
 from hotplate.template.report import Report
 from hotplate.template.sources import is_template_name, registry_base
@@ -27,13 +28,19 @@ class Rule:
         return self.target
 
 
+HOOKS = tuple(
+    f"{when}-{verb}" for verb in ("create", "update", "delete") for when in ("pre", "post")
+)
+
 _BUILT_IN = Rule("OS::Quantum*", "OS::Neutron*")
+_CONTROLS = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
 
 
 @dataclass
 class Registry:
     rules: dict[str, Rule] = field(default_factory=dict)
     resources: dict[str, Registry] = field(default_factory=dict)  # By name or pattern.
+    controls: dict[str, frozenset[str]] = field(default_factory=dict)  # Of one resource's entry.
     _wildcards: list[Rule] | None = None
 
     def load(self, node: Node, report: Report) -> None:
@@ -50,13 +57,31 @@ class Registry:
             return
         own = self.resources.setdefault(pattern, Registry())
         for name, item in node.entries.items():
-            if name in ("hooks", "restricted_actions"):
-                if item.value:
-                    report.error(f"Hotplate does not support {name!r}.", node.keys[name])
+            if name in _CONTROLS:
+                own._load_control(name, item, report)
             elif type(item.value) is dict:
                 own._load_resource(name, item, base, report)
             else:
                 own._load_rule(name, item, base, report)
+
+    def _load_control(self, name: str, node: Node, report: Report) -> None:
+        allowed, words = _CONTROLS[name], set()
+        for item in node.value if type(node.value) is list else [node] * (node.value is not None):
+            if item.value in allowed:
+                words.add(item.value)
+            else:
+                message = f"Each of {name!r} must be one of: {', '.join(allowed)}."
+                report.error(message, item, closest(item.plain(), allowed))
+        self.controls[name] = frozenset(words)
+
+    def controls_of(self, resource: str, name: str) -> frozenset[str]:
+        """Return a resource's "hooks" or "restricted_actions", from every pattern that matches."""
+        return frozenset(
+            word
+            for pattern, own in self.resources.items()
+            if own.controls and fnmatchcase(resource, pattern)
+            for word in own.controls.get(name, ())
+        )
 
     def _load_rule(self, name: str, node: Node, base: str, report: Report) -> None:
         if node.value is not None and report.expect(node, str, f"What {name!r} maps to"):

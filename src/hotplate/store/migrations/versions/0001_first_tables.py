@@ -16,6 +16,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "delegations",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("user_id", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "files",
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
@@ -34,6 +43,9 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        op.f("ix_software_configs_project_id"), "software_configs", ["project_id"], unique=False
     )
     op.create_table(
         "revision_files",
@@ -54,29 +66,72 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("live_name", sa.String(), nullable=True),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("user_id", sa.String(), nullable=False),
+        sa.Column("user_name", sa.String(), nullable=False),
         sa.Column("generation", sa.Integer(), nullable=False),
         sa.Column("epoch", sa.Integer(), nullable=False),
-        sa.Column("desired_revision_id", sa.String(), nullable=True),
+        sa.Column("revision_id", sa.String(), nullable=False),
         sa.Column("good_revision_id", sa.String(), nullable=True),
+        sa.Column("delegation_id", sa.String(), nullable=True),
+        sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("sealed_binding", sa.LargeBinary(), nullable=True),
+        sa.Column("sealed_good_summary", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(
-            ["desired_revision_id"],
-            ["revisions.id"],
+            ["delegation_id"],
+            ["delegations.id"],
         ),
         sa.ForeignKeyConstraint(
             ["good_revision_id"],
             ["revisions.id"],
         ),
+        sa.ForeignKeyConstraint(
+            ["revision_id"],
+            ["revisions.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("live_name"),
+        sa.UniqueConstraint("live_name", "project_id", name="uq_roots_live_name"),
     )
+    op.create_index(op.f("ix_roots_delegation_id"), "roots", ["delegation_id"], unique=False)
     op.create_index(op.f("ix_roots_name"), "roots", ["name"], unique=False)
+    op.create_index(op.f("ix_roots_project_id"), "roots", ["project_id"], unique=False)
+    op.create_table(
+        "software_deployments",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("server_id", sa.String(), nullable=False),
+        sa.Column("config_id", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=True),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["config_id"],
+            ["software_configs.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        op.f("ix_software_deployments_config_id"),
+        "software_deployments",
+        ["config_id"],
+        unique=False,
+    )
+    op.create_index(
+        "ix_software_deployments_server",
+        "software_deployments",
+        ["project_id", "server_id"],
+        unique=False,
+    )
     op.create_table(
         "operations",
         sa.Column("root_id", sa.String(), nullable=False),
         sa.Column("generation", sa.Integer(), nullable=False),
         sa.Column("action", sa.String(), nullable=False),
         sa.Column("revision_id", sa.String(), nullable=True),
+        sa.Column("snapshot_id", sa.String(), nullable=True),
+        sa.Column("undoable", sa.Boolean(), nullable=False),
+        sa.Column("rollback", sa.Boolean(), nullable=False),
+        sa.Column("cancelled", sa.Boolean(), nullable=False),
         sa.Column("approved", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("timeout_s", sa.Double(), nullable=False),
         sa.Column("requested_at", sa.Double(), nullable=False),
@@ -84,6 +139,7 @@ def upgrade() -> None:
         sa.Column("ended_at", sa.Double(), nullable=True),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("sealed_reason", sa.LargeBinary(), nullable=False),
+        sa.Column("sealed_adoption", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(
             ["revision_id"],
             ["revisions.id"],
@@ -94,6 +150,26 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("root_id", "generation"),
     )
+    op.create_index(op.f("ix_operations_status"), "operations", ["status"], unique=False)
+    op.create_table(
+        "queued_actions",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("snapshot_id", sa.String(), nullable=True),
+        sa.Column("delegation_id", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["delegation_id"],
+            ["delegations.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["roots.id"],
+        ),
+        sa.PrimaryKeyConstraint("number"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_queued_actions_root_id"), "queued_actions", ["root_id"], unique=False)
     op.create_table(
         "receipts",
         sa.Column("instance_id", sa.String(), nullable=False),
@@ -107,6 +183,36 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_receipts_root_id"), "receipts", ["root_id"], unique=False)
     op.create_table(
+        "snapshots",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("revision_id", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["revision_id"],
+            ["revisions.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["roots.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_snapshots_root_id"), "snapshots", ["root_id"], unique=False)
+    op.create_table(
+        "stack_tags",
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("tag", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["roots.id"],
+        ),
+        sa.PrimaryKeyConstraint("root_id", "tag"),
+    )
+    op.create_table(
         "stacks",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("root_id", sa.String(), nullable=False),
@@ -117,6 +223,7 @@ def upgrade() -> None:
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.Column("changed_at", sa.Double(), nullable=True),
         sa.Column("deleted_at", sa.Double(), nullable=True),
         sa.Column("sealed_reason", sa.LargeBinary(), nullable=False),
         sa.Column("sealed_summary", sa.LargeBinary(), nullable=False),
@@ -139,10 +246,13 @@ def upgrade() -> None:
         sa.Column("stack_id", sa.String(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
         sa.Column("path", sa.String(), nullable=False),
+        sa.Column("part", sa.String(), nullable=False),
         sa.Column("type", sa.String(), nullable=False),
+        sa.Column("instance_id", sa.String(), nullable=True),
         sa.Column("action", sa.String(), nullable=False),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.Column("sealed_properties", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(
             ["root_id"],
             ["roots.id"],
@@ -180,6 +290,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_instances_root_id"), "instances", ["root_id"], unique=False)
+    op.create_table(
+        "hooks",
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("hook", sa.String(), nullable=False),
+        sa.Column(
+            "event_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("cleared", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["event_number"],
+            ["events.number"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["roots.id"],
+        ),
+        sa.PrimaryKeyConstraint("root_id", "path", "hook"),
+    )
     op.create_table(
         "signals",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

@@ -1,0 +1,113 @@
+"""Stack snapshots: copying the resources' data, putting it back, and deleting the copies."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+from hotplate.engine import actions, creation
+from hotplate.engine.application import apply
+from hotplate.engine.choice import choose
+from hotplate.engine.failures import Failure
+from hotplate.engine.removal import remove_all
+from hotplate.engine.run import Run
+from hotplate.engine.turns import in_turn
+from hotplate.plan.decisions import Desired
+from hotplate.records import Action, Instance, Snapshot
+from hotplate.sdk import ResourceError, ResourceType
+from hotplate.sdk.validation import read
+from hotplate.store import snapshots
+from hotplate.store.database import Transaction
+
+
+async def take(run: Run, snapshot: Snapshot, revision_id: str) -> list[Failure]:
+    async def copy_one(instance: Instance) -> None:
+        async def step(resource: ResourceType[Any]) -> None:
+            if asked := await resource.copy():
+                await _make(run, snapshot, instance, *asked)
+
+        await actions.act(run, instance, Action.SNAPSHOT, step)
+
+    owners = [instance for instance in actions.managed(run) if not instance.part]
+    failures = await in_turn(owners, {}, copy_one)
+    copies = {one.path: one.physical_id for one in _copies(run, snapshot.id) if one.current}
+    resources = {
+        one.path: {
+            "type": one.written_type,
+            "physical_id": one.physical_id,
+            "action": one.action,
+            "status": one.status,
+            "copy_id": copies.get(one.path),
+        }
+        for one in owners
+    }
+
+    def record(tx: Transaction) -> None:
+        if latest := snapshots.get(tx, snapshot.root_id, snapshot.id):
+            # It may have waited in the queue while the stack went on to another revision.
+            snapshots.change(tx, latest, resources=resources, revision_id=revision_id)
+
+    await run.books.commit_with(record)
+    return failures
+
+
+async def put_back(run: Run, snapshot: Snapshot) -> list[Failure]:
+    """Restore the data of each resource, now that the snapshot's revision is in place."""
+
+    def copy_id(instance: Instance) -> Any:
+        saved = snapshot.resources.get(instance.path, {})
+        is_same = not instance.part and saved.get("type") == instance.written_type
+        return saved["copy_id"] if is_same else None
+
+    async def restore_one(instance: Instance) -> None:
+        source = copy_id(instance)
+        await actions.act(run, instance, Action.RESTORE, lambda one: one.restore(source))
+
+    # One type at a time: a server cannot be rebuilt while its volume is being detached.
+    saved = sorted(filter(copy_id, actions.managed(run)), key=lambda instance: instance.type)
+    if saved:
+        run.doubt_the_cloud()
+    for _, alike in itertools.groupby(saved, key=lambda instance: instance.type):
+        if failures := await in_turn(list(alike), {}, restore_one):
+            return failures
+    return []
+
+
+async def discard(run: Run, snapshot_id: str | None) -> list[Failure]:
+    return await remove_all(run, _copies(run, snapshot_id))
+
+
+async def discard_all(run: Run) -> list[Failure]:
+    def condemn(tx: Transaction) -> None:
+        for snapshot in snapshots.of_root(tx, run.root.id):
+            snapshots.condemn(tx, snapshot)
+
+    if copies := [instance for instance in run.books.all() if instance.snapshot_id]:
+        await run.books.commit_with(condemn)
+    return await remove_all(run, copies)
+
+
+def _copies(run: Run, snapshot_id: str | None) -> list[Instance]:
+    return [i for i in run.books.all() if i.snapshot_id and i.snapshot_id == snapshot_id]
+
+
+async def _make(
+    run: Run, snapshot: Snapshot, owner: Instance, copy_type: type[ResourceType[Any]], given: Any
+) -> None:
+    properties, faults = read(copy_type.properties, given)
+    if faults:
+        raise ResourceError(f"Its copy {copy_type.name} is invalid. {faults[0].message}")
+    desired = Desired(
+        stack_id=owner.stack_id,
+        path=owner.path,
+        part=f"snapshot-{snapshot.id}",
+        type=copy_type,
+        written_type=copy_type.name,
+        properties=properties,
+        snapshot_id=snapshot.id,
+    )
+    try:
+        copy = (await choose(run, desired)).kept or await creation.create(run, desired, set(), "")
+        await apply(run, copy, desired, set(), "")
+    except Failure as failure:
+        raise ResourceError(failure.reason) from failure

@@ -1,0 +1,119 @@
+"""What each kind of operation does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from hotplate.engine import actions, adoption, copies
+from hotplate.engine.convergence import Convergence
+from hotplate.engine.failures import Failure
+from hotplate.engine.handover import unlink_users
+from hotplate.engine.outline import Outline, pseudo_parameters
+from hotplate.engine.outputs import read_outputs
+from hotplate.engine.removal import forget_unmarked_attempts, remove_all, sweep
+from hotplate.engine.resolver import Resolver
+from hotplate.engine.run import Progress, Run
+from hotplate.records import Action, Operation, Output, Root, Snapshot, Summary
+from hotplate.store import queries, revisions, snapshots
+from hotplate.template import compile_stack
+
+_MOST_PASSES = 10
+
+
+class Work:
+    """It may be cancelled at any point. What it has found by then stays in its attributes."""
+
+    def __init__(self, run: Run, root: Root, operation: Operation) -> None:
+        self._run, self._root, self._operation = run, root, operation
+        self._books, self._database = run.books, run.runtime.database
+        self.failures: list[str] = []
+        self.outputs: Mapping[str, Output] | None = None
+
+    async def do(self) -> None:
+        run, operation = self._run, self._operation
+        run.approved = operation.approved
+        run.heeds_controls = operation.action is not Action.ROLLBACK
+        forget_unmarked_attempts(run)
+        adoption.forget_half_adopted(run)
+        if operation.action.queues:
+            await self._act()
+        elif operation.revision_id is None:
+            await self._remove_everything()
+        else:
+            await self._converge(operation.revision_id)
+
+    async def _act(self) -> None:
+        run, action, summary = self._run, self._operation.action, await self._summary()
+        if action is Action.SUSPEND:
+            self._note(await actions.suspend(run))
+        elif action is Action.RESUME:
+            self._note(await actions.resume(run))
+        elif action is Action.CHECK:
+            self._note(await actions.check(run, summary.resources))
+        elif action is Action.DELETE_SNAPSHOT:
+            self._note(await copies.discard(run, self._operation.snapshot_id))
+        elif snapshot := await self._snapshot():
+            self._note(await copies.take(run, snapshot, self._root.revision_id))
+
+    async def _remove_everything(self) -> None:
+        run, is_final = self._run, self._operation.action is Action.DELETE
+        await self._summary()
+        run.doubt_the_cloud()
+        self._note(await remove_all(run, self._books.of_resources()))
+        if is_final and not self.failures:  # Last: a restored server's disk may rest on its image.
+            self._note(await copies.discard_all(run))
+        self._note(await sweep(run, last=is_final and not self.failures))
+        self.outputs = {}
+
+    async def _converge(self, revision_id: str) -> None:
+        run, operation = self._run, self._operation
+        outline = await self._outline(revision_id)
+        if outline.is_broken:  # It was valid for the Hotplate that accepted it.
+            self.failures += [str(p) for p in outline.problems() if p.severity == "error"]
+            return
+        if operation.action is Action.ADOPT:
+            run.adoption = await self._database.read(lambda tx: queries.adoption(tx, operation))
+        for _ in range(_MOST_PASSES):
+            run.progress, resolver = Progress(), Resolver(run, outline, run.root.id)
+            await Convergence(run, self.failures).converge(resolver)
+            if not self.failures and not run.progress.undecided:
+                await self._remove_unwanted()
+            if self.failures or not run.progress.disturbed:
+                break
+        else:
+            self.failures.append("Its resources keep displacing one another.")
+        self._note(await sweep(run, last=False))
+        if operation.snapshot_id and not self.failures and (snapshot := await self._snapshot()):
+            self._note(await copies.put_back(run, snapshot))
+        if not run.progress.undecided:
+            self.outputs = await read_outputs(run, resolver)
+        if not self.failures:
+            adoption.conclude(run)
+
+    async def _remove_unwanted(self) -> None:
+        run = self._run
+        unwanted = [i for i in self._books.of_resources() if i.id not in run.progress.in_place]
+        self._note(await remove_all(run, unwanted, lambda going: unlink_users(run, going)))
+
+    async def _outline(self, revision_id: str) -> Outline:
+        run, root = self._run, self._run.root
+        sources = await self._database.read(lambda tx: revisions.get(tx, revision_id))
+        project_id = run.cloud.project_id if run.cloud else root.project_id
+        pseudo = pseudo_parameters(root.name, root.id, project_id)
+        return Outline(compile_stack(sources, pseudo=pseudo), run.catalog)
+
+    async def _summary(self) -> Summary:
+        """Read it, and with it the secrets that no template will tell this operation."""
+        stack = await self._database.read(lambda tx: queries.stack(tx, self._run.root.id))
+        self._books.redact.learn(v.data for v in stack.summary.parameters.values() if v.secret)
+        return stack.summary
+
+    async def _snapshot(self) -> Snapshot | None:
+        root_id, snapshot_id = self._run.root.id, self._operation.snapshot_id
+        snapshot = await self._database.read(lambda tx: snapshots.get(tx, root_id, snapshot_id))
+        if snapshot is None:
+            self.failures.append("The snapshot has been deleted.")
+        return snapshot
+
+    def _note(self, failures: Iterable[Failure]) -> None:
+        self.failures += map(str, failures)

@@ -1,0 +1,68 @@
+"""Finding and reading the stacks that one tenant may see. None of this needs a cloud."""
+
+from __future__ import annotations
+
+from hotplate.dispatch.local import LocalDispatch
+from hotplate.engine.run import Runtime
+from hotplate.problems import BadInput, NotFound, Problem, closest
+from hotplate.records import Event, Root, Status, Tenant, is_stack_id, is_stack_name
+from hotplate.service.views import StackView, read_view
+from hotplate.store import queries, revisions
+from hotplate.store.database import Transaction
+from hotplate.template import Sources
+
+
+class Directory:
+    """A method that takes a `Root` or its id trusts that it came from `root`."""
+
+    def __init__(self, runtime: Runtime, dispatch: LocalDispatch, tenant: Tenant) -> None:
+        self.runtime, self.dispatch, self.tenant = runtime, dispatch, tenant
+        self._database = runtime.database
+
+    async def root(self, name: str, *, or_deleted: bool = False) -> Root:
+        """Find a stack by name or id. A deleted one has only its id, unless `or_deleted`."""
+
+        def find(tx: Transaction) -> Root:
+            if root := find_root(tx, name, self.tenant):
+                return root
+            is_name = is_stack_name(name)
+            deleted = queries.last_deleted_root(tx, name, self.tenant) if is_name else None
+            if deleted and or_deleted:
+                return deleted
+            if deleted:
+                raise NotFound("stack", name, Problem(f"Stack {name!r} has been deleted."))
+            meant = closest(name, queries.live_names(tx, self.tenant).values())
+            raise NotFound("stack", name, Problem(f"There is no stack {name!r}.", None, meant))
+
+        return await self._database.read(find)
+
+    async def view(self, root_id: str) -> StackView:
+        return await self._database.read(lambda tx: read_view(tx, root_id))
+
+    async def views(self) -> list[StackView]:
+        return await self._database.read(
+            lambda tx: [read_view(tx, root_id) for root_id in queries.live_names(tx, self.tenant)]
+        )
+
+    async def events(self, root_id: str, after: int = 0) -> list[Event]:
+        return await self._database.read(lambda tx: queries.events(tx, root_id, after))
+
+    async def sources(self, root: Root) -> Sources:
+        """Return the revision that the stack shows. Nothing in it is masked."""
+        return await self._database.read(lambda tx: revisions.get(tx, root.revision_id))
+
+    def is_interrupted(self, view: StackView) -> bool:
+        """Whether the stack has an unfinished operation that no process is running."""
+        in_progress = view.operation.status is Status.IN_PROGRESS
+        return in_progress and not self.dispatch.has_runner(view.root.id)
+
+
+def find_root(tx: Transaction, name: str, tenant: Tenant) -> Root | None:
+    if is_stack_id(name) and (root := queries.root_with_id(tx, name, tenant)):
+        return root
+    found = queries.roots_named(tx, name, tenant) if is_stack_name(name) else []
+    found = [root for root in found if root.project_id == tenant.project_id] or found
+    if len(found) > 1:
+        choices = ", ".join(f"{root.id} (project {root.project_id})" for root in found)
+        raise BadInput(f"Several projects have a stack {name!r}. Name one by its id: {choices}.")
+    return found[0] if found else None

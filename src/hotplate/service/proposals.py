@@ -1,0 +1,152 @@
+"""Checking and previewing a revision for a stack, before anything is stored."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from hotplate.cloud.client import Cloud
+from hotplate.cloud.names import zones
+from hotplate.engine.books import Books
+from hotplate.engine.catalog import attributes_of
+from hotplate.engine.outline import Outline, pseudo_parameters
+from hotplate.engine.preflight import cloud_problems
+from hotplate.engine.preview import Preview, Step, preview
+from hotplate.engine.resolver import Resolver
+from hotplate.engine.run import Run, Runtime
+from hotplate.problems import BadInput, HotplateError, Problem
+from hotplate.records import Binding, Instance, Root, Stack, Summary
+from hotplate.service.access import Access
+from hotplate.service.validation import has_errors, in_order
+from hotplate.store import queries
+from hotplate.store.database import Transaction
+from hotplate.template import Blueprint, Sources, compile_stack
+from hotplate.values import UNKNOWN, same, with_nulls
+
+Notify = Callable[[Problem | str], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """The stack that a revision is meant for, as one transaction saw it. It need not exist yet."""
+
+    id: str
+    name: str
+    project_id: str
+    root: Root | None = None
+    stack: Stack | None = None
+    instances: list[Instance] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, tx: Transaction, root_id: str) -> Target:
+        root, stack = queries.root(tx, root_id), queries.stack(tx, root_id)
+        return cls(root.id, root.name, root.project_id, root, stack, queries.instances(tx, root.id))
+
+    @property
+    def generation(self) -> int:
+        return self.root.generation if self.root else 0
+
+
+@dataclass(frozen=True, slots=True)
+class Foreseen:
+    """A resource as it would be. Secrets are masked, and what is not known yet is None."""
+
+    type: str
+    properties: dict[str, Any]
+    metadata: Any
+    attributes: list[str]
+    depends_on: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Foresight:
+    summary: Summary
+    steps: list[Step]
+    resources: dict[str, Foreseen]
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    target: Target
+    outline: Outline
+    preview: Preview
+    cloud: Cloud | None
+    binding: Binding | None
+
+    def foresight(self) -> Foresight:
+        summary = self.outline.summary()
+        resources = {
+            path: Foreseen(
+                desired.written_type,
+                with_nulls(desired.masked_properties),
+                with_nulls(desired.metadata.masked),
+                [name for name, one in attributes_of(desired.type).items() if not one.hidden],
+                summary.resources[path].depends_on,
+            )
+            for path, desired in self.preview.wanted.items()
+        }
+        return Foresight(summary, self.preview.steps, resources)
+
+
+async def propose(
+    runtime: Runtime,
+    access: Access,
+    notify: Notify,
+    target: Target,
+    sources: Sources,
+    cloud_name: str | None,
+) -> Proposal:
+    """Raise `BadInput` with all that is wrong, and pass warnings to `notify`."""
+
+    def outlined(project_id: object) -> Outline:
+        pseudo = pseudo_parameters(target.name, target.id, project_id)
+        return Outline(compile_stack(sources, pseudo=pseudo), runtime.catalog)
+
+    outline = outlined(UNKNOWN)
+    uses_project = any("OS::project_id" in text for text in sources.files.values())
+    try:
+        wants_cloud = outline.needs_cloud or (uses_project and access.has_default)
+        cloud, binding = await _cloud_for(access, target, cloud_name, wants_cloud)
+    except HotplateError:
+        if has_errors(problems := outline.problems()):
+            raise BadInput(in_order(problems)) from None
+        raise
+    if cloud and sources.needs_zones:
+        sources = dataclasses.replace(sources, availability_zones=await zones(cloud))
+    if uses_project or sources.needs_zones:
+        outline = outlined(cloud.project_id if cloud else target.project_id)
+
+    books = Books(target.instances, None, runtime.clock)
+    run = Run(runtime, cloud, books, target, target.generation + 1)
+    run.names.on_invented = notify
+    resolver = Resolver(run, outline, target.id)
+    earlier = target.stack.summary if target.stack else Summary()
+    problems = outline.problems() + await cloud_problems(resolver, earlier)
+    problems += _immutable_problems(outline.blueprint, earlier)
+    if has_errors(problems):
+        raise BadInput(in_order(problems))
+    for warning in in_order(problems):
+        notify(warning)
+    return Proposal(target, outline, await preview(resolver), cloud, binding)
+
+
+async def _cloud_for(
+    access: Access, target: Target, cloud_name: str | None, wants_cloud: bool
+) -> tuple[Cloud, Binding] | tuple[None, None]:
+    if target.root and target.root.binding:
+        return await access.of(target.root, cloud_name)
+    if cloud_name or wants_cloud:
+        return await access.chosen(cloud_name)
+    return None, None
+
+
+def _immutable_problems(blueprint: Blueprint, earlier: Summary) -> Iterator[Problem]:
+    for name in earlier.immutable:
+        parameter = blueprint.parameters.get(name)
+        if parameter is None or parameter.value.data is UNKNOWN:
+            continue
+        if not same(earlier.parameters[name].data, parameter.value.data):
+            message = f"Parameter {name!r} is immutable, so an update cannot change it."
+            yield blueprint.locate(Problem(message, parameter.position))

@@ -1,0 +1,59 @@
+"""The hooks that the running operation has reached. A job sets them, and users clear them."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from sqlalchemy import ColumnElement, and_, delete, insert, select, update
+
+from hotplate.records import Event, Pause
+from hotplate.store import rows, tables
+from hotplate.store.database import Transaction
+
+_HOOKS, _EVENTS = tables.hooks, tables.events
+
+
+def reach(tx: Transaction, root_id: str, hook: str, event: Event) -> None:
+    """Pause at a hook, unless this operation has been here before."""
+    if tx.connection.execute(select(_HOOKS.c.hook).where(_is(root_id, event.path, hook))).first():
+        return
+    adding = insert(_EVENTS).values(rows.event_row(tx.sealer, root_id, event))
+    number = tx.connection.execute(adding.returning(_EVENTS.c.number)).scalar_one()
+    row = {"root_id": root_id, "path": event.path, "hook": hook, "event_number": number}
+    tx.connection.execute(insert(_HOOKS).values(**row, cleared=False))
+
+
+def is_cleared(tx: Transaction, root_id: str, path: str, hook: str) -> bool:
+    query = select(_HOOKS.c.cleared).where(_is(root_id, path, hook))
+    return bool(tx.connection.execute(query).scalar())
+
+
+def clear(tx: Transaction, root_id: str, path: str, hook: str, now: float) -> bool:
+    """Let the operation go on. Return False if it is not paused there."""
+    is_set = and_(_is(root_id, path, hook), ~_HOOKS.c.cleared)
+    row = tx.connection.execute(select(_EVENTS).join(_HOOKS).where(is_set)).first()
+    if row is None:
+        return False
+    tx.connection.execute(update(_HOOKS).where(is_set).values(cleared=True))
+    paused = rows.event(tx.sealer, row)
+    event = dataclasses.replace(paused, time=now, reason=f"Hook {hook} is cleared")
+    tx.connection.execute(insert(_EVENTS), rows.event_row(tx.sealer, root_id, event))
+    return True
+
+
+def pauses(tx: Transaction, root_id: str) -> list[Pause]:
+    query = (
+        select(_HOOKS.c.path, _HOOKS.c.hook, _EVENTS.c.time)
+        .join(_EVENTS)
+        .where(_HOOKS.c.root_id == root_id, ~_HOOKS.c.cleared)
+        .order_by(_EVENTS.c.number)
+    )
+    return [Pause(*row) for row in tx.connection.execute(query)]
+
+
+def forget_all(tx: Transaction, root_id: str) -> None:
+    tx.connection.execute(delete(_HOOKS).where(_HOOKS.c.root_id == root_id))
+
+
+def _is(root_id: str, path: str, hook: str) -> ColumnElement[bool]:
+    return and_(_HOOKS.c.root_id == root_id, _HOOKS.c.path == path, _HOOKS.c.hook == hook)

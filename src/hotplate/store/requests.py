@@ -1,0 +1,233 @@
+"""What users ask of a stack. Each request commits with its files, its status and its event."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+
+from sqlalchemy import delete, insert, update
+
+from hotplate.problems import Busy, NameTaken, NotFound, WrongState
+from hotplate.records import (
+    Action,
+    Binding,
+    Event,
+    Instance,
+    Operation,
+    Options,
+    Root,
+    Status,
+    Summary,
+    Tenant,
+)
+from hotplate.store import operations, queries, revisions, rows, tables
+from hotplate.store.database import Transaction
+from hotplate.store.operations import Terms
+from hotplate.template import Sources
+
+_LONGEST_QUEUE = 20
+
+
+class StackChanged(Exception):
+    """The stack is no longer what the request was checked against. Check it again."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change:
+    """A request that aims a stack, new or not, at a revision."""
+
+    root_id: str
+    name: str
+    tenant: Tenant
+    checked_generation: int  # 0 for a stack that did not exist.
+    sources: Sources
+    summary: Summary
+    binding: Binding | None
+    delegation_id: str | None
+    options: Options
+    terms: Terms
+    joins: bool  # A running operation with the same aim will do.
+
+
+def change(tx: Transaction, request: Change, now: float) -> Operation:
+    terms = dataclasses.replace(request.terms, revision_id=revisions.put(tx, request.sources))
+    root: Root | None
+    if request.checked_generation:
+        root = queries.root(tx, request.root_id)
+    else:
+        root = next(iter(queries.roots_named(tx, request.name, request.tenant)), None)
+    if root and request.joins and _is_same_place(root.binding, request.binding):
+        running = queries.operation(tx, root.id, root.generation)
+        if _is_under_way(running) and running.revision_id == terms.revision_id:
+            operations.delegate(tx, root.id, request.delegation_id)
+            return _joined(tx, running, terms)
+    if root and not request.checked_generation and not request.joins:
+        raise NameTaken(request.name)
+    if root and (root.generation != request.checked_generation or root.is_deleted):
+        raise StackChanged
+    root = root or _insert_root(tx, request, terms, now)
+    summary = rows.seal_summary(tx.sealer, request.summary)
+    operations.update_stack(tx, root.id, sealed_summary=summary)
+    if request.binding:
+        binding = rows.seal_binding(tx.sealer, request.binding)
+        operations.update_root(tx, root.id, sealed_binding=binding)
+    if request.options != root.options:
+        _set_options(tx, root.id, request.options)
+    operations.delegate(tx, root.id, request.delegation_id)
+    return operations.begin(tx, root, terms, now)
+
+
+def deletion(
+    tx: Transaction, root_id: str, timeout_s: float, delegation_id: str | None, now: float
+) -> Operation:
+    """Ask for a stack's deletion, which is accepted in every state."""
+    root, terms = queries.root(tx, root_id), Terms(Action.DELETE, timeout_s)
+    last = queries.operation(tx, root_id, root.generation)
+    if root.is_deleted:
+        return last
+    # With new credentials it starts anew, because the old ones may be what holds it up.
+    if last.action is Action.DELETE and _is_under_way(last) and delegation_id is None:
+        return _joined(tx, last, terms)
+    operations.delegate(tx, root_id, delegation_id)
+    operation = operations.begin(tx, root, terms, now)
+    operations.empty_queue(tx, root_id)
+    return operation
+
+
+def action(
+    tx: Transaction,
+    root_id: str,
+    asked: Action,
+    snapshot_id: str | None,
+    delegation_id: str | None,
+    now: float,
+) -> None:
+    """Begin an action on what is applied, or queue it behind the running operation."""
+    root, last = _live(tx, root_id)
+    running = last.status is Status.IN_PROGRESS
+    if running and last.action is Action.DELETE:
+        raise WrongState(f"Stack {root.name!r} is being deleted.")
+    waiting = operations.queued(tx, root_id)
+    # Deleting a snapshot is not a stack's status, so it stands back for what is.
+    stands_back = last.action is Action.DELETE_SNAPSHOT and asked is not Action.DELETE_SNAPSHOT
+    if not running or (stands_back and all(one.action == last.action for one in waiting)):
+        terms = Terms(asked, root.options.timeout_s, snapshot_id=snapshot_id)
+        operations.delegate(tx, root_id, delegation_id)
+        operations.begin(tx, root, terms, now)
+    elif waiting and (waiting[-1].action, waiting[-1].snapshot_id) == (asked, snapshot_id):
+        return
+    elif len(waiting) >= _LONGEST_QUEUE and asked is not Action.DELETE_SNAPSHOT:
+        raise Busy(f"Stack {root.name!r} has {len(waiting)} actions waiting already.")
+    else:
+        operations.enqueue(tx, root_id, asked, snapshot_id, delegation_id)
+
+
+def cancellation(
+    tx: Transaction, root_id: str, delegation_id: str | None, *, rollback: bool
+) -> None:
+    """Have the job end the running operation as failed, and perhaps roll it back."""
+    root, last = _live(tx, root_id)
+    stoppable = last.action not in (Action.DELETE, Action.DELETE_SNAPSHOT)
+    if last.status is not Status.IN_PROGRESS or not stoppable:
+        stack = queries.stack(tx, root_id)
+        state = f"{stack.action}_{stack.status}"
+        raise WrongState(f"Cancelling update when stack is {state} is not supported.")
+    if rollback and not last.undoable:
+        raise WrongState(
+            f"The {last.action} of stack {root.name!r} has no good state to roll back to. "
+            "Cancel it without rollback."
+        )
+    operations.delegate(tx, root_id, delegation_id)
+    operations.update_operation(tx, last, cancelled=True, rollback=rollback)
+
+
+def abandonment(tx: Transaction, root_id: str, now: float) -> None:
+    """Forget a stack at once, and leave all that it made."""
+    root = idle(tx, root_id)
+    operation = operations.begin(tx, root, Terms(Action.DELETE, root.options.timeout_s), now)
+    for table in (tables.instances, tables.receipts):
+        tx.connection.execute(delete(table).where(table.c.root_id == root_id))
+    operations.end(tx, operation, None, {}, now)
+
+
+def idle(tx: Transaction, root_id: str) -> Root:
+    """Return a root whose instances may be written here, because no job is at work on them."""
+    root, last = _live(tx, root_id)
+    if last.status is Status.IN_PROGRESS:
+        raise Busy(f"Stack {root.name} already has an action ({last.action}) in progress.")
+    return root
+
+
+def rewrite(tx: Transaction, root_id: str, instance: Instance, event: Event) -> None:
+    """Change an instance of a root that is `idle`."""
+    row = rows.instance_row(tx.sealer, root_id, instance)
+    table = tables.instances
+    tx.connection.execute(update(table).where(table.c.id == instance.id).values(row))
+    tx.connection.execute(insert(tables.events), rows.event_row(tx.sealer, root_id, event))
+
+
+def _live(tx: Transaction, root_id: str) -> tuple[Root, Operation]:
+    root = queries.root(tx, root_id)
+    if root.is_deleted:
+        raise NotFound("stack", root.name)
+    return root, queries.operation(tx, root_id, root.generation)
+
+
+def _is_under_way(operation: Operation) -> bool:
+    return operation.status is Status.IN_PROGRESS and not operation.cancelled
+
+
+def _is_same_place(bound: Binding | None, asked: Binding | None) -> bool:
+    return bound.is_same_place(asked) if bound and asked else bound is asked
+
+
+def _joined(tx: Transaction, running: Operation, terms: Terms) -> Operation:
+    """The same request again is the same operation. Its new terms hold from the next epoch."""
+    approved = None
+    if running.approved is not None and terms.approved is not None:
+        approved = sorted(running.approved | terms.approved)
+    operations.update_operation(tx, running, timeout_s=terms.timeout_s, approved=approved)
+    return queries.operation(tx, running.root_id, running.generation)
+
+
+def _set_options(tx: Transaction, root_id: str, options: Options) -> None:
+    operations.update_root(tx, root_id, options=dataclasses.asdict(options))
+    table = tables.stack_tags
+    tx.connection.execute(delete(table).where(table.c.root_id == root_id))
+    if options.tags:
+        tags = [{"root_id": root_id, "tag": tag} for tag in sorted(set(options.tags))]
+        tx.connection.execute(insert(table), tags)
+
+
+def _insert_root(tx: Transaction, request: Change, terms: Terms, now: float) -> Root:
+    root_id, name, tenant = request.root_id, request.name, request.tenant
+    tx.connection.execute(
+        insert(tables.roots).values(
+            id=root_id,
+            name=name,
+            live_name=name,
+            project_id=tenant.project_id,
+            user_id=tenant.user_id,
+            user_name=tenant.user_name,
+            generation=0,
+            epoch=0,
+            revision_id=terms.revision_id,
+            options=dataclasses.asdict(Options()),
+        )
+    )
+    tx.connection.execute(
+        insert(tables.stacks).values(
+            id=root_id,
+            root_id=root_id,
+            path="",
+            name=name,
+            action=Action.INIT,
+            status=Status.COMPLETE,
+            created_at=now,
+            updated_at=now,
+            sealed_reason=tx.sealer.seal(""),
+            sealed_summary=rows.seal_summary(tx.sealer, Summary()),
+            sealed_outputs=rows.seal_outputs(tx.sealer, {}),
+        )
+    )
+    return queries.root(tx, root_id)
