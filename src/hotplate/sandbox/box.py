@@ -85,6 +85,7 @@ class Sandbox:
         *,
         strict: bool | None = None,
         soft_delete: bool | None = None,
+        backups: bool | None = None,
         speed: float | None = None,
         compute_version: str | None = None,
         volume_version: str | None = None,
@@ -92,8 +93,8 @@ class Sandbox:
         """Change the settings that are given. They are stored, and hold for every process.
 
         `strict` refuses to invent anything. `soft_delete` makes Nova keep deleted servers.
-        `speed` divides the time that transitions take. The versions are the highest
-        microversions on offer.
+        Without `backups` Cinder has no backup service. `speed` divides the time that transitions
+        take. The versions are the highest microversions on offer.
         """
         if speed is not None and not speed > 0:
             raise ValueError(f"speed must be above 0, not {speed}")
@@ -102,6 +103,7 @@ class Sandbox:
         given = {
             "strict": strict,
             "soft_delete": soft_delete,
+            "backups": backups,
             "speed": speed,
             "compute_version": compute_version,
             "volume_version": volume_version,

@@ -31,6 +31,7 @@ _STEPS: dict[str, Callable[..., None]] = {}
 class Settings:
     strict: bool = False
     soft_delete: bool = False
+    backups: bool = True
     speed: float = 1.0
     compute_version: str = NEWEST_COMPUTE
     volume_version: str = NEWEST_VOLUME

@@ -12,6 +12,7 @@ from hotplate.sandbox.world import ZONE
 
 _BRIEF = {"id", "name", "links"}
 _TEXT = checks.optional(checks.text())
+_NO_SERVICE = {"status": "error", "fail_reason": "Service not found for creating backup."}
 
 
 def _view(call: Call, backup: Doc) -> Doc:
@@ -19,7 +20,7 @@ def _view(call: Call, backup: Doc) -> Doc:
         "links": links(call, f"backups/{backup['id']}"),
         "object_count": 0,
         "availability_zone": ZONE,
-        "fail_reason": None,
+        "fail_reason": backup.get("fail_reason"),
         "is_incremental": False,
         "has_dependent_backups": False,
         "snapshot_id": None,
@@ -51,8 +52,10 @@ def _create(call: Call) -> Answer:
         raise Fault(400, "Invalid volume: Backing up an in-use volume must use the force flag.")
     backup = new_row(call, asked) | {"container": asked.get("container") or "volumebackups"}
     backup |= {"volume_id": volume["id"], "size": volume["size"], "_image": volume["_image"]}
+    backup["_labels"] = {name: volume[name] for name in ("name", "description", "metadata")}
+    outcome = {"status": "available"} if call.world.settings.backups else _NO_SERVICE
     begin(call.world, VOLUMES, volume, "backing-up", status=status)
-    view = _view(call, begin(call.world, BACKUPS, backup, "creating", status="available"))
+    view = _view(call, begin(call.world, BACKUPS, backup, "creating", **outcome))
     return 202, {"backup": {name: view[name] for name in view if name in _BRIEF}}
 
 
@@ -67,23 +70,25 @@ def _show(call: Call, id_: str) -> Answer:
     return 200, {"backup": _view(call, require(call, BACKUPS, id_))}
 
 
-def _require_available(call: Call, id_: str) -> Doc:
+def _require_workable(call: Call, id_: str, *statuses: str) -> Doc:
     backup = require(call, BACKUPS, id_)
-    if backup["status"] != "available":
-        raise Fault(400, "Invalid backup: Backup status must be available")
+    if backup["status"] not in statuses:
+        raise Fault(400, f"Invalid backup: Backup status must be {' or '.join(statuses)}")
+    if not call.world.settings.backups:
+        raise Fault(404, "Service cinder-backup could not be found.")
     return backup
 
 
 @SERVICE.route("DELETE", "/v3/backups/*")
 def _delete(call: Call, id_: str) -> Answer:
-    begin(call.world, BACKUPS, _require_available(call, id_), "deleting")
+    begin(call.world, BACKUPS, _require_workable(call, id_, "available", "error"), "deleting")
     return 202, None
 
 
 @SERVICE.route("POST", "/v3/backups/*/restore")
 def _restore(call: Call, id_: str) -> Answer:
     asked = checks.body(call, "restore", {"volume_id": checks.optional(checks.uuid), "name": _TEXT})
-    backup = _require_available(call, id_)
+    backup = _require_workable(call, id_, "available")
     if asked.get("volume_id"):
         volume = require(call, VOLUMES, asked["volume_id"])
         if volume["status"] != "available":
@@ -98,6 +103,8 @@ def _restore(call: Call, id_: str) -> Answer:
         name = asked.get("name") or f"restore_backup_{id_}"
         volume = create_volume(call, {"size": backup["size"], "name": name})
     content = {"_image": backup["_image"], "bootable": bool(backup["_image"])}
+    if asked.get("volume_id"):
+        content |= backup.get("_labels", {})
     begin(call.world, VOLUMES, volume, "restoring-backup", status="available", **content)
     begin(call.world, BACKUPS, backup, "restoring", status="available")
     restore = {"backup_id": id_, "volume_id": volume["id"], "volume_name": volume["name"]}

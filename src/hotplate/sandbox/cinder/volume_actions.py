@@ -1,10 +1,10 @@
-"""`POST /volumes/{id}/action`: extending, retyping, and the read-only and bootable flags."""
+"""`POST /volumes/{id}/action`: extending, retyping, flags, and uploading to Glance."""
 
 from __future__ import annotations
 
-from hotplate.sandbox import checks
+from hotplate.sandbox import checks, glance
 from hotplate.sandbox.cinder.service import SERVICE, require, save
-from hotplate.sandbox.cinder.tables import VOLUMES, begin
+from hotplate.sandbox.cinder.tables import VOLUMES, WORK_S, begin
 from hotplate.sandbox.cinder.types import require_type, type_fields
 from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Answer, Call, Fault
@@ -15,10 +15,10 @@ def _act(call: Call, id_: str) -> Answer:
     name = next(iter(call.json()), "")
     if name not in _ACTIONS:
         raise Fault(400, f"There is no such action: {name}")
-    return _ACTIONS[name](call, require(call, VOLUMES, id_)), None
+    return _ACTIONS[name](call, require(call, VOLUMES, id_))
 
 
-def _extend(call: Call, volume: Doc) -> int:
+def _extend(call: Call, volume: Doc) -> Answer:
     size = checks.body(call, "os-extend", {"new_size": checks.integer(1)}, "new_size")["new_size"]
     status = volume["status"]
     if size <= volume["size"]:
@@ -34,10 +34,10 @@ def _extend(call: Call, volume: Doc) -> int:
             f"currently {status}.",
         )
     begin(call.world, VOLUMES, volume, "extending", status=status, size=size)
-    return 202
+    return 202, None
 
 
-def _retype(call: Call, volume: Doc) -> int:
+def _retype(call: Call, volume: Doc) -> Answer:
     fields = {
         "new_type": checks.text(),
         "migration_policy": checks.one_of("on-demand", "never", None),
@@ -60,10 +60,10 @@ def _retype(call: Call, volume: Doc) -> int:
             "change.",
         )
     begin(call.world, VOLUMES, volume, "retyping", status=status, **new)
-    return 202
+    return 202, None
 
 
-def _set_readonly(call: Call, volume: Doc) -> int:
+def _set_readonly(call: Call, volume: Doc) -> Answer:
     asked = checks.body(call, "os-update_readonly_flag", {"readonly": checks.boolean}, "readonly")
     if volume["status"] != "available":
         raise Fault(
@@ -72,16 +72,39 @@ def _set_readonly(call: Call, volume: Doc) -> int:
             f"flag, but current status is: {volume['status']}.",
         )
     save(call.world, VOLUMES, volume, _readonly=asked["readonly"])
-    return 202
+    return 202, None
 
 
-def _set_bootable(call: Call, volume: Doc) -> int:
+def _set_bootable(call: Call, volume: Doc) -> Answer:
     asked = checks.body(call, "os-set_bootable", {"bootable": checks.boolean}, "bootable")
     save(call.world, VOLUMES, volume, **asked)
-    return 200
+    return 200, None
+
+
+def _set_image_metadata(call: Call, volume: Doc) -> Answer:
+    fields = {"metadata": checks.METADATA}
+    given = checks.body(call, "os-set_image_metadata", fields, "metadata")["metadata"]
+    save(call.world, VOLUMES, volume, _image=(volume["_image"] or {}) | given)
+    return 200, {"metadata": volume["_image"]}
+
+
+def _upload(call: Call, volume: Doc) -> Answer:
+    fields = {"image_name": checks.text(least=1), "force": checks.boolean}
+    name = checks.body(call, "os-volume_upload_image", fields, "image_name")["image_name"]
+    if volume["status"] != "available":  # Clouds do not honour `force` unless they are told to.
+        raise Fault(400, f"Invalid volume: Volume {volume['id']} status must be available")
+    image = glance.add_image(
+        call.world, volume["project_id"], name, visibility="private", status="queued"
+    )
+    call.world.later(WORK_S, glance.finish_image, image["id"])
+    begin(call.world, VOLUMES, volume, "uploading", status="available")
+    upload = {name: volume[name] for name in ("id", "status", "size", "updated_at")}
+    return 202, {"os-volume_upload_image": upload | {"image_id": image["id"], "image_name": name}}
 
 
 _ACTIONS = {
+    "os-set_image_metadata": _set_image_metadata,
+    "os-volume_upload_image": _upload,
     "os-extend": _extend,
     "os-retype": _retype,
     "os-update_readonly_flag": _set_readonly,
