@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hotplate.problems import Position, closest
+from hotplate.problems import Position, Problem, closest
 from hotplate.template.expressions import (
     Bindings,
     Call,
@@ -24,7 +24,9 @@ from hotplate.template.expressions import (
 )
 from hotplate.template.functions import logic
 from hotplate.template.functions.base import Function, Misuse
+from hotplate.template.mistakes import Mistake
 from hotplate.template.nodes import Node
+from hotplate.template.parameters import not_provided
 from hotplate.template.rehearsal import Decision, NotDecidedYet, Rehearsal
 from hotplate.template.versions import Version
 from hotplate.values import UNKNOWN, Value
@@ -59,12 +61,14 @@ class Compiler:
     def __init__(
         self,
         version: Version,
+        template: Node,
         bindings: Bindings,
         resources: Collection[str],
         provisional: Collection[str],
     ) -> None:
         """A call that fails on the value of a `provisional` parameter gives only a warning."""
         self.version = version
+        self._template = template
         self.bindings = bindings
         self.report = bindings.report
         self.references: set[str] = set()
@@ -256,8 +260,19 @@ class Compiler:
             self._run.faults.append(problem)
             return Failure(call.node, problem)
         else:
-            self.report.add([problem])
+            self.report.add([self._in_heats_terms(problem, call)])
         return Term(call.node, UNKNOWN, call.secret)
+
+    def _in_heats_terms(self, problem: Problem, call: Call) -> Problem:
+        """Add Heat's words for a property that reads a parameter which is not declared."""
+        name = call.argument.node.value
+        if call.name != "get_param" or type(name) is not str or not self.report.still_suggests:
+            return problem
+        path = self._template.path_to(call.node) or []
+        if path[2:3] != ["properties"]:
+            return problem
+        headline = f"Property error: : {'.'.join(map(str, path[:4]))}: : {not_provided(name)}"
+        return Mistake(problem.message, problem.position, problem.suggestion, headline=headline)
 
 
 def _fits(shape: Any, function: Function) -> bool:

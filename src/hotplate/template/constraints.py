@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from hotplate.problems import closest
 from hotplate.template.conversions import TYPES, coerce
 from hotplate.template.nodes import Node
+from hotplate.template.patterns import Pattern
 from hotplate.template.report import Report
 from hotplate.template.versions import Version
 
@@ -137,10 +137,7 @@ def _allowed_values(data: Any, type_name: str) -> Constraint:
 def _allowed_pattern(data: Any, type_name: str) -> Constraint:
     if not isinstance(data, str):
         raise ValueError("must be a string")
-    try:
-        pattern = re.compile(data)
-    except (re.error, RecursionError, OverflowError) as error:
-        raise ValueError(f"is not a regular expression: {error}") from None
+    pattern = Pattern(data)
 
     def allows(value: str) -> bool:
         # Not `fullmatch`: Heat takes the first match, and does not backtrack for a longer one.

@@ -13,4 +13,5 @@ TOTAL_SIZE: Final = 256 * 2**20  # All that the functions of one template build.
 YAQL_ITEMS: Final = 10_000
 YAQL_MEMORY_BYTES: Final = 4 * 2**20
 YAQL_STEPS: Final = 100_000
+PATTERN_SECONDS: Final = 0.5  # For one match of a regular expression.
 INTEGER_BITS: Final = 10_000  # Python refuses to print much larger ones.

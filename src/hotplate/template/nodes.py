@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any
 
 from hotplate.problems import Position
@@ -34,6 +35,16 @@ class Node:
         found = self.entries.get(key)
         return None if found is None or found.value is None else found
 
+    def path_to(self, target: Node) -> list[str | int] | None:
+        """Return the keys and indexes that lead to a node within this one."""
+        if self is target:
+            return []
+        steps = enumerate(self.value) if type(self.value) is list else self.entries.items()
+        for step, item in steps:
+            if (rest := item.path_to(target)) is not None:
+                return [step, *rest]
+        return None
+
     def plain(self) -> Any:
         """Return a fresh copy of the data, without positions."""
         if type(self.value) is dict:
@@ -41,3 +52,27 @@ class Node:
         if type(self.value) is list:
             return [item.plain() for item in self.value]
         return self.value
+
+
+@dataclass(frozen=True, slots=True)
+class _PathPosition(Position):
+    path: str
+
+    def __str__(self) -> str:
+        return f"{self.file} at {self.path}" if self.path else self.file
+
+
+class PathNode(Node):
+    """A part of JSON that a program wrote on one line. Only its path helps a person to find it."""
+
+    __slots__ = ("parent", "step")
+    parent: PathNode | None
+    step: str | int
+
+    @property
+    def position(self) -> Position:
+        path, node = "", self
+        while node.parent:
+            path = (f"[{node.step}]" if isinstance(node.step, int) else f".{node.step}") + path
+            node = node.parent
+        return _PathPosition(self.file, self.line, self.column, path.removeprefix("."))

@@ -10,6 +10,7 @@ from hotplate.problems import Position, closest
 from hotplate.template.constraints import Constraints, read_constraints
 from hotplate.template.conversions import TYPES, coerce
 from hotplate.template.data import measure
+from hotplate.template.mistakes import Mistake
 from hotplate.template.nodes import Node
 from hotplate.template.report import Report
 from hotplate.template.versions import Version
@@ -73,8 +74,14 @@ def read_parameters(
     declarations = report.section(template, "parameters")
     for name, setting in given.items():
         if name not in declarations:
-            message = f"The template has no parameter {name!r}."
-            report.error(message, setting.node, report.suggest(name, declarations))
+            unknown = Mistake(
+                f"The template has no parameter {name!r}.",
+                setting.node.position if setting.node else None,
+                report.suggest(name, declarations),
+                kind="UnknownUserParameter",
+                headline=f"The Parameter ({name}) was not defined in template.",
+            )
+            report.add([unknown])
     parameters = {}
     for name, node in declarations.items():
         key = template.value["parameters"].keys[name]
@@ -82,6 +89,10 @@ def read_parameters(
         parameters[name] = declaration.bind(given.get(name), defaults.get(name), require_values)
     _check_groups(template.get("parameter_groups"), declarations, report)
     return parameters
+
+
+def not_provided(name: str) -> str:
+    return f"The Parameter ({name}) was not provided."
 
 
 def _plain(node: Node, key: str) -> Any:
@@ -131,7 +142,13 @@ class _Declaration:
         if setting:
             value = self._accept(setting, "value")
         if value is None and required and self.type in TYPES:
-            self.report.error(f"Parameter {self.name!r} needs a value.", self.key)
+            missing = Mistake(
+                f"Parameter {self.name!r} needs a value.",
+                self.key.position,
+                kind="UserParameterMissing",
+                headline=not_provided(self.name),
+            )
+            self.report.add([missing])
         return Parameter(
             name=self.name,
             type=self.type,
@@ -165,7 +182,12 @@ class _Declaration:
             self.report.keep_secret(data)
         accepted = data
         for constraint, description in self.constraints.checked if is_known(data) else ():
-            if not constraint.allows(data):
+            try:
+                is_allowed = constraint.allows(data)
+            except TimeoutError:
+                self.report.error(f"{subject} takes too long to match its pattern.", where)
+                return Value(UNKNOWN, secret)
+            if not is_allowed:
                 # The choices of a hidden parameter include its secret.
                 demand = "be an allowed one" if secret and constraint.choices else constraint.demand
                 message = f"{subject} must {demand}. {description or ''}".rstrip()

@@ -10,17 +10,18 @@ import functools
 import json
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
 from hotplate.problems import Position, Problem
 from hotplate.template import limits
 from hotplate.template.data import TOO_DEEP, as_key
-from hotplate.template.nodes import Node
+from hotplate.template.nodes import Node, PathNode
 
 _Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
+_LARGE_FILE = 2**17
 _MERGE = object()
 _scalars = yaml.constructor.SafeConstructor()
 _CONSTRUCTORS: dict[str, Any] = {
@@ -53,8 +54,11 @@ class _Unreadable(Exception):
         self.problem = Problem(message, position)
 
 
-@functools.lru_cache(maxsize=64)
 def parse(file: str, text: str) -> Document:
+    return (_parse_large if len(text) > _LARGE_FILE else _parse_small)(file, text)
+
+
+def _parse(file: str, text: str) -> Document:
     text = text.removeprefix("\ufeff")
     tree = _Tree(file)
     try:
@@ -69,6 +73,11 @@ def parse(file: str, text: str) -> Document:
     except (yaml.YAMLError, UnicodeError):
         return Document(None, (_character_problem(file, text),))
     return Document(tree.root, tuple(tree.warnings))
+
+
+# A tree is many times the size of its text, and a server lives long.
+_parse_small = functools.lru_cache(maxsize=64)(_parse)
+_parse_large = functools.lru_cache(maxsize=2)(_parse)
 
 
 class _Tree:
@@ -244,16 +253,28 @@ def _is_json(text: str) -> bool:
 def _read_json(text: str, tree: _Tree) -> None:
     """Find the positions in valid JSON. YAML 1.1 reads some of it otherwise, such as `1e3`."""
     line, line_start = 1, 0
+    make = Node if "\n" in text.strip() else functools.partial(_path_node, tree)
     for match in _JSON_TOKEN.finditer(text):
         token, column = match.group(), match.start() - line_start + 1
         if token == "\n":
             line, line_start = line + 1, match.end()
         elif token in ("{", "["):
-            tree.open(Node({} if token == "{" else [], tree.file, line, column, line))
+            tree.open(make({} if token == "{" else [], tree.file, line, column, line))
         elif token in ("}", "]"):
             tree.root = tree.close()
         else:
-            tree.items.append(Node(json.loads(token), tree.file, line, column, line))
+            tree.items.append(make(json.loads(token), tree.file, line, column, line))
+
+
+def _path_node(tree: _Tree, value: Any, file: str, line: int, column: int, last: int) -> Node:
+    """Make the node that the tree is about to be given."""
+    node = PathNode(value, file, line, column, last)
+    node.parent = cast(PathNode, tree.unfinished[-1][0]) if tree.unfinished else None
+    if node.parent is None or type(node.parent.value) is list:
+        node.step = len(tree.items)
+    else:
+        node.step = tree.items[-1].value if len(tree.items) % 2 else value
+    return node
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, file: str, text: str) -> Problem:

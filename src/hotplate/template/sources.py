@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import base64
 import codecs
+import contextlib
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+from urllib.parse import urljoin
 
 from hotplate.problems import BadInput, Position, Problem
 from hotplate.template.nodes import Node
 from hotplate.template.reader import parse
+
+# The keys of a template and an environment that came in a request, and so have no names.
+TEMPLATE, ENVIRONMENT = "<template>", "<environment>"
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
 _NO_URLS = "URLs are never fetched, so download the file and name it by its path"
@@ -30,7 +35,7 @@ class Sources:
     environments: Sequence[str] = ()  # Keys in `files`. Later ones win.
     parameters: Mapping[str, Any] = field(default_factory=dict, repr=False)
     availability_zones: Sequence[str] | None = None  # The cloud's. None: not looked up.
-    # Why `gather` could not read a file. Sources that have any never compile, so need no storing.
+    # Why a file could not be read. Sources that have any never compile, so need no storing.
     unreadable: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -57,9 +62,16 @@ def is_template_name(type_name: str) -> bool:
     return type_name.endswith((".yaml", ".template"))
 
 
+def is_web_url(key: str) -> bool:
+    return key.lower().startswith(("http://", "https://"))
+
+
 def join(naming_file: str, reference: str) -> str:
     if _URL.match(reference):
         return reference
+    if is_web_url(naming_file):
+        with contextlib.suppress(ValueError):  # Then it is only a key.
+            return urljoin(naming_file, reference)
     url = _URL.match(naming_file)
     scheme = url.group() if url else ""
     folder = posixpath.dirname(naming_file.removeprefix(scheme))
@@ -80,7 +92,7 @@ def gather(
     for key in keys:
         try:
             files[key] = _load(key, read, must_be_text=True)
-        except _Unloadable as error:
+        except Unloadable as error:
             problems.append(Problem(f"Cannot read {key!r}: {error}.", error.position))
     if problems:
         raise BadInput(problems)
@@ -89,7 +101,7 @@ def gather(
         if reference.key not in files and reference.key not in unreadable:
             try:
                 files[reference.key] = _load(reference.key, read, reference.is_template)
-            except _Unloadable as error:
+            except Unloadable as error:
                 unreadable[reference.key] = str(error)
     return sources
 
@@ -109,6 +121,33 @@ def references(sources: Sources) -> Iterator[Reference]:
             if reference.is_template or _TEMPLATE_START.search(text):
                 searched.add(reference.key)
                 pending.append(_in_template(sources, reference.key))
+
+
+def detached(sources: Sources) -> Sources:
+    """Take the template out of its folder, and key the files by what it calls them.
+
+    In Heat's API a template has no name, so nothing can be relative to it.
+    """
+    if sources.template == TEMPLATE:
+        return sources
+    renamed = {sources.template: TEMPLATE}
+    files = {TEMPLATE: sources.files[sources.template]}
+    for reference in references(sources):
+        if reference.key in sources.files:
+            key = reference.key
+            if holder := renamed.get(reference.node.file):
+                key = join(holder, reference.node.value)
+                renamed.setdefault(reference.key, key)
+            files[key] = sources.files[reference.key]
+    others = {key: text for key, text in sources.files.items() if key not in renamed}
+    # An environment keeps its place, unless the template means another file by the same name.
+    places = {
+        key: key if files.get(key, sources.files[key]) == sources.files[key] else f"./{key}"
+        for key in sources.environments
+    }
+    files |= {place: sources.files[key] for key, place in places.items()}
+    environments = tuple(places[key] for key in sources.environments)
+    return replace(sources, template=TEMPLATE, files=others | files, environments=environments)
 
 
 def registry_base(registry: Node) -> str:
@@ -148,7 +187,9 @@ def _in_environment(sources: Sources, file: str) -> Iterator[Reference]:
                 yield Reference(join(registry_base(registry), item.value), item, True)
 
 
-class _Unloadable(Exception):
+class Unloadable(Exception):
+    """Its text completes the sentence "Cannot read the file: …"."""
+
     def __init__(self, cause: str, position: Position | None = None) -> None:
         super().__init__(cause)
         self.position = position
@@ -156,13 +197,17 @@ class _Unloadable(Exception):
 
 def _load(key: str, read: Callable[[str], bytes], must_be_text: bool) -> str:
     if _URL.match(key):
-        raise _Unloadable(_NO_URLS)
+        raise Unloadable(_NO_URLS)
     try:
         content = read(key)
     except OSError as error:
-        raise _Unloadable(error.strerror or str(error) or type(error).__name__) from None
+        raise Unloadable(error.strerror or str(error) or type(error).__name__) from None
     except ValueError:
-        raise _Unloadable("no file can have that name") from None
+        raise Unloadable("no file can have that name") from None
+    return decode(key, content, must_be_text)
+
+
+def decode(key: str, content: bytes, must_be_text: bool) -> str:
     encoding = next((name for marks, name in _ENCODINGS if content.startswith(marks)), "utf-8-sig")
     try:
         text = content.decode(encoding)
@@ -172,5 +217,5 @@ def _load(key: str, read: Callable[[str], bytes], must_be_text: bool) -> str:
         before = error.object[: error.start]
         position = Position(key, before.count(b"\n") + 1, len(before) - before.rfind(b"\n"))
         cause = f"line {position.line} is not valid text, so save the file as UTF-8"
-        raise _Unloadable(cause, position) from None
+        raise Unloadable(cause, position) from None
     return text if "\0" in text else text.replace("\r\n", "\n")

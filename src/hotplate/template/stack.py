@@ -133,7 +133,7 @@ def _fill(
         for name, each in blueprint.parameters.items()
         if each.is_default and not require_values
     }
-    compiler = Compiler(version, bindings, resources, provisional)
+    compiler = Compiler(version, template, bindings, resources, provisional)
     check_keys(template, "sections", "A template", compiler)
     if version.condition_functions:
         compiler.define_conditions(report.section(template, "conditions"))

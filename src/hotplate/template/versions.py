@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from hotplate.problems import closest
 from hotplate.template.functions import logic, lookups, query, structures, text
 from hotplate.template.functions.base import Function
+from hotplate.template.mistakes import Mistake
 from hotplate.template.nodes import Node
 from hotplate.template.report import Report
 
@@ -189,11 +190,16 @@ def read_version(template: Node, report: Report) -> Version | None:
             name = str(template.value[key].plain())
             if name not in versions:
                 message = f"There is no version {name!r}. These exist: {', '.join(versions)}."
-                report.error(message, template.value[key], closest(name, versions))
+                report.add([_invalid(message, template.value[key], closest(name, versions))])
             return versions.get(name, LATEST)
     message = f"A template needs a version, such as 'heat_template_version: {LATEST.name}'."
-    report.error(message, template)
+    report.add([_invalid(message, template)])
     return LATEST if "resources" in template.value else None
+
+
+def _invalid(message: str, node: Node, hint: str | None = None) -> Mistake:
+    headline = "The template version is invalid:"
+    return Mistake(message, node.position, hint, kind="InvalidTemplateVersion", headline=headline)
 
 
 def first_with(part: str, name: str) -> str | None:

@@ -23,6 +23,8 @@ def _engine() -> tuple[Any, Any]:
     import yaql  # Slow to import, and rarely needed.
     from yaql.language import contexts
 
+    from hotplate.template.functions import query_patterns
+
     class CountingContext(contexts.Context):  # type: ignore[misc]
         """Every call makes a child context, so counting those bounds nested loops."""
 
@@ -37,9 +39,9 @@ def _engine() -> tuple[Any, Any]:
         "yaql.memoryQuota": limits.YAQL_MEMORY_BYTES,
         "yaql.convertSetsToLists": True,
     }
-    return yaql.YaqlFactory().create(options), functools.partial(
-        CountingContext, yaql.create_context()
-    )
+    library = yaql.create_context(regex=False)
+    query_patterns.register(library)
+    return yaql.YaqlFactory().create(options), functools.partial(CountingContext, library)
 
 
 @functools.lru_cache(maxsize=256)
@@ -77,6 +79,8 @@ def _yaql(argument: dict[str, Any], context: Context) -> Any:
         result = _as_json(statement.evaluate({"data": data}, _engine()[1]()))
     except Misuse:
         raise
+    except TimeoutError:
+        raise Misuse("a regular expression takes too long to match") from None
     except Exception as error:  # An expression can raise anything that Python can.
         message = f"the expression failed with {type(error).__name__}: {{}}"
         raise Misuse(message, culprit=str(error)) from None

@@ -1,0 +1,40 @@
+"""One sentence about each function, by its name in templates."""
+
+from typing import Final
+
+DESCRIPTIONS: Final = {
+    "Fn::Base64": "Gives its text unchanged, since user data is encoded when it is sent.",
+    "Fn::GetAZs": "Lists the cloud's availability zones.",
+    "Fn::Join": "Joins a list of strings with a separator.",
+    "Fn::MemberListToMap": "Makes a map from a list of `.member.N.KEY=VALUE` strings.",
+    "Fn::Replace": "Fills in the placeholders of a text.",
+    "Fn::ResourceFacade": "Reads the metadata or a policy of the resource behind a nested stack.",
+    "Fn::Select": "Picks one item from a list or map.",
+    "Fn::Split": "Cuts a string into a list at a separator.",
+    "Ref": "Gives a resource's id, or a parameter's value.",
+    "and": "Holds if all of its conditions do.",
+    "contains": "Says whether a list has a value among its items.",
+    "digest": "Hashes a string with a named algorithm.",
+    "equals": "Holds if two values are the same.",
+    "filter": "Gives a list without the items that another list has.",
+    "get_attr": "Reads an attribute of a resource, or a part of one.",
+    "get_file": "A function for including a file inline.",  # heat-tempest-plugin matches this.
+    "get_param": "Reads a parameter, or a part of one.",
+    "get_resource": "Gives the id of a resource in the same template.",
+    "if": "Chooses between values by a condition.",
+    "list_concat": "Appends lists to one another.",
+    "list_concat_unique": "Appends lists to one another, and keeps one of each item.",
+    "list_join": "Joins the items of lists with a separator.",
+    "make_url": "Builds a URL from its parts, quoting each as it needs.",
+    "map_merge": "Combines maps. Where two have the same key, the later one counts.",
+    "map_replace": "Swaps keys or values of a map for others.",
+    "not": "Holds if its condition does not.",
+    "or": "Holds if any of its conditions does.",
+    "repeat": "Makes a list by filling in a template once for each combination of items.",
+    "resource_facade": "Reads the metadata or a policy of the resource behind a nested stack.",
+    "str_replace": "Fills in the placeholders of a text.",
+    "str_replace_strict": "Fills in the placeholders of a text, which must have them all.",
+    "str_replace_vstrict": "Like str_replace_strict, but also refuses an empty value.",
+    "str_split": "Cuts a string into a list at a separator, and may pick one item.",
+    "yaql": "Evaluates a YAQL expression over some data.",
+}
