@@ -6,36 +6,51 @@ import inspect
 from typing import Any
 
 from hotplate.cloud.names import KINDS
-from hotplate.engine.catalog import Catalog, attributes_of
-from hotplate.problems import BadInput, Problem
-from hotplate.sdk import Properties
+from hotplate.engine.catalog import AnyType, Catalog, attributes_of
+from hotplate.problems import NotFound, Problem
+from hotplate.sdk import Attribute, Properties
+from hotplate.sdk.properties import Schema
+
+
+def type_named(catalog: Catalog, name: str) -> AnyType:
+    if not catalog.offers(name):
+        message = f"Hotplate has no resource type {name!r}."
+        raise NotFound("resource type", name, Problem(message, None, catalog.closest(name)))
+    return catalog[name]
+
+
+def description_of(resource_type: AnyType) -> str:
+    return inspect.cleandoc(resource_type.__doc__ or "")
+
+
+def shown_properties(shape: type[Properties]) -> dict[str, Schema]:
+    return {name: schema for name, schema in sorted(shape.schemas().items()) if not schema.hidden}
+
+
+def shown_attributes(resource_type: AnyType) -> dict[str, Attribute]:
+    attributes = sorted(attributes_of(resource_type).items())
+    return {name: attribute for name, attribute in attributes if not attribute.hidden}
 
 
 def describe_type(catalog: Catalog, name: str) -> dict[str, Any]:
-    if name not in catalog:
-        message = f"Hotplate has no resource type {name!r}."
-        raise BadInput([Problem(message, None, catalog.closest(name))])
-    resource_type = catalog[name]
+    resource_type = type_named(catalog, name)
     properties = _properties(resource_type.properties)
     for key, described in properties.items():
         described["update_allowed"] = resource_type.properties.schemas()[key].update
     return {
         "resource_type": name,
-        "description": inspect.cleandoc(resource_type.__doc__ or ""),
+        "description": description_of(resource_type),
         "properties": properties,
         "attributes": {
             key: {"type": attribute.kind, "description": attribute.description}
-            for key, attribute in sorted(attributes_of(resource_type).items())
-            if not attribute.hidden
+            for key, attribute in shown_attributes(resource_type).items()
         },
     }
 
 
 def _properties(shape: type[Properties]) -> dict[str, Any]:
     described = {}
-    for name, schema in sorted(shape.schemas().items()):
-        if schema.hidden:
-            continue
+    for name, schema in shown_properties(shape).items():
         named = [f"{KINDS[schema.names][0]} by name or id"] if schema.names else []
         fields = (schema.items or schema).fields
         described[name] = {

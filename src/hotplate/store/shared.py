@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, delete, insert, select
+from sqlalchemy import ColumnElement, and_, insert, select
 
 from hotplate.clock import Clock
 from hotplate.store import tables
 from hotplate.store.database import Database, Transaction
+from hotplate.store.software import delete_config
 
 
 class StoredConfigs:
-    """One project's software configs. Those of stacks that use no cloud belong to every project."""
+    """One project's software configs, as its stacks use them."""
 
     def __init__(self, database: Database, project_id: str, clock: Clock) -> None:
         self._database, self._project_id, self._clock = database, project_id, clock
@@ -33,12 +34,11 @@ class StoredConfigs:
         return self._database.sealer.open(sealed) if sealed else None
 
     async def delete(self, config_id: str) -> None:
-        statement = delete(tables.software_configs).where(self._is(config_id))
-        await self._database.write(lambda tx: tx.connection.execute(statement).close())
+        await self._database.write(lambda tx: delete_config(tx, self._project_id, config_id))
 
     def _is(self, config_id: str) -> ColumnElement[bool]:
         table = tables.software_configs
-        return and_(table.c.id == config_id, table.c.project_id.in_([self._project_id, ""]))
+        return and_(table.c.id == config_id, table.c.project_id == self._project_id)
 
 
 def add_signal(tx: Transaction, instance_id: str, body: Any, now: float) -> bool:
