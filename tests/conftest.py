@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
@@ -33,3 +35,14 @@ def shell(tmp_path):
     shell = Shell(tmp_path)
     yield shell
     shell.close()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts a server (support/server.py), on the `shell` fixture's home unless given another."""
+    from tests.support.server import Served
+
+    with contextlib.ExitStack() as started:
+        yield lambda home=tmp_path / "home", **options: started.enter_context(
+            contextlib.closing(Served(home, **options))
+        )

@@ -6,7 +6,6 @@ import contextlib
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from hotplate.problems import BadInput, HotplateError, Problem
@@ -22,10 +21,6 @@ _WIDEST_SOURCE_LINE = 160
 def printable(text: str) -> str:
     """Text from templates and clouds must not be able to drive the terminal."""
     return text.translate(_CONTROLS).encode(errors="backslashreplace").decode()
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
@@ -55,24 +50,13 @@ class Output:
             print(printable(text), file=sys.stderr, flush=True)
 
     def refuse(self, error: HotplateError, exit_code: int) -> int:
+        from hotplate.service.documents import problem_document  # Not needed for --help.
+
         problems = error.problems if isinstance(error, BadInput) else [Problem(str(error))]
         for problem in problems:
             self.say(problem)
         self.result({"error": str(error), "problems": list(map(problem_document, problems))}, ())
         return exit_code
-
-
-def problem_document(problem: Problem) -> dict[str, Any]:
-    at = problem.position
-    return {
-        "severity": problem.severity,
-        "message": problem.message,
-        "file": at and at.file,
-        "line": at and at.line,
-        "column": at and at.column,
-        "source_line": problem.source_line,
-        "suggestion": problem.suggestion,
-    }
 
 
 def _problem_lines(problem: Problem) -> list[str]:

@@ -7,26 +7,28 @@ import logging
 import os
 import signal
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from typing import TypeVar
 
 from hotplate.cli.output import INTERRUPTED, Output
-from hotplate.service.local import open_stacks
-from hotplate.service.stacks import Stacks
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+T = TypeVar("T")
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def run(output: Output, command: Callable[[Stacks], Awaitable[int]]) -> int:
+def run(opening: AbstractAsyncContextManager[T], command: Callable[[T], Awaitable[int]]) -> int:
     async def main() -> int:
         loop = asyncio.get_running_loop()
-        async with open_stacks(os.environ, output.say) as stacks:
-            task = asyncio.ensure_future(command(stacks))
+        async with opening as opened:
+            task = asyncio.ensure_future(command(opened))
 
             def stop() -> None:
                 if task.cancelling():
                     os._exit(INTERRUPTED)  # As safe as a crash, which is always safe.
                 task.cancel()
 
-            for number in _SIGNALS:
+            for number in STOP_SIGNALS:
                 loop.add_signal_handler(number, stop)
             return await task
 
@@ -41,12 +43,12 @@ def run(output: Output, command: Callable[[Stacks], Awaitable[int]]) -> int:
 
 def ask(question: str, output: Output) -> bool:
     """Ask on the terminal. The loop stands still meanwhile, so signals get their usual meaning."""
-    handlers = [signal.signal(number, signal.default_int_handler) for number in _SIGNALS]
+    handlers = [signal.signal(number, signal.default_int_handler) for number in STOP_SIGNALS]
     try:
         output.say(f"{question} [y/N]")
         return input().strip().lower() in ("y", "yes")
     except (EOFError, KeyboardInterrupt):
         return False
     finally:
-        for number, handler in zip(_SIGNALS, handlers, strict=True):
+        for number, handler in zip(STOP_SIGNALS, handlers, strict=True):
             signal.signal(number, handler)

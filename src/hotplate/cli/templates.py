@@ -7,11 +7,12 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from hotplate.cli.output import BAD_INPUT, OK, Output, problem_document, table
-from hotplate.engine.catalog import Catalog
+from hotplate.cli import session
+from hotplate.cli.backend import Reference, Target
+from hotplate.cli.output import BAD_INPUT, OK, Output, table
 from hotplate.problems import BadInput
 from hotplate.service import validation
-from hotplate.service.type_reference import describe_type
+from hotplate.service.documents import problem_from
 from hotplate.template import Sources
 
 _WIDTH = 100
@@ -28,30 +29,31 @@ def read(template: str, environments: Sequence[str], assignments: Sequence[str])
     return validation.read_sources(template, environments, parameters)
 
 
-def validate(output: Output, sources: Sources) -> int:
-    problems = validation.validate(sources, Catalog())
-    for problem in problems:
-        output.say(problem)
-    errors = sum(problem.severity == "error" for problem in problems)
-    verdict = f"has {errors} error{'s' * (errors > 1)}" if errors else "is valid"
-    document = {"valid": not errors, "problems": list(map(problem_document, problems))}
-    output.result(document, [f"{sources.template} {verdict}."])
-    return BAD_INPUT if errors else OK
+def validate(output: Output, target: Target, sources: Sources) -> int:
+    async def command(reference: Reference) -> int:
+        verdict = await reference.validate(sources)
+        for problem in verdict["problems"]:
+            output.say(problem_from(problem))
+        errors = sum(problem["severity"] == "error" for problem in verdict["problems"])
+        words = f"has {errors} error{'s' * (errors > 1)}" if errors else "is valid"
+        output.result(verdict, [f"{sources.template} {words}."])
+        return BAD_INPUT if errors else OK
+
+    return session.run(target.reference(output.say), command)
 
 
-def describe_types(output: Output, name: str | None) -> int:
-    catalog = Catalog()
-    if name is not None:
-        described = describe_type(catalog, name)
-        output.result(described, _type_lines(described))
+def describe_types(output: Output, target: Target, name: str | None) -> int:
+    async def command(reference: Reference) -> int:
+        if name is not None:
+            described = await reference.type_named(name)
+            output.result(described, _type_lines(described))
+        else:
+            listed = await reference.types()
+            rows = [(one["resource_type"], one["description"]) for one in listed["resource_types"]]
+            output.result(listed, table(rows))
         return OK
-    summaries = {
-        name: describe_type(catalog, name)["description"].partition("\n")[0]
-        for name in catalog.names()
-    }
-    listed = [{"resource_type": name, "description": text} for name, text in summaries.items()]
-    output.result({"resource_types": listed}, table(list(summaries.items())))
-    return OK
+
+    return session.run(target.reference(output.say), command)
 
 
 def _type_lines(described: Mapping[str, Any]) -> Iterator[str]:

@@ -65,11 +65,11 @@ class Home:
                     f"The store in {self.path} is encrypted, but HOTPLATE_SECRET_KEY is not set "
                     f"and there is no {key_file.name} beside it."
                 )
-            _write_durably(key_file, secrets.token_urlsafe(48) + "\n")
+            write_durably(key_file, secrets.token_urlsafe(48) + "\n")
         return key_file.read_text().strip()
 
 
-def _write_durably(path: Path, text: str) -> None:
+def write_durably(path: Path, text: str) -> None:
     """A crash must not leave a store whose key never reached the disk."""
     draft = path.with_suffix(".new")
     draft.touch(mode=0o600)

@@ -10,36 +10,42 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from hotplate.dispatch.local import LocalDispatch
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.run import Limits, Runtime
-from hotplate.problems import BadInput, Problem
+from hotplate.problems import Problem
 from hotplate.service.clouds import Clouds, connector
 from hotplate.service.home import Home
+from hotplate.service.settings import whole_number_in
 from hotplate.service.stacks import Stacks
 from hotplate.store.database import ThreadExecutor
+
+
+@contextlib.asynccontextmanager
+async def open_runtime(
+    home: Home, environ: Mapping[str, str], catalog: Catalog
+) -> AsyncIterator[Runtime]:
+    limits = _limits(environ)
+    database = home.open_store(ThreadExecutor())
+    async with contextlib.AsyncExitStack() as closing:
+        closing.push_async_callback(database.close)
+        yield Runtime(database, catalog, time.time, random.SystemRandom(), limits)
 
 
 @contextlib.asynccontextmanager
 async def open_stacks(
     environ: Mapping[str, str], notify: Callable[[Problem | str], None]
 ) -> AsyncIterator[Stacks]:
-    home, limits = Home.from_environment(environ), _limits(environ)
+    home = Home.from_environment(environ)
     async with contextlib.AsyncExitStack() as closing:
-        database = home.open_store(ThreadExecutor())
-        closing.push_async_callback(database.close)
-        runtime = Runtime(database, Catalog(), time.time, random.SystemRandom(), limits)
+        runtime = await closing.enter_async_context(open_runtime(home, environ, Catalog()))
         clouds = Clouds(connector(runtime, home.sandbox), environ, notify)
         closing.push_async_callback(clouds.close)
         yield Stacks(runtime, LocalDispatch(runtime, home.locks), clouds, notify)
 
 
 def _limits(environ: Mapping[str, str]) -> Limits:
-    def whole_number(variable: str, default: float) -> int:
-        text = environ.get(variable) or str(int(default))
-        if not text.isdecimal() or int(text) < 1:
-            raise BadInput(f"{variable} must be a whole number above 0. It is {text!r}.")
-        return int(text)
-
     usual = Limits()
     return Limits(
-        calls_per_service=whole_number("HOTPLATE_CALLS_PER_SERVICE", usual.calls_per_service),
-        settle_s=whole_number("HOTPLATE_SETTLE_SECONDS", usual.settle_s),
+        calls_per_service=whole_number_in(
+            environ, "HOTPLATE_CALLS_PER_SERVICE", usual.calls_per_service
+        ),
+        settle_s=whole_number_in(environ, "HOTPLATE_SETTLE_SECONDS", int(usual.settle_s)),
     )

@@ -1,0 +1,1 @@
+"""Hotplate's own routes, which its command line uses."""

@@ -1,0 +1,115 @@
+"""What commands are written against, so that each works the same here and on a server."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from hotplate.problems import BadInput, Problem
+from hotplate.service.documents import (
+    Accepted,
+    Consent,
+    EventList,
+    OperationDocument,
+    StackDocument,
+    StackList,
+    TypeList,
+    Verdict,
+)
+
+if TYPE_CHECKING:
+    from hotplate.template import Sources
+
+Notify = Callable[[Problem | str], None]
+
+
+class Reference(Protocol):
+    async def validate(self, sources: Sources) -> Verdict: ...
+
+    async def types(self) -> TypeList: ...
+
+    async def type_named(self, name: str) -> dict[str, Any]: ...
+
+
+class Backend(Protocol):
+    """A stack is given by its name or its id."""
+
+    @property
+    def poll_s(self) -> float:
+        """How often it is fair to ask for news."""
+
+    async def stacks(self) -> StackList: ...
+
+    async def stack(self, name: str, *, or_deleted: bool = False) -> StackDocument: ...
+
+    async def events(self, name: str, after: int = 0) -> EventList: ...
+
+    async def operation(self, name: str, number: int) -> OperationDocument: ...
+
+    async def up(self, name: str, sources: Sources, consent: Consent, timeout_s: float) -> Accepted:
+        """Ask for a stack to be created or updated."""
+
+    async def down(self, name: str, consent: Consent, timeout_s: float) -> Accepted: ...
+
+    async def resume(self, name: str) -> Accepted:
+        """Return the stack's latest operation, ready to be seen through if it has not ended."""
+
+    async def see_through(self, operation: OperationDocument) -> None:
+        """Return when an operation that was accepted above has ended."""
+
+    async def signal(self, name: str, path: str, data: Any) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A server, or else this machine's home. Each side is slow to import, so only one is."""
+
+    url: str | None
+    cloud_name: str | None = None
+
+    @classmethod
+    def chosen(cls, url: str | None, cloud_name: str | None = None) -> Target:
+        origin = "--url" if url else "HOTPLATE_URL"
+        url = url or os.environ.get("HOTPLATE_URL")
+        if not url:
+            return cls(None, cloud_name)
+        from hotplate.service.settings import ROOT_URL_FORM, is_root_url
+
+        if not is_root_url(url):
+            raise BadInput(f"{origin} must be {ROOT_URL_FORM}.")
+        if cloud_name is not None:
+            raise BadInput(
+                f"--cloud cannot go with {origin}: a server deploys to its own cloud. "
+                "To choose the credentials for a server that wants Keystone's, set OS_CLOUD."
+            )
+        return cls(url.rstrip("/"))
+
+    @contextlib.asynccontextmanager
+    async def backend(self, notify: Notify) -> AsyncIterator[Backend]:
+        if self.url:
+            from hotplate.cli.remote import open_remote
+
+            async with open_remote(self.url, os.environ, notify) as remote:
+                yield remote
+        else:
+            from hotplate.cli.local import LocalBackend
+            from hotplate.service.local import open_stacks
+
+            async with open_stacks(os.environ, notify) as stacks:
+                yield LocalBackend(stacks, self.cloud_name)
+
+    @contextlib.asynccontextmanager
+    async def reference(self, notify: Notify) -> AsyncIterator[Reference]:
+        if self.url:
+            from hotplate.cli.remote import open_remote
+
+            async with open_remote(self.url, os.environ, notify) as remote:
+                yield remote
+        else:
+            from hotplate.engine.catalog import Catalog
+            from hotplate.service.reference import CatalogReference
+
+            yield CatalogReference(Catalog())

@@ -1,0 +1,62 @@
+"""Running a server until a signal stops it."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from hotplate.cli.output import INTERRUPTED, OK
+from hotplate.cli.session import STOP_SIGNALS
+from hotplate.service.settings import Settings, misspelt_variables, read_settings
+
+_log = logging.getLogger("hotplate.serve")
+
+
+def serve(flags: Mapping[str, Any], config_file: str | None) -> int:
+    asyncio.run(_serve(read_settings(flags, os.environ, config_file)))
+    return OK
+
+
+async def _serve(settings: Settings) -> None:
+    stopping = asyncio.Event()
+
+    def stop() -> None:
+        if stopping.is_set():
+            os._exit(INTERRUPTED)  # As safe as a crash, which is always safe.
+        stopping.set()
+
+    for number in STOP_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+
+    # These take a second, and a stop that is asked for meanwhile must be a clean one too.
+    from hotplate.api import logs
+    from hotplate.api.serving import serving
+
+    logs.configure(settings.log_level)
+    for warning in misspelt_variables(os.environ):
+        _log.warning("%s", warning)
+    async with serving(settings, os.environ) as app:
+        server = app.state.server
+        _announce(server.settings, server.authenticator.advice)
+        await stopping.wait()
+        _log.info("Stopping.", extra={"operations_running": server.dispatch.busy})
+    _log.info("Stopped. The next start carries on with what is unfinished.")
+
+
+def _announce(settings: Settings, advice: Sequence[str]) -> None:
+    facts = {
+        "url": settings.listening_url,
+        "public_url": settings.root_url,
+        "auth": settings.auth,
+        "cloud": settings.cloud,
+    }
+    _log.info("Listening on %s.", settings.listening_url, extra=facts)
+    for line in advice:
+        _log.info("%s", line)
+    if settings.root_url is None:
+        _log.info("Links will use each request's Host header. Behind a proxy, set --public-url.")
+    if settings.auth == "none" and not settings.is_loopback:
+        _log.warning("Anyone who can reach this port can use the server's cloud credentials.")

@@ -1,0 +1,33 @@
+"""What a catalog says of types and of templates, as documents. It needs no store and no cloud."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Any
+
+from hotplate.engine.catalog import Catalog
+from hotplate.service import validation
+from hotplate.service.documents import TypeList, TypeSummary, Verdict, problem_document
+from hotplate.service.type_reference import describe_type
+from hotplate.template import Sources
+
+
+class CatalogReference:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    async def validate(self, sources: Sources) -> Verdict:
+        # A large template takes long, and a server must go on answering meanwhile.
+        problems = await asyncio.to_thread(validation.validate, sources, self._catalog)
+        valid = not validation.has_errors(problems)
+        return {"valid": valid, "problems": list(map(problem_document, problems))}
+
+    async def types(self) -> TypeList:
+        return {"resource_types": [self._summary(name) for name in self._catalog.names()]}
+
+    async def type_named(self, name: str) -> dict[str, Any]:
+        return describe_type(self._catalog, name)
+
+    def _summary(self, name: str) -> TypeSummary:
+        description = describe_type(self._catalog, name)["description"]
+        return {"resource_type": name, "description": description.partition("\n")[0]}

@@ -1,0 +1,147 @@
+"""Stacks as documents. The command line and the server share this, and so say the same."""
+
+from __future__ import annotations
+
+from hotplate.problems import NotFound
+from hotplate.records import Event, Operation, Stack
+from hotplate.service.documents import (
+    Accepted,
+    Consent,
+    EventDocument,
+    EventList,
+    Loss,
+    OperationDocument,
+    ResourceDocument,
+    StackDocument,
+    StackList,
+    StackSummary,
+    Waiting,
+    timestamp,
+)
+from hotplate.service.stacks import Approve, Stacks, Ticket
+from hotplate.service.views import ResourceView, StackView
+from hotplate.store import queries
+
+
+class Reports:
+    """Each method finds its stack by name or id, among those that the tenant sees."""
+
+    def __init__(self, stacks: Stacks) -> None:
+        self._stacks = stacks
+
+    async def stacks(self) -> StackList:
+        return {"stacks": [self._summary(view) for view in await self._stacks.views()]}
+
+    async def stack(self, name: str, *, or_deleted: bool = False) -> StackDocument:
+        root = await self._stacks.root(name, or_deleted=or_deleted)
+        view = await self._stacks.view(root.id)
+        stack, now = view.stack, self._stacks.runtime.clock()
+        return {
+            **self._summary(view),
+            "location": str(view.root.binding) if view.root.binding else None,
+            "description": stack.summary.description,
+            "parameters": {key: value.masked for key, value in stack.summary.parameters.items()},
+            # As in Heat, an output reveals what its author chose to put in it.
+            "outputs": {key: output.value.data for key, output in stack.outputs.items()},
+            "output_errors": {key: o.error for key, o in stack.outputs.items() if o.error},
+            "resources": [_resource(resource, now) for resource in view.resources],
+        }
+
+    async def events(self, name: str, after: int = 0) -> EventList:
+        root = await self._stacks.root(name, or_deleted=True)
+        events = await self._stacks.events(root.id, after)
+        return {"stack_name": root.name, "events": list(map(_event, events))}
+
+    async def operation(self, name: str, number: int) -> OperationDocument:
+        root = await self._stacks.root(name, or_deleted=True)
+        if not 1 <= number <= root.generation:
+            raise NotFound("operation", str(number))
+        operation = await self._stacks.runtime.database.read(
+            lambda tx: queries.operation(tx, root.id, number)
+        )
+        return _operation(operation, root.name)
+
+    async def accepted(self, ticket: Ticket) -> Accepted:
+        root = await self._stacks.root(ticket.operation.root_id, or_deleted=True)
+        events = await self._stacks.events(root.id)
+        return {
+            "operation": _operation(ticket.operation, root.name),
+            "after_event": max((e.number for e in events if e.time < ticket.issued_at), default=0),
+        }
+
+    def _summary(self, view: StackView) -> StackSummary:
+        stack, binding = view.stack, view.root.binding
+        return {
+            "id": stack.id,
+            "stack_name": stack.name,
+            "stack_status": _status(stack),
+            "stack_status_reason": stack.reason,
+            "interrupted": self._stacks.is_interrupted(view),
+            "owner": view.root.project_id or None,
+            "cloud": binding.cloud if binding else None,
+            "region": binding.region if binding else None,
+            "project_id": binding.project_id if binding else None,
+            "creation_time": timestamp(stack.created_at),
+            "updated_time": timestamp(stack.updated_at),
+        }
+
+
+def asking(consent: Consent) -> Approve:
+    """Show only the steps that destroy something."""
+    return lambda steps: consent(
+        [
+            Loss(
+                id=step.destroys,
+                path=step.path,
+                resource_type=step.type,
+                verb=str(step.verb),
+                certain=step.certain,
+                cause=step.cause,
+            )
+            for step in steps
+            if step.destroys
+        ]
+    )
+
+
+def _status(item: Stack | Operation | Event | ResourceView) -> str:
+    return f"{item.action}_{item.status}"
+
+
+def _resource(resource: ResourceView, now: float) -> ResourceDocument:
+    waiting: Waiting | None = None
+    if wait := resource.wait:
+        since, seconds = timestamp(wait.since), max(0, round(now - wait.since))
+        waiting = {"for": wait.what, "since": since, "seconds": seconds, "seen": wait.seen}
+    return {
+        "path": resource.path,
+        "resource_type": resource.type,
+        "resource_status": _status(resource),
+        "resource_status_reason": resource.reason,
+        "physical_resource_id": resource.physical_id,
+        "metadata": resource.metadata or {},
+        "waiting": waiting,
+        "behind": list(resource.behind),
+    }
+
+
+def _event(event: Event) -> EventDocument:
+    return {
+        "number": event.number,
+        "event_time": timestamp(event.time),
+        "path": event.label,
+        "resource_type": event.type or None,
+        "resource_status": _status(event),
+        "resource_status_reason": event.reason,
+        "physical_resource_id": event.physical_id,
+    }
+
+
+def _operation(operation: Operation, stack_name: str) -> OperationDocument:
+    return {
+        "stack_id": operation.root_id,
+        "stack_name": stack_name,
+        "number": operation.generation,
+        "status": _status(operation),
+        "reason": operation.reason,
+    }
