@@ -1,0 +1,58 @@
+"""Reading the document that abandoning a stack gave, whether Heat wrote it or Hotplate."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Any
+
+from hotplate.api.bodies import decode
+from hotplate.api.calls import Call
+from hotplate.api.errors import ApiError, bad_request
+from hotplate.api.heat.stack_requests import Body, sources_in
+from hotplate.problems import NotSupported
+from hotplate.template import Sources
+from hotplate.template.reader import parse
+from hotplate.values import MASK, leaves
+
+_KEY = "adopt_stack_data"
+
+
+async def read(call: Call, body: Body) -> tuple[Sources, dict[str, Any]]:
+    """Return the new stack's sources, in which the body overrides the data, and its resources."""
+    if not call.server.settings.enable_adopt:
+        raise NotSupported("Stack Adopt is not supported. The operator has not enabled it.")
+    data = await asyncio.to_thread(_parsed, body[_KEY])
+    resources = data.get("resources")
+    if not isinstance(resources, dict) or not all(isinstance(r, dict) for r in resources.values()):
+        raise _invalid("its 'resources' must be a map of maps")
+    if MASK in leaves([data.get("environment"), data.get("template"), _ids_and_data(resources)]):
+        raise _invalid("its secrets are masked, as in an export. Use what abandon returned")
+
+    saved = {key: data[key] for key in ("template", "files", "environment") if data.get(key)}
+    template = {key: body[key] for key in ("template", "template_url") if key in body}
+    if "template" in saved:
+        body = {key: given for key, given in body.items() if key not in template}
+    else:
+        saved |= template
+    return await sources_in(call, body, await sources_in(call, saved)), resources
+
+
+def _parsed(given: object) -> dict[str, Any]:
+    if isinstance(given, str) and given.lstrip().startswith('{"'):
+        given = decode(given, "Invalid adopt data: it")
+    elif isinstance(given, str):
+        document = parse(_KEY, given)
+        if document.problems:
+            raise bad_request(f"Invalid adopt data: {document.problems[0]}")
+        given = document.root.plain() if document.root else None
+    if not isinstance(given, dict):
+        raise _invalid("it must be a map, in JSON or YAML")
+    return given
+
+
+def _ids_and_data(resources: dict[str, Any]) -> list[Any]:
+    return [[r.get("resource_id"), r.get("resource_data")] for r in resources.values()]
+
+
+def _invalid(cause: str) -> ApiError:
+    return bad_request(f"Invalid adopt data: {cause}.")

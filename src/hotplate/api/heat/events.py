@@ -1,0 +1,94 @@
+"""Events. Clients wait for an operation by polling them with a marker."""
+
+from __future__ import annotations
+
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request, Response
+
+from hotplate.api.bodies import reply
+from hotplate.api.calls import Call, Reading
+from hotplate.api.errors import ApiError
+from hotplate.api.heat.formats import link, resource_reason, time_text
+from hotplate.api.heat.lookup import STACK, stack_at, stack_url
+from hotplate.api.heat.query import Query
+from hotplate.records import Event, Root
+from hotplate.service.listing import EventFilter, EventKey, Listing
+
+router = APIRouter(tags=["events"])
+
+_SORT_KEYS: dict[str, EventKey] = {"event_time": "time", "resource_type": "type"}
+_STACK_TYPE = "OS::Heat::Stack"
+
+
+@router.get(f"{STACK}/events")
+async def list_events(call: Reading, request: Request, stack_name: str, stack_id: str) -> Response:
+    root, query = await stack_at(call, stack_name, stack_id, or_deleted=True), Query(request)
+    return reply({"events": await _listed(call, root, query, query.all("resource_name"))})
+
+
+@router.get(f"{STACK}/resources/{{resource_name}}/events")
+async def list_resource_events(
+    call: Reading, request: Request, stack_name: str, stack_id: str, resource_name: str
+) -> Response:
+    root = await stack_at(call, stack_name, stack_id, or_deleted=True)
+    events = await _listed(call, root, Query(request), (resource_name,))
+    if not events:
+        raise ApiError(404, "HTTPNotFound", f"No events found for resource {resource_name}")
+    return reply({"events": events})
+
+
+@router.get(f"{STACK}/resources/{{resource_name}}/events/{{event_id}}")
+async def show_event(
+    call: Reading, stack_name: str, stack_id: str, resource_name: str, event_id: str
+) -> Response:
+    root = await stack_at(call, stack_name, stack_id, or_deleted=True)
+    event, properties = await Listing(call.stacks).event(root, event_id) or (None, {})
+    if event is None or event.part or (event.path or root.name) != resource_name:
+        raise ApiError(404, "HTTPNotFound", f"No event {event_id} found")
+    document = _document(root, stack_url(call, root.name, root.id), event)
+    document |= {"resource_type": event.type or _STACK_TYPE, "resource_properties": properties}
+    return reply({"event": document})
+
+
+async def _listed(
+    call: Call, root: Root, query: Query, names: tuple[str, ...]
+) -> list[dict[str, Any]]:
+    types = query.all("resource_type")
+    wanted = EventFilter(
+        paths=_with_stacks_own(names, root.name),
+        types=_with_stacks_own(types, _STACK_TYPE),
+        states=query.states(("resource_action",), ("resource_status",)),
+    )
+    depth, url = query.whole_number("nested_depth"), stack_url(call, root.name, root.id)
+    events = await Listing(call.stacks).events(root, wanted, query.paging(_SORT_KEYS))
+    documents = [_document(root, url, event) for event in events]
+    if depth:  # Without this link, heatclient would walk the tree by itself.
+        for document in documents:
+            document["links"].append(link("root_stack", url))
+    return documents
+
+
+def _with_stacks_own(values: tuple[str, ...], shown_as: str) -> tuple[str, ...]:
+    """A stack's own events are stored with no path and no type, but are shown with both."""
+    return (*values, "") if shown_as in values else values
+
+
+def _document(root: Root, url: str, event: Event) -> dict[str, Any]:
+    name, event_id = event.path or root.name, event.id
+    resource_url = f"{url}/resources/{quote(name, safe='')}"
+    return {
+        "id": event_id,
+        "links": [
+            link("self", f"{resource_url}/events/{event_id}"),
+            link("resource", resource_url),
+            link("stack", url),
+        ],
+        "event_time": time_text(event.time),
+        "resource_name": name,
+        "logical_resource_id": name,
+        "physical_resource_id": event.physical_id,
+        "resource_status": f"{event.action}_{event.status}",
+        "resource_status_reason": resource_reason(event.action, event.reason),
+    }

@@ -1,0 +1,34 @@
+"""The small parts that Heat's documents share."""
+
+from __future__ import annotations
+
+import time
+from http import HTTPStatus
+
+from fastapi import Response
+
+from hotplate.api.bodies import reply
+from hotplate.records import Action
+from hotplate.values import MASK
+
+
+def time_text(seconds: float | None) -> str | None:
+    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def link(rel: str, href: str) -> dict[str, str]:
+    return {"href": href, "rel": rel}
+
+
+def resource_reason(action: Action, reason: str) -> str:
+    return reason or ("" if action is Action.INIT else "state changed")
+
+
+def metadata_map(metadata: object) -> object:
+    """Clients take metadata for a map, so it stays one when it is absent or masked whole."""
+    return {MASK: MASK} if metadata == MASK else metadata or {}
+
+
+def accepted() -> Response:
+    document = {"code": "202 Accepted", "title": "Accepted", "message": "The work has begun."}
+    return reply(document, HTTPStatus.ACCEPTED)

@@ -1,0 +1,78 @@
+"""Looking through stacks and their events, a page at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from hotplate.records import Event, Root, Snapshot, Stack, Tenant
+from hotplate.service.stacks import Stacks
+from hotplate.store import listing, queries, revisions
+from hotplate.store.database import Transaction
+from hotplate.store.listing import (
+    Entry,
+    EventFilter,
+    EventKey,
+    Paging,
+    StackFilter,
+    StackKey,
+    States,
+)
+from hotplate.template import Sources
+
+T = TypeVar("T")
+
+__all__ = [
+    "Entry",
+    "EventFilter",
+    "EventKey",
+    "Listing",
+    "Paging",
+    "StackFilter",
+    "StackKey",
+    "States",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    stacks: Stacks
+    all_projects: bool = False  # Whoever sets it has checked the caller's right.
+
+    async def entries(self, wanted: StackFilter, paging: Paging[StackKey]) -> list[Entry]:
+        return await self._read(lambda tx: listing.stacks(tx, self._tenant, wanted, paging))
+
+    async def count(self, wanted: StackFilter) -> int:
+        return await self._read(lambda tx: listing.count_stacks(tx, self._tenant, wanted))
+
+    async def stack(self, root: Root) -> Stack:
+        """Return a stack without its resources, which is all that polling needs."""
+        return await self._read(lambda tx: queries.stack(tx, root.id))
+
+    async def events(
+        self, root: Root, wanted: EventFilter, paging: Paging[EventKey]
+    ) -> list[Event]:
+        """Return events, but for those of helper objects."""
+        return await self._read(lambda tx: listing.events(tx, root.id, wanted, paging))
+
+    async def event(self, root: Root, event_id: str) -> tuple[Event, dict[str, Any]] | None:
+        """Return an event with the properties that applied, masked."""
+
+        def read(tx: Transaction) -> tuple[Event, dict[str, Any]] | None:
+            event = listing.event(tx, root.id, event_id)
+            return (event, queries.event_properties(tx, event)) if event else None
+
+        return await self._read(read)
+
+    async def sources_of(self, snapshot: Snapshot) -> Sources:
+        """Return what a snapshot would restore. It is not masked."""
+        return await self._read(lambda tx: revisions.get(tx, snapshot.revision_id))
+
+    @property
+    def _tenant(self) -> Tenant:
+        tenant = self.stacks.tenant  # Keystone's administrator reaches every project already.
+        return Tenant() if self.all_projects and not tenant.is_admin else tenant
+
+    async def _read(self, work: Callable[[Transaction], T]) -> T:
+        return await self.stacks.runtime.database.read(work)
