@@ -35,7 +35,7 @@ def _add_project(world: World, name: str) -> Doc:
 
 
 def _add_user(world: World, name: str, password: str) -> Doc:
-    user = _entry(world, USERS, name) | {"password_expires_at": None, "_roles": {}}
+    user: Doc = _entry(world, USERS, name) | {"password_expires_at": None, "_roles": {}}
     return world.store.put(USERS, user | {"_password": password, "_key": world.new_hex()})
 
 
