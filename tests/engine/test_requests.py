@@ -1,6 +1,5 @@
 """Several processes on one stack: preemption, following, fencing and credentials."""
 
-import asyncio
 
 import pytest
 
@@ -10,20 +9,8 @@ from hotplate.sdk import Attribute, LocalType, Observation, Properties
 from hotplate.store import queries, shared
 from hotplate.store.errors import Fenced
 from tests.support.process import Crashed
-from tests.support.project import sources_of
 from tests.support.templates import attr, net, probe, stack
-
-
-def later(seconds, command):
-    async def delayed(process):
-        await asyncio.sleep(seconds)
-        return await command(process)
-
-    return delayed
-
-
-def up(project, template, **options):
-    return lambda process: project.up_in(process, sources_of(template), **options)
+from tests.support.together import later, up
 
 
 def test_delete_preempts_a_create_that_would_never_end(project):

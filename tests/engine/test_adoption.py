@@ -1,0 +1,95 @@
+"""Abandoning a stack's objects, and adopting them."""
+
+import contextlib
+
+import pytest
+
+from hotplate.problems import BadInput
+from hotplate.service.abandoning import export
+from tests.support.process import Crashed
+from tests.support.templates import attr, net, probe, ref, resource, stack
+
+TEMPLATE = stack(
+    {"password": attr("word", "value")},
+    n=net(),
+    sub=resource("Neutron::Subnet", network=ref("n"), cidr="10.1.0.0/24"),
+    word=resource("Heat::RandomString"),
+)
+
+
+def test_an_adopted_stack_is_the_abandoned_one_with_no_cloud_write(project):
+    before = project.up(TEMPLATE)
+    made, writes = project.leftovers(), len([call for call in project.calls if call.is_write])
+    data = project.abandon()
+    assert project.view().stack.deleted_at
+
+    after = project.adopt(TEMPLATE, data)
+    assert set(after.statuses.values()) == {"ADOPT_COMPLETE"}
+    assert (after.ids, after.outputs) == (before.ids, before.outputs)
+    assert project.up(TEMPLATE).steps == []
+    assert project.leftovers() == made
+    assert len([call for call in project.calls if call.is_write]) == writes
+
+
+def test_an_adoption_survives_a_crash_at_every_commit(project):
+    before = project.up(TEMPLATE)
+    for commit in range(2, 100):
+        data = project.abandon()
+        project.crash_at_commit = project.commits + commit
+        with contextlib.suppress(Crashed):
+            project.adopt(TEMPLATE, data)
+            break
+        project.crash_at_commit = None
+        after = project.resume()
+        assert (after.ids, after.outputs, after.writes) == (before.ids, before.outputs, [])
+    assert 5 < commit < 99
+
+
+def test_deleting_a_stack_whose_adoption_failed_deletes_nothing(project):
+    project.up(TEMPLATE)
+    made, data = project.leftovers(), project.abandon()
+    wrong = {**data, "sub": {**data["sub"], "resource_id": "no-such-subnet"}}
+    assert "no-such-subnet" in project.adopt(TEMPLATE, wrong, fails=True).reason
+    assert project.down().writes == []
+    assert project.leftovers() == made
+    project.adopt(TEMPLATE, data)
+
+
+def test_one_object_cannot_be_adopted_twice(project):
+    project.up(stack(a=net()))
+    data = project.abandon()
+    twice = project.adopt(stack(a=net(), b=net(after=["a"])), {**data, "b": data["a"]}, fails=True)
+    assert "two resources" in twice.reason
+    project.up(stack(a=net()))
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        (None, "Resource ID was not provided"),
+        ("text", "Resource ID was not provided"),
+        ({"resource_id": 7}, "must be a string"),
+        ({"resource_id": "x", "type": "OS::Nova::Server"}, "OS::Nova::Server there"),
+        ({"resource_id": "x", "hotplate_parts": {"k": []}}, "map of strings"),
+        ({"resource_id": "x", "resource_data": {"value": "******"}}, "masked"),
+    ],
+)
+def test_bad_data_is_refused_before_there_is_a_stack(project, entry, cause):
+    with pytest.raises(BadInput, match=cause):
+        project.adopt(stack(n=net()), {"n": entry} if entry else {})
+    assert project.run(lambda process: process.stacks.views()) == []
+
+
+def test_an_export_masks_what_abandoning_reveals(project):
+    password = project.up(TEMPLATE).outputs["password"]
+    assert password not in repr(project.with_root(export))
+    data = project.abandon()
+    assert data["word"]["resource_data"] == {"value": password}
+    project.adopt(TEMPLATE, data)
+
+
+def test_objects_beyond_the_resources_own_are_listed(project):
+    before = project.up(stack(a=probe()))
+    changed = stack(a=probe(update_replace_value="2"), bad=probe(fail=True, after=["a"]))
+    project.up(changed, fails=True)
+    assert before.ids["a"] in [one["id"] for one in project.with_root(export).leftovers]
