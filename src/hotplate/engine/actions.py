@@ -71,25 +71,34 @@ async def check(run: Run, wanted: Iterable[str]) -> list[Failure]:
 
 async def act(run: Run, instance: Instance, action: Action, step: Step) -> None:
     """Take one action's step on an instance, unless this operation has done so already."""
-    if instance.acted_in == run.generation:
-        return
+    if instance.acted_in != run.generation:
+        await attempt(run, instance, action, step)
+        complete(run, instance, action)
+
+
+async def attempt(run: Run, instance: Instance, action: Action, step: Step) -> None:
     books = run.books
     with books.failing(instance, action):
-        # The action's status is about to hide a failure, which the next update must not miss.
-        instance.doubted |= instance.status is Status.FAILED
-        books.mark(instance, action, Status.IN_PROGRESS)
+        if (instance.action, instance.status) != (action, Status.IN_PROGRESS):
+            # The action's status is about to hide a failure, which the next update must not miss.
+            instance.doubted |= instance.status is Status.FAILED
+            books.mark(instance, action, Status.IN_PROGRESS)
         if run.catalog[instance.type].has_effect:
             await books.commit()
         await persist(
             run, instance, lambda: step(resource_for(run, instance)), through_conflicts=True
         )
+    books.save(instance)
+
+
+def complete(run: Run, instance: Instance, action: Action) -> None:
     instance.acted_in, instance.snapshotted = run.generation, False
     if not instance.unsettled:
         instance.writes_sent_at = {}
     if instance.unhealthy:
-        books.mark(instance, Action.CHECK, Status.FAILED, "It is still marked unhealthy.")
+        run.books.mark(instance, Action.CHECK, Status.FAILED, "It is still marked unhealthy.")
     else:
-        books.mark(instance, action, Status.COMPLETE)
+        run.books.mark(instance, action, Status.COMPLETE)
 
 
 async def _at_rest(resource: ResourceType[Any]) -> Observation:

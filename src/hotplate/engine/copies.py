@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from typing import Any
 
 from hotplate.engine import actions, creation
@@ -59,16 +58,33 @@ async def put_back(run: Run, snapshot: Snapshot) -> list[Failure]:
         is_same = not instance.part and saved.get("type") == instance.written_type
         return saved["copy_id"] if is_same else None
 
-    async def restore_one(instance: Instance) -> None:
-        source = copy_id(instance)
-        await actions.act(run, instance, Action.RESTORE, lambda one: one.restore(source))
+    async def attempt(instance: Instance, step: actions.Step) -> None:
+        await actions.attempt(run, instance, Action.RESTORE, step)
 
-    # One type at a time: a server cannot be rebuilt while its volume is being detached.
-    saved = sorted(filter(copy_id, actions.managed(run)), key=lambda instance: instance.type)
+    async def check(instance: Instance) -> None:
+        await attempt(instance, lambda resource: resource.check_restore(copy_id(instance)))
+
+    async def stop(instance: Instance) -> None:
+        await attempt(instance, lambda resource: resource.before_restore())
+
+    async def restore(instance: Instance) -> None:
+        await attempt(instance, lambda resource: resource.restore(copy_id(instance)))
+        instance.acted_in = run.generation
+        run.books.save(instance)
+
+    async def start(instance: Instance) -> None:
+        await attempt(instance, lambda resource: resource.after_restore())
+        actions.complete(run, instance, Action.RESTORE)
+
+    saved = list(filter(copy_id, actions.managed(run)))
+    due = [instance for instance in saved if instance.acted_in != run.generation]
+    if failures := await in_turn(due, {}, check):
+        return failures
     if saved:
         run.doubt_the_cloud()
-    for _, alike in itertools.groupby(saved, key=lambda instance: instance.type):
-        if failures := await in_turn(list(alike), {}, restore_one):
+    # In rounds, so that no guest ever runs on some old disks and some new.
+    for instances, step in ((due, stop), (due, restore), (saved, start)):
+        if failures := await in_turn(instances, {}, step):
             return failures
     return []
 

@@ -261,9 +261,20 @@ class ResourceType(abc.ABC, Generic[P]):
         """
         return None
 
+    # Restoring, in four rounds. Every object that has a copy ends one before any begins the next.
+
+    async def check_restore(self, copy_id: str) -> None:
+        """Raise `ResourceError` if `restore` is sure to fail. Nothing is written."""
+
+    async def before_restore(self) -> None:
+        """Stop using the stack's data."""
+
     async def restore(self, copy_id: str) -> None:
         """Put a copy's data back, and wait. The copy may be of a predecessor of this object."""
         raise NotImplementedError(f"{self.name} makes copies, so it must implement restore")
+
+    async def after_restore(self) -> None:
+        """Go back to work."""
 
     # Moving between stacks and engines. Nothing is written to the cloud.
 

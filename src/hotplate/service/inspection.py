@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from hotplate.engine.books import Books
-from hotplate.engine.catalog import attributes_of
+from hotplate.engine.catalog import AnyType, attributes_of
 from hotplate.engine.context import resource_for
 from hotplate.engine.run import Run
 from hotplate.problems import BadInput, HotplateError
 from hotplate.records import Root
 from hotplate.service.stacks import Stacks
 from hotplate.service.views import current_instance
+from hotplate.store import queries
 from hotplate.values import as_json
 
 _PATIENCE_S = 20
@@ -30,11 +31,15 @@ async def attributes(
     runtime = stacks.runtime
     instance = await runtime.database.read(lambda tx: current_instance(tx, root, path))
     if instance is None or instance.type not in runtime.catalog:
-        return {}
+        stack = await runtime.database.read(lambda tx: queries.stack(tx, root.id))
+        wanted = stack.summary.resources.get(path)
+        if wanted is None or wanted.type not in runtime.catalog:
+            return {}
+        return dict.fromkeys(_listed(runtime.catalog[wanted.type]))
     resource_type, cloud = runtime.catalog[instance.type], None
     declared = attributes_of(resource_type)
     asked = [name for name in also if name in declared or resource_type.properties.accepts_anything]
-    listed = [name for name, one in resource_type.attributes.items() if not one.hidden]
+    listed = _listed(resource_type)
     if resource_type.service:
         with contextlib.suppress(BadInput):  # These credentials are for another place.
             cloud, _ = await stacks.access.of(root, None)
@@ -56,3 +61,7 @@ async def attributes(
             for name in (*listed, *asked):
                 found[name] = await read(name)
     return found
+
+
+def _listed(resource_type: AnyType) -> list[str]:
+    return [name for name, one in resource_type.attributes.items() if not one.hidden]

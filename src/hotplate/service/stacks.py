@@ -90,10 +90,7 @@ class Stacks(Directory):
         self, name: str, sources: Sources, options: Options, adopt: Mapping[str, Any] | None = None
     ) -> Ticket:
         """Ask for a new stack: made afresh, or from the objects in abandon data's "resources"."""
-        target = self._new(name)
-        if await self._database.read(lambda tx: queries.roots_named(tx, name, self.tenant)):
-            raise NameTaken(name)
-        proposal = await self._propose(target, sources)
+        proposal = await self._propose(await self._unclaimed(name), sources)
         terms = Terms(Action.CREATE, options.timeout_s, rollback=options.rollback)
         if adopt is not None:
             adoption = read_adoption(adopt, proposal.outline)
@@ -135,7 +132,7 @@ class Stacks(Directory):
 
     async def foresee(self, name: str, root: Root | None, sources: Sources) -> Foresight:
         """Tell what a create or an update would do. Nothing is written."""
-        target = await self._target(root) if root else self._new(name)
+        target = await self._target(root) if root else await self._unclaimed(name)
         return (await self._propose(target, sources)).foresight()
 
     async def request_down(
@@ -203,6 +200,12 @@ class Stacks(Directory):
     def _new(self, name: str) -> Target:
         check_stack_name(name)
         return Target(str(self.runtime.new_id()), name, self.tenant.project_id)
+
+    async def _unclaimed(self, name: str) -> Target:
+        target = self._new(name)
+        if await self._database.read(lambda tx: queries.roots_named(tx, name, self.tenant)):
+            raise NameTaken(name)
+        return target
 
     async def _target(self, root: Root) -> Target:
         self.demand_own(root)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any, cast
 
-from hotplate.problems import closest
+from hotplate.problems import Problem, closest
 from hotplate.template.blueprint import DeletionPolicy, OutputDefinition, ResourceDefinition
 from hotplate.template.compiler import Compiler, Mode
 from hotplate.template.data import kind_of
@@ -95,8 +95,11 @@ def _in_order(
         if len(cycle) > len(shown):
             shown.append(f"({len(cycle) - len(shown)} more)")
         message = f"Resources depend on each other in a cycle: {' -> '.join([*shown, cycle[0]])}."
-        tell = compiler.report.warning if uncertain.intersection(cycle) else compiler.report.error
-        tell(message, definitions[cycle[0]].position)
+        position = definitions[cycle[0]].position
+        if uncertain.intersection(cycle):
+            compiler.report.warning(message, position)
+        else:
+            compiler.report.add([Problem(message, position, kind="CircularDependencyException")])
     return {name: definitions[name] for name in order}
 
 
