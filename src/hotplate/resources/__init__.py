@@ -2,6 +2,9 @@
 
 # Each type's module and class, so that a template pays only for importing the types that it uses.
 BUILT_IN = {
+    "Hotplate::RootVolumeImage": "nova.server_copies:RootVolumeImage",
+    "Hotplate::ServerImage": "nova.server_copies:ServerImage",
+    "Hotplate::VolumeBackup": "cinder.volume_copy:VolumeBackup",
     "OS::Cinder::Volume": "cinder.volume:Volume",
     "OS::Cinder::VolumeAttachment": "cinder.attachment:VolumeAttachment",
     "OS::Heat::CloudConfig": "heat.configs:CloudConfig",

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
 
 from hotplate.resources.cinder import volume_state
 from hotplate.resources.cinder.volume_state import Body
-from hotplate.resources.common import servers
+from hotplate.resources.common import adoption, servers
 from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.common.patience import Patience
 from hotplate.sdk import (
@@ -136,6 +136,13 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
         if volume is None or await self._is_left_to_server():
             return Observation.ready()
         return Observation.pending(f"still attached, with status {volume['status']}")
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        adoption.require_same("The attachment", "volume", self.id, self.props.volume_id)
+        server = await servers.read(self.cloud, adoption.require_uuid(self.props.instance_uuid))
+        if server and await servers.root_volume(self.cloud, server) == self.id:
+            raise ResourceError("The volume is the server's root disk, which cannot be detached.")
+        return self.id
 
     async def attribute(self, name: str) -> Any:
         return None  # It is no object of its own, so there is nothing to show.

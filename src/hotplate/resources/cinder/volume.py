@@ -8,11 +8,13 @@ from typing import Any, ClassVar
 
 from hotplate.resources.cinder import volume_deletion, volume_state
 from hotplate.resources.cinder.volume_changes import VolumeChanges
+from hotplate.resources.cinder.volume_copy import VolumeBackup
 from hotplate.resources.cinder.volume_properties import VolumeProperties
-from hotplate.resources.common import metadata
+from hotplate.resources.cinder.volume_restore import VolumeRestore
+from hotplate.resources.cinder.volume_state import MARKER_KEY
+from hotplate.resources.common import adoption, metadata, servers
 from hotplate.sdk import Attribute, Change, Invalid, Observation, ResourceError, ResourceType
 
-_MARKER_KEY = "hotplate_marker"
 _FIELDS = {
     "attachments_list": "attachments",
     "display_description": "description",
@@ -68,7 +70,7 @@ class Volume(ResourceType[VolumeProperties]):
             "description": props.description,
             "availability_zone": props.availability_zone,
             "volume_type": props.volume_type,
-            "metadata": {**metadata.as_text(props.metadata), _MARKER_KEY: self.context.marker},
+            "metadata": {**metadata.as_text(props.metadata), MARKER_KEY: self.context.marker},
             **await self._source(),
         }
         request: dict[str, Any] = {"volume": {key: value for key, value in fields.items() if value}}
@@ -77,10 +79,7 @@ class Volume(ResourceType[VolumeProperties]):
         return str((await self.cloud.cinder.post("volumes", body=request))["volume"]["id"])
 
     async def find(self) -> str | None:
-        marker = self.context.marker
-        query = {"metadata": json.dumps({_MARKER_KEY: marker})}
-        volumes = await self.cloud.cinder.list("volumes", "detail", key="volumes", query=query)
-        return next((v["id"] for v in volumes if v["metadata"].get(_MARKER_KEY) == marker), None)
+        return await volume_state.find_marked(self.cloud, self.context.marker)
 
     async def observe(self) -> Observation:
         return await volume_state.observe(self.cloud, self.id)
@@ -90,7 +89,7 @@ class Volume(ResourceType[VolumeProperties]):
         if self.props.multiattach and not (await changes.idle()).get("multiattach"):
             raise ResourceError("multiattach needs a volume_type that allows it.")
         await changes.apply(Change(frozenset({"backup_id", "read_only"}), ()))
-        await self.cloud.cinder.delete("volumes", self.id, "metadata", _MARKER_KEY)
+        await self.cloud.cinder.delete("volumes", self.id, "metadata", MARKER_KEY)
 
     async def update(self, change: Change[VolumeProperties]) -> None:
         await VolumeChanges(self.context, self.id, self.props).apply(change)
@@ -103,6 +102,27 @@ class Volume(ResourceType[VolumeProperties]):
 
     async def observe_deletion(self) -> Observation:
         return await volume_deletion.observe(self.cloud, self.id)
+
+    async def copy(self) -> tuple[type[ResourceType[Any]], Mapping[str, Any]] | None:
+        volume = await volume_state.idle(self.context, self.id)
+        for server_id in filter(self.context.manages, volume_state.servers_of(volume)):
+            server = await servers.read(self.cloud, server_id)
+            if server and await servers.root_volume(self.cloud, server) == self.id:
+                return None  # It is saved and restored as that server's root disk.
+        return VolumeBackup, {"volume": self.id}
+
+    async def check_restore(self, copy_id: str) -> None:
+        await VolumeRestore(self.context, self.id, copy_id).check()
+
+    async def restore(self, copy_id: str) -> None:
+        await VolumeRestore(self.context, self.id, copy_id).run()
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        volume = await volume_state.read(self.cloud, adoption.require_uuid(self.id)) or {}
+        owner = volume.get("os-vol-tenant-attr:tenant_id")
+        adoption.require_owner(self.id, owner, self.cloud.project_id)
+        self.context.memo["restored"] = self.props.backup_id
+        return self.id
 
     async def attribute(self, name: str) -> Any:
         volume = await self.body()

@@ -36,8 +36,7 @@ class VolumeChanges:
             await self._cinder.post("volumes", self._id, "action", body=action)
 
     async def idle(self, what: str = "the volume to be idle") -> Body:
-        found = await self._context.until(what, lambda: volume_state.observe(self._cloud, self._id))
-        return found.body
+        return await volume_state.idle(self._context, self._id, what)
 
     async def _refuse_what_cannot_be_done(
         self, volume: Body, change: Change[VolumeProperties]

@@ -4,21 +4,13 @@ from __future__ import annotations
 
 from http import HTTPStatus
 
-from hotplate.resources.cinder import volume_state
+from hotplate.resources.cinder import backups, volume_state
 from hotplate.resources.cinder.volume_state import Body
 from hotplate.resources.common import last_copy, servers
 from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.common.patience import Patience
 from hotplate.sdk import Cloud, CloudError, Context, Observation, ResourceError, State
 
-_BACKUP_STATES = {
-    "available": State.READY,
-    "creating": State.PENDING,
-    "restoring": State.READY,
-    "deleting": State.FAILED,
-    "error": State.FAILED,
-    "error_deleting": State.FAILED,
-}
 _DELETABLE = ("available", "error", "error_extending", "error_managing", "error_restoring")
 
 
@@ -34,12 +26,8 @@ async def back_up(context: Context, volume_id: str) -> None:
         await cinder.post("backups", body={"backup": {"volume_id": volume_id, "name": label}})
 
     async def look(label: str) -> Observation:
-        query = {"volume_id": volume_id}
-        for backup in await cinder.list("backups", "detail", key="backups", query=query):
-            if backup["name"] == label and backup["volume_id"] == volume_id:
-                found = Observation.classify(backup["status"], _BACKUP_STATES, backup)
-                return Observation(found.state, backup.get("fail_reason") or found.seen, backup)
-        return Observation.gone()
+        found = await backups.matching(context.cloud, volume_id=volume_id, name=label)
+        return backups.classify(next(iter(found), None))
 
     await last_copy.take(context, "backup", start=start, look=look)
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from hotplate.sdk import Cloud, CloudError, Observation, State
+from hotplate.sdk import Cloud, CloudError, Context, Observation, State
 
 Body = Mapping[str, Any]
+
+MARKER_KEY = "hotplate_marker"
 
 STATES = {
     "available": State.READY,
@@ -50,6 +53,17 @@ async def observe(cloud: Cloud, volume_id: str) -> Observation:
     if found.state is State.FAILED:
         return Observation.failed(found.seen + await complaint(cloud, volume_id), volume)
     return found
+
+
+async def idle(context: Context, volume_id: str, what: str = "the volume to be idle") -> Body:
+    """Wait until it is ready, and return it. It is an error if it is broken or gone."""
+    return (await context.until(what, lambda: observe(context.cloud, volume_id))).body
+
+
+async def find_marked(cloud: Cloud, marker: str) -> str | None:
+    query = {"metadata": json.dumps({MARKER_KEY: marker})}
+    volumes = await cloud.cinder.list("volumes", "detail", key="volumes", query=query)
+    return next((v["id"] for v in volumes if v["metadata"].get(MARKER_KEY) == marker), None)
 
 
 def servers_of(volume: Body) -> list[str]:

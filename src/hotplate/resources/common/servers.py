@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,8 @@ from hotplate.resources.common.patience import Patience
 from hotplate.sdk import Cloud, Context, Observation
 
 CAN_DETACH_PORTS = ("ACTIVE", "PAUSED", "SHUTOFF")
+
+_FIRST_DEVICE = re.compile(r"(/dev/)?[a-z]*da")
 
 
 async def read(cloud: Cloud, server_id: str) -> Mapping[str, Any] | None:
@@ -18,6 +21,17 @@ async def read(cloud: Cloud, server_id: str) -> Mapping[str, Any] | None:
 
 def task_of(server: Mapping[str, Any]) -> str | None:
     return server.get("OS-EXT-STS:task_state") or None
+
+
+async def root_volume(cloud: Cloud, server: Mapping[str, Any]) -> str | None:
+    """Return the volume that it boots from. Members are not told, so this goes by the device."""
+    if server["image"]:
+        return None
+    found = await cloud.nova.get("servers", server["id"], "os-volume_attachments")
+    attached = found["volumeAttachments"]
+    first = [each for each in attached if _FIRST_DEVICE.fullmatch(each.get("device") or "")]
+    candidates = first or attached
+    return str(candidates[0]["volumeId"]) if len(candidates) == 1 else None
 
 
 async def detach_port(context: Context, server_id: str, port_id: str) -> None:

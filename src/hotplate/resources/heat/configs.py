@@ -6,7 +6,7 @@ import abc
 import email
 import hashlib
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from email.message import Message
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
@@ -60,6 +60,13 @@ class _Config(ResourceType[P]):
 
     async def delete(self) -> None:
         await self.context.configs.delete(self.id)
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        """Heat's configs stay in its own database. So one that is not here is made anew."""
+        stored = await self.context.configs.get(self.id)
+        if stored and (_BLANK | await self.content()).items() <= stored.items():
+            return self.id
+        return await self.find() or await self.create()
 
     @property
     def _own_id(self) -> str:

@@ -41,6 +41,12 @@ class Delay(LocalType[DelayProperties]):
     async def delete(self) -> None:
         await self._delay("DELETE")
 
+    async def suspend(self) -> None:
+        await self._delay("SUSPEND")
+
+    async def resume(self) -> None:
+        await self._delay("RESUME")
+
     async def _delay(self, action: str) -> None:
         props = self.props
         if action in props.actions:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from hotplate.resources.common import adoption
 from hotplate.sdk import Attribute, Invalid, LocalType, OneOf, Properties, Range, prop
 
 _CLASSES = {
@@ -67,6 +68,7 @@ class RandomString(LocalType[RandomStringProperties]):
     name = "OS::Heat::RandomString"
     properties = RandomStringProperties
     attributes = {"value": Attribute("The string.", "string", secret=True)}
+    referenced_by = "value"
 
     async def create(self) -> str:
         rng, alphabets = self.context.random, self.props.alphabets()
@@ -76,6 +78,14 @@ class RandomString(LocalType[RandomStringProperties]):
         rng.shuffle(chosen)
         self.context.memo["value"] = "".join(chosen)
         return self.context.default_name
+
+    def export(self) -> dict[str, Any]:
+        return {key: value for key, value in self.context.memo.items() if key == "value"}
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        self.context.memo["value"] = adoption.text(data, "value")
+        # An id is shown to all, so it must not be the string.
+        return self.context.default_name if self.id == data["value"] else self.id
 
     async def attribute(self, name: str) -> Any:
         return self.context.memo["value"] if name == "value" else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any, ClassVar, TypeVar
 
+from hotplate.resources.common import adoption
 from hotplate.sdk import (
     Attribute,
     Change,
@@ -233,6 +234,21 @@ class NeutronObject(ResourceType[P]):
 
     async def delete(self) -> None:
         await self.neutron.delete(self.collection, self.id)
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        body = await read(self.neutron, self.collection, adoption.require_uuid(self.id))
+        if body is None:
+            return self.id  # The engine's own look reports that.
+        wanted = self.fields(self.props)
+        project_id = wanted.get("tenant_id") or self.cloud.project_id
+        adoption.require_owner(self.id, body.get("project_id"), project_id)
+        for key in sorted(wanted.keys() & {"network_id", "floating_network_id"}):
+            adoption.require_same(self.id, "network", body[key], wanted[key])
+        await self.take_on(body)
+        return self.id
+
+    async def take_on(self, body: Fields) -> None:
+        """Fill the memo for an object that is being adopted, or refuse it."""
 
     async def attribute(self, name: str) -> Any:
         body = await self.body()

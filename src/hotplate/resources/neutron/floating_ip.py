@@ -6,6 +6,7 @@ import ipaddress
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
+from hotplate.resources.common import adoption
 from hotplate.resources.neutron import base, relations
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.sdk import (
@@ -218,6 +219,13 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
         if found.state is State.READY and found.body:
             return Observation.pending("the floating IP still leads to the port")
         return Observation.ready()
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        """Heat's id for it is the number of a row in its own database, so the properties count."""
+        floating_ip, port = adoption.require_uuid(self.props.floatingip_id), self.props.port_id
+        if not await self._is_in_place():
+            raise ResourceError(f"The floating IP {floating_ip} does not lead to port {port}.")
+        return relations.association_id(floating_ip, port)
 
     async def attribute(self, name: str) -> Any:
         return None  # It is no object of its own, so there is nothing to show.

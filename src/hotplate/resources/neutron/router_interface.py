@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from hotplate.resources.common import adoption
 from hotplate.resources.neutron import base, relations
 from hotplate.resources.neutron.base import Fields
 from hotplate.sdk import (
@@ -105,6 +106,13 @@ class RouterInterface(ResourceType[RouterInterfaceProperties]):
         except CloudError as error:
             if error.kind not in _ALREADY_GONE:
                 raise
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        wanted = self._wanted_id()
+        adoption.require_same("The router interface", "id", self.id, wanted)
+        if port := await self._port(wanted):
+            self.context.memo["port"] = port["id"]
+        return wanted
 
     async def attribute(self, name: str) -> Any:
         return None  # It is no object of its own, so there is nothing to show.

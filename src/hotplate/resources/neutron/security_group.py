@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from hotplate.resources.common import adoption
 from hotplate.resources.neutron import base, rules
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.resources.neutron.rules import RuleFields
@@ -20,6 +21,7 @@ from hotplate.sdk import (
 )
 
 _RULES = "security-group-rules"
+_USUAL_EGRESS = [{"direction": "egress", "ethertype": version} for version in ("IPv4", "IPv6")]
 
 
 class InlineRule(RuleFields):
@@ -108,6 +110,14 @@ class SecurityGroup(NeutronObject[SecurityGroupProperties]):
                 if rules.identity(rule) == identity:
                     await self.neutron.delete(_RULES, rule["id"])
             own.remove(identity)
+
+    async def take_on(self, body: Fields) -> None:
+        if body["name"] == "default":
+            raise ResourceError("The project's default group cannot be deleted, nor so adopted.")
+        memo = self.context.memo
+        memo["default_egress"] = _USUAL_EGRESS
+        held = {rules.identity(rule): rule for rule in body["security_group_rules"]}
+        memo["own"] = sorted(held.keys() & self._wanted_rules(held, restore_egress=False).keys())
 
     async def _set_rules(self, group: Fields, *, restore_egress: bool) -> None:
         memo = self.context.memo
@@ -215,6 +225,13 @@ class SecurityGroupRule(NeutronObject[SecurityGroupRuleProperties]):
 
     async def finish(self) -> None:
         """The request carried everything."""
+
+    async def take_on(self, body: Fields) -> None:
+        wanted = self.props.request()
+        adoption.require_same(
+            self.id, "group", body["security_group_id"], self.props.security_group
+        )
+        adoption.require_same(self.id, "traffic", rules.identity(body), rules.identity(wanted))
 
     async def _alike(self) -> list[Any]:
         wanted = self.props.request()

@@ -17,8 +17,8 @@ async def apply(
     server: ServerHandle, props: ServerProperties, change: Change[ServerProperties]
 ) -> None:
     current = await server.idle()
-    interfaces, rebuild = Interfaces(server, props), Rebuild(server, props, change)
-    rebuild_request = await rebuild.plan(current)
+    interfaces, rebuild = Interfaces(server, props), Rebuild(server, props)
+    rebuild_request = await rebuild.plan(current, change)
     if "networks" in change:
         await interfaces.check_change()
 

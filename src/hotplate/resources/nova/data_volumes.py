@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from hotplate.resources.cinder import volume_state
 from hotplate.resources.common.patience import Patience
 from hotplate.resources.nova.block_devices import BlockDevice
@@ -48,7 +51,13 @@ async def detach(server: ServerHandle, volume_id: str) -> None:
 
 async def take_back(server: ServerHandle, props: ServerProperties) -> None:
     for volume_id, disk in of(props).items():
-        await _attach(server, volume_id, disk)
+        if (disk.disk_bus or disk.device_type) and not await _is_listed(server, volume_id):
+            server.context.note(
+                f"Volume {volume_id} comes back as a disk on the default bus: Nova takes "
+                "disk_bus and device_type only at boot."
+            )
+        device = disk.device_name and f"/dev/{disk.device_name.removeprefix('/dev/')}"
+        await attach(server, volume_id, {"device": device} if device else {})
     await flag_for_deletion(server, props)
 
 
@@ -60,30 +69,15 @@ async def flag_for_deletion(server: ServerHandle, props: ServerProperties) -> No
             await server.set_delete_on_termination(volume["id"], True)
 
 
-async def _attach(server: ServerHandle, volume_id: str, disk: BlockDevice) -> None:
-    context = server.context
-
-    async def send() -> None:
-        fields = {"volumeId": volume_id}
-        if disk.device_name:
-            fields["device"] = f"/dev/{disk.device_name.removeprefix('/dev/')}"
-        await server.nova.post(
-            "servers", server.id, _ATTACHMENTS, body={"volumeAttachment": fields}
-        )
-        if disk.disk_bus or disk.device_type:
-            context.note(
-                f"Volume {volume_id} comes back as a disk on the default bus: Nova takes "
-                "disk_bus and device_type only at boot."
-            )
-
+async def attach(server: ServerHandle, volume_id: str, options: Mapping[str, Any]) -> None:
+    """Attach it, unless it is attached already. The options are fields of Nova's request."""
+    context, body = server.context, {"volumeAttachment": {"volumeId": volume_id, **options}}
     # Nova lists a volume until its detachment is over.
-    await context.until(
-        f"volume {volume_id} to be idle", lambda: volume_state.observe(server.cloud, volume_id)
-    )
+    await volume_state.idle(context, volume_id, f"volume {volume_id} to be idle")
     await context.once(
         f"the attachment of volume {volume_id}",
         done=lambda: _is_listed(server, volume_id),
-        send=send,
+        send=lambda: server.nova.post("servers", server.id, _ATTACHMENTS, body=body),
     )
     shelved = (await server.idle())["status"] == "SHELVED_OFFLOADED"  # It only reserves volumes.
     patience = Patience(context)

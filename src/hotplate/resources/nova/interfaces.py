@@ -110,6 +110,22 @@ class Interfaces:
         paired = _pair_up(wishes, ports, lambda wish, port: True)
         self._store({paired[index]["id"]: wishes[index] for index in sorted(paired)})
 
+    async def adopt(self) -> None:
+        """Put the ports that the entries stand for on the books."""
+        ports = await self._server.ports()
+        entries = self._props.networks or []
+        if networks.leaves_choice_to_cloud(entries):
+            if not ports:
+                return
+            self._memo["chosen_network"] = ports[0]["network_id"]
+        wishes = _wishes(self._context, self._props)
+        paired = _pair_up(wishes, ports, lambda wish, port: True)
+        if missing := [wish for index, wish in enumerate(wishes) if index not in paired]:
+            raise ResourceError(
+                f"Server {self._server.id} lacks {missing[0]}, which its networks ask for."
+            )
+        self._store({paired[index]["id"]: wishes[index] for index in sorted(paired)})
+
     async def in_order(self) -> list[Body]:
         """Return all its ports: ours as they were attached, and then any others."""
         order = {port_id: index for index, port_id in enumerate(self._ours())}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any, ClassVar
 
-from hotplate.resources.common import versions
+from hotplate.resources.common import adoption, versions
 from hotplate.resources.nova import keys
 from hotplate.sdk import (
     Attribute,
@@ -110,6 +110,29 @@ class KeyPair(ResourceType[KeyPairProperties]):
             return await super().observe_deletion()
         except _OutOfReach:
             return Observation.ready()
+
+    def export(self) -> dict[str, Any]:
+        memo = self.context.memo
+        return {key: memo[key] for key in ("owner", "private_key") if key in memo}
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        props, memo = self.props, self.context.memo
+        adoption.require_same("The key pair", "name", self.id, props.name)
+        # Heat does not say whose it is.
+        owner = adoption.text(data, "owner") if "owner" in data else self.cloud.user_id
+        memo["owner"] = props.user or owner
+        pair = await self._read(self.id)
+        if pair is None:
+            raise ResourceError(
+                f"User {memo['owner']} has no key pair named {self.id!r}. It belongs to the user "
+                "who made it, who must adopt the stack."
+            )
+        if props.public_key and props.public_key.strip() != pair["public_key"].strip():
+            raise ResourceError(f"The key pair {self.id!r} has another public key.")
+        memo["public_key"] = props.public_key or pair["public_key"]
+        if props.save_private_key and not props.public_key:
+            memo["private_key"] = adoption.text(data, "private_key")
+        return self.id
 
     async def attribute(self, name: str) -> Any:
         if name == "private_key":

@@ -1,4 +1,4 @@
-"""Rebuilding a server with a new image or new user data.
+"""Rebuilding a server with a new image, new user data or a saved root disk.
 
 A rebuild erases the root disk, so it must not happen twice, nor for a change that was taken back.
 Members cannot read a server's user data. So the memo says which it has, and the server's list of
@@ -7,6 +7,7 @@ actions shows whether a rebuild was accepted.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from hotplate.resources.cinder import volume_state
@@ -14,61 +15,87 @@ from hotplate.resources.common import versions
 from hotplate.resources.nova import boot, user_data
 from hotplate.resources.nova.attempts import Attempt
 from hotplate.resources.nova.server_properties import ServerProperties
-from hotplate.resources.nova.server_state import Body, ServerHandle, volumes_of
+from hotplate.resources.nova.server_state import Body, ServerHandle, require_status, volumes_of
 from hotplate.sdk import Change, ResourceError
 
 _LAST_THAT_SPARES_A_ROOT_VOLUME = "2.92"
+CAN_BE_REBUILT = ("ACTIVE", "SHUTOFF", "ERROR")
 
 
 class Rebuild:
-    def __init__(
-        self, server: ServerHandle, props: ServerProperties, change: Change[ServerProperties]
-    ) -> None:
-        self._server, self._props, self._change = server, props, change
+    def __init__(self, server: ServerHandle, props: ServerProperties) -> None:
+        self._server, self._props = server, props
         self._context, self._memo = server.context, server.context.memo
         self._attempt = Attempt(server.context, "rebuild", self._is_accepted)
 
-    async def plan(self, current: Body) -> dict[str, Any] | None:
+    async def settle(self) -> None:
+        """Learn how a rebuild that was interrupted has ended."""
+        await self._attempt.settle()
+        await self._take_stock()
+
+    def let_stand_in(self, image_id: str) -> None:
+        """Have a server that shows this image count as one of the template's image."""
+        self._memo.setdefault("stand_ins", {})[image_id] = self._props.image
+
+    async def plan(self, current: Body, change: Change[ServerProperties]) -> dict[str, Any] | None:
         """Given the idle server, return the request that is due, if any. Nothing is written."""
         props = self._props
         if self._attempt.record:
-            await self._attempt.settle()
-            await self._take_stock()
+            await self.settle()
             current = await self._server.idle()
-        image_id = (current.get("image") or {}).get("id")
-        new_image = "image" in self._change and image_id and image_id != props.image
+        shown = (current.get("image") or {}).get("id")
+        image_id = shown if shown == props.image else self._stood_for(shown)
+        new_image = "image" in change and image_id and image_id != props.image
         new_data = (
-            "user_data" in self._change
+            "user_data" in change
             and props.user_data_update_policy != "IGNORE"
             and self._memo.get("user_data") != user_data.digest(props)
         )
         # A server can show the image of a rebuild that failed.
-        retry = self._memo.get("rebuild_failed") and props.image != self._change.earlier[0].image
+        retry = self._memo.get("rebuild_failed") and props.image != change.earlier[0].image
         if not (new_image or new_data or retry):
             return None
-        request: dict[str, Any] = {
-            "imageRef": props.image if new_image else image_id or await self._root_image(current)
-        }
+        request = self._request(
+            props.image if new_image else image_id or await self._root_image(current)
+        )
         if new_data:
             await versions.require(self._server.cloud, "nova", "2.57", "Rebuilding with user_data")
             request["user_data"] = await user_data.encoded(self._context, props)
-        optional = {
-            "adminPass": props.admin_pass,
-            "personality": boot.personality(props),
-            "preserve_ephemeral": props.image_update_policy == "REBUILD_PRESERVE_EPHEMERAL",
-        }
-        return request | {key: value for key, value in optional.items() if value}
+        if props.personality:
+            request["personality"] = boot.personality(props)
+        return request
 
     async def run(self, request: dict[str, Any]) -> None:
+        result = {"user_data": user_data.digest(self._props)} if "user_data" in request else {}
+        await self._send(request, await self._version(), result)
+
+    async def put_back(self, current: Body, image_id: str, result: Mapping[str, Any]) -> None:
+        """Write a saved image over the root disk, be that a volume. `result` goes in the memo."""
+        if current["image"]:
+            self.let_stand_in(image_id)
+        await self._send(self._request(image_id), None, result)
+
+    def _stood_for(self, image_id: str | None) -> str | None:
+        stand_ins: dict[str | None, str] = self._memo.get("stand_ins", {})
+        return stand_ins.get(image_id, image_id)
+
+    def _request(self, image_id: str | None) -> dict[str, Any]:
+        optional = {
+            "adminPass": self._props.admin_pass,
+            "preserve_ephemeral": self._props.image_update_policy == "REBUILD_PRESERVE_EPHEMERAL",
+        }
+        return {"imageRef": image_id} | {key: value for key, value in optional.items() if value}
+
+    async def _send(
+        self, request: dict[str, Any], version: str | None, result: Mapping[str, Any]
+    ) -> None:
+        """`result` is what the memo is to say of the server once this has worked."""
+        if current := await self._server.settled():
+            require_status(current, CAN_BE_REBUILT, "rebuild it")
         before = [action["request_id"] for action in await self._rebuilds()]
-        # What the memo is to say of the server once this has worked.
-        result = {"admin_pass": request.get("adminPass")}
-        if "user_data" in request:
-            result["user_data"] = user_data.digest(self._props)
-        version = await self._version()
         await self._attempt.make(
             "the rebuild",
-            {"before": before, "result": result},
+            {"before": before, "result": {"admin_pass": request.get("adminPass"), **result}},
             lambda: self._server.act("rebuild", request, version),
         )
         rebuilt = await self._server.idle("the rebuild")
@@ -82,8 +109,8 @@ class Rebuild:
         if rebuild is None or outcome is None:
             return False
         # The server may have been idle before the rebuild was accepted, and not since.
-        await self._server.idle("the rebuild")
-        failed = bool((await self._outcome() or outcome).get("message"))
+        broken = (await self._server.settled() or {}).get("status") == "ERROR"
+        failed = broken or bool((await self._outcome() or outcome).get("message"))
         self._memo["rebuild_failed"] = failed
         if not failed:
             self._memo.update(rebuild["result"])

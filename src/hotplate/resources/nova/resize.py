@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from http import HTTPStatus
 
-from hotplate.resources.nova.server_state import Body, ServerHandle
+from hotplate.resources.nova.server_state import Body, ServerHandle, require_status
 from hotplate.sdk import CloudError, Observation, ResourceError, State
 
 _UNCONFIRMED = "VERIFY_RESIZE"
@@ -25,6 +25,7 @@ async def resize(server: ServerHandle, flavor_id: str) -> None:
 
 async def _move(server: ServerHandle, flavor_id: str) -> None:
     what = f"the resize to flavor {flavor_id}"
+    require_status(await server.idle(), ("ACTIVE", "SHUTOFF"), "resize it")
 
     async def begun() -> bool:
         status = (await server.read() or {}).get("status")

@@ -12,6 +12,9 @@ from hotplate.resources.nova import (
     deletion,
     interfaces,
     networks,
+    power,
+    root_disk,
+    server_adoption,
     server_attributes,
     server_image,
     user_data,
@@ -19,7 +22,17 @@ from hotplate.resources.nova import (
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import ServerHandle
-from hotplate.sdk import Change, Claim, Invalid, Link, MakePart, Observation, ResourceType
+from hotplate.sdk import (
+    Change,
+    Claim,
+    Cloud,
+    Invalid,
+    Link,
+    MakePart,
+    Observation,
+    ResourceError,
+    ResourceType,
+)
 
 _FREED_BY_DETACHING = ("neutron.port", "neutron.address", "neutron.network", "neutron.subnet")
 
@@ -142,6 +155,41 @@ class Server(ResourceType[ServerProperties]):
 
     async def observe_deletion(self) -> Observation:
         return await deletion.observe(self._handle)
+
+    async def suspend(self) -> None:
+        await power.suspend(self._handle)
+
+    async def resume(self) -> None:
+        await power.resume(self._handle)
+
+    async def check(self) -> None:
+        if (status := (await self.body())["status"]) != "ACTIVE":
+            raise ResourceError(f"'status': expected 'ACTIVE', got '{status}'")
+
+    async def copy(self) -> tuple[type[ResourceType[Any]], Mapping[str, Any]] | None:
+        return await root_disk.copy(self._handle, self.props)
+
+    async def check_restore(self, copy_id: str) -> None:
+        await root_disk.check_restore(self._handle, self.props, copy_id)
+
+    async def before_restore(self) -> None:
+        await power.halt(self._handle)
+
+    async def restore(self, copy_id: str) -> None:
+        await root_disk.restore(self._handle, self.props, copy_id)
+
+    async def after_restore(self) -> None:
+        await power.start_if_halted(self._handle)
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        await server_adoption.adopt(self._handle, self.props)
+        return self.id
+
+    @classmethod
+    async def adopted_parts(
+        cls, cloud: Cloud, props: ServerProperties, physical_id: str, data: Mapping[str, Any]
+    ) -> Mapping[str, str]:
+        return await server_adoption.helpers(cloud, props, physical_id, data)
 
     async def attribute(self, name: str) -> Any:
         if name == "os_collect_config":

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hotplate.resources.common import versions
+from hotplate.resources.common import adoption, versions
 from hotplate.sdk import Invalid, Observation, OneOf, Properties, ResourceType, prop
 
 _GROUPS = "os-server-groups"
@@ -83,6 +83,12 @@ class ServerGroup(ResourceType[ServerGroupProperties]):
 
     async def delete(self) -> None:
         await self.cloud.nova.delete(_GROUPS, self.id)
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        adoption.require_uuid(self.id)
+        owner = (await self.observe()).body.get("project_id")
+        adoption.require_owner(self.id, owner, self.cloud.project_id)
+        return self.id
 
     def _name(self) -> str:
         return self.props.name or self.context.default_name

@@ -6,21 +6,10 @@ import json
 
 from hotplate.resources.common import last_copy
 from hotplate.resources.common.patience import Patience
-from hotplate.resources.common.servers import task_of
+from hotplate.resources.nova import images
 from hotplate.resources.nova.server_state import Body, ServerHandle
 from hotplate.sdk import Cloud, Observation, State
 
-_IMAGE_STATES = {
-    "active": State.READY,
-    "importing": State.PENDING,
-    "queued": State.PENDING,
-    "saving": State.PENDING,
-    "uploading": State.PENDING,
-    "deactivated": State.FAILED,
-    "deleted": State.FAILED,
-    "killed": State.FAILED,
-    "pending_delete": State.FAILED,
-}
 _SNAPSHOT_STATES = {"available": State.READY, "creating": State.PENDING, "error": State.FAILED}
 
 
@@ -35,18 +24,11 @@ async def save(server: ServerHandle) -> None:
     patience = Patience(server.context)
 
     async def look(label: str) -> Observation:
-        images = await server.cloud.glance.list("images", key="images", query={"name": label})
-        image = next((image for image in images if image["name"] == label), None)
-        if image is None:
-            return Observation.gone()
-        found = Observation.classify(image["status"], _IMAGE_STATES, image)
+        image = next(iter(await images.named(server.cloud, label)), None)
+        found = await images.observe_upload(server, image, patience)
         if found.state is State.READY:
-            return await _volume_snapshots(server.cloud, image)
-        if found.state is State.FAILED:
-            return found
-        if image["status"] != "queued" or task_of(await server.read() or {}):
-            return patience.busy(found.seen)
-        return patience.idle(found.seen, f"Nova never uploaded image {image['id']}")
+            return await _volume_snapshots(server.cloud, found.body)
+        return found
 
     await last_copy.take(
         server.context,

@@ -35,6 +35,7 @@ _STATES = {
     "ERROR": State.FAILED,
 }
 _REMEDIES = {
+    "PAUSED": "Unpause it",
     "RESCUE": "Unrescue it",
     "SHELVED": "Unshelve it",
     "SHELVED_OFFLOADED": "Unshelve it",
