@@ -83,7 +83,7 @@ def cause(fetcher, *urls):
     return str(caught.value)
 
 
-def test_a_template_and_its_files_are_fetched_once_and_kept(serve, site):
+def test_a_template_and_its_files_are_fetched_and_then_kept(serve, site):
     api = serve(cloud=None, template_hosts=(site.host,))
     site.pages |= {
         "/app/t.yaml?v=a/b": json.dumps(reading("near.sh", "/top.sh", f"{site.url}/moved", "sent")),

@@ -2,6 +2,9 @@
 
 import pytest
 
+from hotplate.problems import NotFound
+from hotplate.records import Tenant
+from hotplate.service.software import Software
 from tests.support.templates import ref, resource, stack
 
 
@@ -144,3 +147,22 @@ def test_bad_bodies_are_refused_with_their_cause(api):
         answer = api.http.post(f"/software_{kind}s", json=body)
         assert answer.status_code == 400, body
         assert words in answer.json()["error"]["message"]
+
+
+def test_an_administrator_reaches_other_projects_only_by_id_or_on_request(api):
+    def as_tenant(*arguments, **options):
+        return Software(api.server.runtime, Tenant(*arguments, **options))
+
+    admin = as_tenant("admin", frozenset({"admin"}), is_admin=True)
+    theirs = made(api.http, "config")["id"]
+    local = api.run(as_tenant().create_config({})).id
+    assert api.run(admin.configs(None, None)) == []
+    assert api.run(admin.configs(None, None, of_all_projects=True)) == [
+        api.run(admin.config(theirs))
+    ]
+    for refused in (
+        admin.config(local),
+        admin.create_deployment({"server_id": "vm", "config_id": theirs}),
+    ):
+        with pytest.raises(NotFound):
+            api.run(refused)

@@ -1,10 +1,13 @@
 """Templates, files and environments on their way into a stack, and back out."""
 
+import asyncio
 import json
 
 import pytest
 
+from hotplate.service.fetching import Fetcher
 from hotplate.service.readback import environment_of, files_of, template_of
+from hotplate.service.submissions import Malformed, sources_from
 from hotplate.template import Sources
 from tests.support.templates import stack, value
 
@@ -86,7 +89,7 @@ def test_a_patch_changes_only_what_it_names(api):
     assert patched(api, path, template=TEMPLATE)["a"] == "default"
 
 
-def test_patches_merge_the_registry_and_do_not_pile_up(api):
+def test_patches_merge_the_registry(api):
     registry = {"My::A": "OS::Heat::None", "resources": {"r": {"hooks": "pre-delete"}}}
     path = api.create("s", TEMPLATE, environment={"resource_registry": registry})
     more = {"My::B": "OS::Heat::None", "resources": {"r": {"My::C": "OS::Heat::None"}}}
@@ -197,3 +200,17 @@ def test_the_masked_forms_hold_no_secret():
     masked = files_of(sources, masked=True)
     assert masked["setup.sh"] == files["setup.sh"]
     assert json.loads(masked["env.yaml"])["parameters"]["a"] == "public"
+
+
+def test_what_patches_keep_is_bounded():
+    def patch(sources, **body):
+        return asyncio.run(sources_from(body, Fetcher(()), sources))
+
+    first = sources = patch(patch(None, template=TEMPLATE), environment={"parameters": {"a": 0}})
+    for number in (1, 2, 0):
+        sources = patch(sources, environment={"parameters": {"a": number}})
+    assert sources == first
+
+    large = "x" * 40 * 2**20
+    with pytest.raises(Malformed, match="more than 64 MiB"):
+        patch(Sources(first.template, {**first.files, "old": large}), files={"new": large})

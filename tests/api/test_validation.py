@@ -89,7 +89,10 @@ def test_nested_templates_are_checked_and_shown_on_request(validate):
         "leaf.yaml": json.dumps(HOT | {"description": "A leaf"}),
     }
     body = {"files": files, "environment": {"resource_registry": {"My::Leaf": "leaf.yaml"}}}
-    child = {"type": "child.yaml", "properties": {"given": "x", "later": ref("network")}}
+    child = {
+        "type": "child.yaml",
+        "properties": {"given": "x", "later": ref("network"), "extra": 1},
+    }
     template = stack(network=net(), child=child)
     assert "NestedParameters" not in validate(template, **body)
     assert validate(template, query={"show_nested": "True"}, **body)["NestedParameters"] == {
@@ -102,8 +105,8 @@ def test_nested_templates_are_checked_and_shown_on_request(validate):
             },
         }
     }
-    child["properties"]["extra"] = 1
-    assert "resources.child: The template has no parameter" in validate(template, 400, **body)
+    files["leaf.yaml"] = json.dumps(HOT | {"resource": {}})
+    assert "leaf.yaml at resource: A template cannot have" in validate(template, 400, **body)
 
 
 def test_a_template_that_includes_itself_is_refused(validate):

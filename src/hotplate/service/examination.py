@@ -104,9 +104,6 @@ class _Examination:
             pseudo=_PSEUDO,
             require_values=False,
         )
-        # A property that the child does not take is written in the parent.
-        child.problems = [
-            dataclasses.replace(problem, position=problem.position or definition.position)
-            for problem in child.problems
-        ]
+        # Heat's validation lets pass a property that the child does not take.
+        child.problems = [one for one in child.problems if one.kind != "UnknownUserParameter"]
         return self._stack(child, definition.provider, level)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hotplate.problems import Position, closest
+from hotplate.problems import Position, Problem, closest
 from hotplate.template.constraints import Constraints, read_constraints
 from hotplate.template.conversions import TYPES, coerce
 from hotplate.template.data import measure
@@ -192,7 +192,8 @@ class _Declaration:
                 demand = "be an allowed one" if secret and constraint.choices else constraint.demand
                 message = f"{subject} must {demand}. {description or ''}".rstrip()
                 hint = None if secret else closest(data, constraint.choices)
-                self.report.error(message, where, hint)
+                kind = "InvalidSchemaError" if role == "default" else ""
+                self.report.add([Problem(message, where.position, hint, kind=kind)])
                 accepted = UNKNOWN
         return Value(accepted, secret)
 
