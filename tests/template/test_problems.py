@@ -184,16 +184,19 @@ def test_positions_follow_the_branch_that_is_taken():
 
 
 @pytest.mark.parametrize(
-    ("environment", "feature"),
+    ("environment", "words"),
     [
-        ("resource_registry: {resources: {r: {hooks: mid-create}}}", "pre-create"),
-        ("resource_registry: {resources: {r: {n: {restricted_actions: [delete]}}}}", "replace"),
-        ("event_sinks: [{type: zaqar-queue}]", "event_sinks"),
+        ("resource_registry: {resources: {r: {hooks: mid-create}}}", "one of: pre-create"),
+        (
+            "resource_registry: {resources: {r: {n: {restricted_actions: [delete]}}}}",
+            "one of: update",
+        ),
+        ("event_sinks: [{type: zaqar-queue}]", "does not support 'event_sinks'"),
     ],
 )
-def test_environment_features_that_are_lacking_are_refused(environment, feature):
+def test_environment_features_that_are_lacking_are_refused(environment, words):
     problem = only_problem(compiled("", environment=environment))
-    assert f"does not support '{feature}" in problem.message
+    assert words in problem.message
     assert problem.severity == "error"
 
 
