@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ from hotplate.service.stacks import Stacks
 from hotplate.store import listing, queries, revisions
 from hotplate.store.database import Transaction
 from hotplate.store.listing import (
+    STACK_TYPE,
     Entry,
     EventFilter,
     EventKey,
@@ -24,6 +26,7 @@ from hotplate.template import Sources
 T = TypeVar("T")
 
 __all__ = [
+    "STACK_TYPE",
     "Entry",
     "EventFilter",
     "EventKey",
@@ -33,6 +36,8 @@ __all__ = [
     "StackKey",
     "States",
 ]
+
+_STACKS_PER_READ = 100  # Running jobs share the store's thread, and must get their turns.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,14 @@ class Listing:
     async def stack(self, root: Root) -> Stack:
         """Return a stack without its resources, which is all that polling needs."""
         return await self._read(lambda tx: queries.stack(tx, root.id))
+
+    async def whole(self, entries: list[Entry]) -> dict[str, Stack]:
+        """Return listed stacks by id."""
+        ids, found = [entry.root.id for entry in entries], {}
+        for start in range(0, len(ids), _STACKS_PER_READ):
+            batch = ids[start : start + _STACKS_PER_READ]
+            found.update(await self._read(functools.partial(listing.whole, stack_ids=batch)))
+        return found
 
     async def events(
         self, root: Root, wanted: EventFilter, paging: Paging[EventKey]

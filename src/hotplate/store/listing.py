@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from sqlalchemy import ColumnElement, Select, Table, and_, false, func, or_, select, true, tuple_
 
-from hotplate.records import Action, Event, Root, Status, Tenant
+from hotplate.records import Action, Event, Root, Stack, Status, Tenant
 from hotplate.store import queries, rows, tables
 from hotplate.store.database import Transaction
 
@@ -16,6 +16,8 @@ K = TypeVar("K")
 StackKey = Literal["name", "status", "created_at", "changed_at"]
 EventKey = Literal["time", "type"]
 Condition = ColumnElement[bool]
+
+STACK_TYPE = "OS::Heat::Stack"  # Of a stack's own events, which are stored with none.
 
 _roots, _stacks, _events = tables.roots, tables.stacks, tables.events
 _STACKS = _stacks.join(_roots, _roots.c.id == _stacks.c.id)
@@ -25,8 +27,9 @@ _STACK_KEYS: dict[StackKey, ColumnElement[Any]] = {
     "created_at": _stacks.c.created_at,
     "changed_at": func.coalesce(_stacks.c.changed_at, 0),  # A null would compare with no marker.
 }
+_EVENT_TYPE = func.coalesce(func.nullif(_events.c.type, ""), STACK_TYPE)
 # Not by the clock: whoever polls with a marker must miss no event that commits later.
-_EVENT_KEYS: dict[EventKey, ColumnElement[Any]] = {"time": _events.c.number, "type": _events.c.type}
+_EVENT_KEYS: dict[EventKey, ColumnElement[Any]] = {"time": _events.c.number, "type": _EVENT_TYPE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,8 @@ class StackFilter:
     project_ids: tuple[str, ...] = ()
     user_names: tuple[str, ...] = ()
     parent_ids: tuple[str, ...] = ()
+    timeouts_mins: tuple[int, ...] = ()
+    rollback: bool | None = None
     states: States = States()
     with_all_tags: frozenset[str] = frozenset()
     with_any_tag: frozenset[str] = frozenset()
@@ -68,8 +73,8 @@ class StackFilter:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EventFilter:
-    paths: tuple[str, ...] = ()
-    types: tuple[str, ...] = ()  # A stack's own events have the empty type.
+    paths: tuple[str, ...] = ()  # The stack's own is empty.
+    types: tuple[str, ...] = ()
     states: States = States()
 
 
@@ -109,6 +114,11 @@ def stacks(
     ]
 
 
+def whole(tx: Transaction, stack_ids: Sequence[str]) -> dict[str, Stack]:
+    found = tx.connection.execute(select(_stacks).where(_stacks.c.id.in_(stack_ids)))
+    return {row.id: rows.stack(tx.sealer, row) for row in found}
+
+
 def count_stacks(tx: Transaction, tenant: Tenant, wanted: StackFilter) -> int:
     conditions = (queries.reachable(tenant), *_stack_conditions(wanted))
     query = select(func.count()).select_from(_STACKS).where(*conditions)
@@ -124,7 +134,7 @@ def events(
         _events.c.root_id == root_id,
         _events.c.part == "",
         _among(_events.c.path, wanted.paths),
-        _among(_events.c.type, wanted.types),
+        _among(_EVENT_TYPE, wanted.types),
         _in_states(_events, wanted.states),
     )
     found = tx.connection.execute(_paged(tx, query, keys, marker, paging))
@@ -161,7 +171,10 @@ def _stack_conditions(wanted: StackFilter) -> Iterator[Condition]:
     yield _among(_stacks.c.parent_id, wanted.parent_ids)
     yield _among(_roots.c.project_id, wanted.project_ids)
     yield _among(_roots.c.user_name, wanted.user_names)
+    yield _among(_roots.c.options["timeout_mins"].as_integer(), wanted.timeouts_mins)
     yield _in_states(_stacks, wanted.states)
+    if wanted.rollback is not None:
+        yield _roots.c.options["rollback"].as_boolean() == wanted.rollback
     if not wanted.or_deleted:
         yield _roots.c.live_name.is_not(None)
     if tags := wanted.with_all_tags:
@@ -189,5 +202,5 @@ def _in_states(table: Table, states: States) -> Condition:
     return and_(_among(table.c.action, states.actions), has_status)
 
 
-def _among(column: ColumnElement[Any], values: Sequence[str]) -> Condition:
+def _among(column: ColumnElement[Any], values: Sequence[object]) -> Condition:
     return column.in_(values) if values else true()

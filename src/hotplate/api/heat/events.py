@@ -14,12 +14,11 @@ from hotplate.api.heat.formats import link, resource_reason, time_text
 from hotplate.api.heat.lookup import STACK, stack_at, stack_url
 from hotplate.api.heat.query import Query
 from hotplate.records import Event, Root
-from hotplate.service.listing import EventFilter, EventKey, Listing
+from hotplate.service.listing import STACK_TYPE, EventFilter, EventKey, Listing
 
 router = APIRouter(tags=["events"])
 
 _SORT_KEYS: dict[str, EventKey] = {"event_time": "time", "resource_type": "type"}
-_STACK_TYPE = "OS::Heat::Stack"
 
 
 @router.get(f"{STACK}/events")
@@ -48,17 +47,16 @@ async def show_event(
     if event is None or event.part or (event.path or root.name) != resource_name:
         raise ApiError(404, "HTTPNotFound", f"No event {event_id} found")
     document = _document(root, stack_url(call, root.name, root.id), event)
-    document |= {"resource_type": event.type or _STACK_TYPE, "resource_properties": properties}
+    document |= {"resource_type": event.type or STACK_TYPE, "resource_properties": properties}
     return reply({"event": document})
 
 
 async def _listed(
     call: Call, root: Root, query: Query, names: tuple[str, ...]
 ) -> list[dict[str, Any]]:
-    types = query.all("resource_type")
     wanted = EventFilter(
-        paths=_with_stacks_own(names, root.name),
-        types=_with_stacks_own(types, _STACK_TYPE),
+        paths=(*names, "") if root.name in names else names,
+        types=query.all("resource_type"),
         states=query.states(("resource_action",), ("resource_status",)),
     )
     depth, url = query.whole_number("nested_depth"), stack_url(call, root.name, root.id)
@@ -68,11 +66,6 @@ async def _listed(
         for document in documents:
             document["links"].append(link("root_stack", url))
     return documents
-
-
-def _with_stacks_own(values: tuple[str, ...], shown_as: str) -> tuple[str, ...]:
-    """A stack's own events are stored with no path and no type, but are shown with both."""
-    return (*values, "") if shown_as in values else values
 
 
 def _document(root: Root, url: str, event: Event) -> dict[str, Any]:

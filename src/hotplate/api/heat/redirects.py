@@ -12,7 +12,6 @@ from hotplate.api.bodies import reply
 from hotplate.api.calls import Call, Reading
 from hotplate.api.errors import no_such_stack
 from hotplate.api.heat.lookup import stack_at, stack_url
-from hotplate.problems import BadInput
 from hotplate.records import Root
 
 router = APIRouter(tags=["lookup"])
@@ -42,11 +41,7 @@ async def _find_by_arn(call: Reading, request: Request, arn: str) -> Response:
 
 def _finding(below: str) -> Endpoint:
     async def find(call: Reading, request: Request, stack_name: str) -> Response:
-        try:
-            root = await call.stacks.root(stack_name)
-        except BadInput:
-            raise no_such_stack(stack_name) from None
-        return _redirect(call, request, root, below)
+        return _redirect(call, request, await call.stacks.root(stack_name), below)
 
     return find
 

@@ -68,10 +68,10 @@ async def signal_resource(
     call: Writing, request: Request, stack_name: str, stack_id: str, resource_name: str
 ) -> Response:
     """A body with `unset_hook` clears that hook."""
-    view, resource = await _resource_at(call, stack_name, stack_id, resource_name)
+    root = await stack_at(call, stack_name, stack_id)
     body = await read_json(request, call.server.settings.max_body_bytes)
     try:
-        await Actions(call.stacks).signal(view.root, resource.path, body)
+        await Actions(call.stacks).signal(root, resource_name, body)
     except NotSupported as error:
         raise ApiError(400, "ResourceActionNotSupported", str(error)) from None
     except BadInput as error:

@@ -11,12 +11,13 @@ from hotplate.api.bodies import reply
 from hotplate.api.calls import Call, Reading
 from hotplate.api.heat import stack_documents
 from hotplate.api.heat.formats import link
-from hotplate.api.heat.query import Query
-from hotplate.problems import Forbidden
+from hotplate.api.heat.query import Query, whole_number
+from hotplate.problems import Forbidden, NotSupported
 from hotplate.service.listing import Listing, StackFilter, StackKey
 
 router = APIRouter(tags=["stacks"])
 
+_UNSUPPORTED_FILTERS = ("stack_status_reason", "stack_user_project_id")
 _SORT_KEYS: dict[str, StackKey] = {
     "stack_name": "name",
     "stack_status": "status",
@@ -46,10 +47,11 @@ async def _page(call: Call, request: Request, path: str, *, in_detail: bool) -> 
     wanted, paging = _filter(call, query), query.paging(_SORT_KEYS)
     with_count = query.flag("with_count")
 
-    shown = []
-    for entry in await listing.entries(wanted, paging):
+    entries, shown = await listing.entries(wanted, paging), []
+    whole = await listing.whole(entries) if in_detail else {}
+    for entry in entries:
         if in_detail:
-            stack = stack_documents.detailed(call, entry.root, await listing.stack(entry.root))
+            stack = stack_documents.detailed(call, entry.root, whole[entry.root.id])
         else:
             stack = stack_documents.brief(call, entry.root, entry)
         if listing.all_projects:
@@ -67,6 +69,9 @@ async def _page(call: Call, request: Request, path: str, *, in_detail: bool) -> 
 
 
 def _filter(call: Call, query: Query) -> StackFilter:
+    for name in _UNSUPPORTED_FILTERS:
+        if query.all(name):  # Ignoring it would list stacks that the caller meant to leave out.
+            raise NotSupported(f'Filtering stacks by "{name}" is not supported.')
     query.flag("show_nested")  # Checked, but no stack has a parent.
     hidden = () if query.flag("show_hidden") else call.server.settings.hidden_stack_tags
     projects = query.all("tenant", "tenant_id")
@@ -76,6 +81,8 @@ def _filter(call: Call, query: Query) -> StackFilter:
         project_ids=(*projects, "") if call.project_id in projects else projects,
         user_names=query.all("username", "stack_owner"),
         parent_ids=query.all("owner_id", "parent"),
+        timeouts_mins=tuple(whole_number("timeout_mins", one) for one in query.all("timeout_mins")),
+        rollback=not query.flag("disable_rollback") if query.all("disable_rollback") else None,
         states=query.states(("action", "stack_action"), ("status", "stack_status")),
         with_all_tags=query.tags("tags"),
         with_any_tag=query.tags("tags_any"),
