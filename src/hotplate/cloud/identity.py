@@ -30,5 +30,9 @@ class Account(TokenSource, Protocol):
     @property
     def auth_url(self) -> str: ...
 
+    @property
+    def is_delegated(self) -> bool:
+        """Whether it is an application credential or a trust, and so cannot use a trust."""
+
     def token_from(self, value: str, description: Mapping[str, Any]) -> Token:
         """Read what this account's Keystone says of anybody's project-scoped token."""

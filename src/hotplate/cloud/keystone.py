@@ -15,6 +15,7 @@ from typing import Any
 import yaml
 from keystoneauth1 import access as keystone_access
 from keystoneauth1 import exceptions as keystone_errors
+from keystoneauth1.identity.v3 import ApplicationCredential
 from openstack.config import OpenStackConfig
 from openstack.exceptions import ConfigException
 
@@ -57,6 +58,11 @@ class KeystoneTokens:
     @property
     def auth_url(self) -> str:
         return str(self._config.auth.get("auth_url") or "")
+
+    @property
+    def is_delegated(self) -> bool:
+        plugin = self._session.auth
+        return isinstance(plugin, ApplicationCredential) or bool(self._config.auth.get("trust_id"))
 
     def tls(self) -> ssl.SSLContext:
         verify, cert = self._session.verify, self._session.cert

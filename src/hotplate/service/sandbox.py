@@ -35,6 +35,7 @@ class SandboxTransport:
 
 class SandboxTokens:
     auth_url = Sandbox.AUTH_URL
+    is_delegated = False
 
     def __init__(self, transport: Transport, account: str) -> None:
         self._transport, self._account = transport, account

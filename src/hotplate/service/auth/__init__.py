@@ -32,8 +32,11 @@ async def open_authenticator(
             yield Team(site, None)
         elif settings.auth == "token":
             yield Team(site, SharedToken(settings.token, home))
-        elif site is None:
-            raise BadInput("--auth keystone needs --cloud, to name the service account.")
+        elif site is None or site.account.is_delegated:
+            raise BadInput(
+                "With --auth keystone, --cloud must name a service account that has a password. "
+                "An application credential or a trust cannot use the trusts that users give it."
+            )
         else:
             tenancy = Tenancy(runtime, site, home.locks)
             async with tenancy.reaping():

@@ -9,6 +9,7 @@ import logging
 from collections.abc import AsyncIterator, Callable
 
 from hotplate.cloud.client import Cloud
+from hotplate.cloud.errors import CloudError
 from hotplate.cloud.identity import Account, Token, TokenSource
 from hotplate.cloud.transport import Borrowed, Transport
 from hotplate.engine.run import Runtime
@@ -47,7 +48,11 @@ class Site:
         # Whoever asks meanwhile shares the attempt, rather than queueing up for a time-out each.
         if self._logging_in is None or self._logging_in.done():
             self._logging_in = asyncio.create_task(self.account.log_in())
-        return await asyncio.shield(self._logging_in)
+        try:
+            return await asyncio.shield(self._logging_in)
+        except CloudError as error:
+            # Without its status, which the call that needed the token would take for its own.
+            raise CloudError(str(error), transient=error.transient) from error
 
     def check_name(self, name: str | None) -> None:
         if name not in (None, self.name):
