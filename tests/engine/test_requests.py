@@ -1,6 +1,5 @@
 """Several processes on one stack: preemption, following, fencing and credentials."""
 
-
 import pytest
 
 from hotplate.engine.job import run_job

@@ -110,6 +110,7 @@ def test_cancel_without_rollback_overrules_the_stacks_own_setting(project):
 
 
 def test_a_cancel_that_no_process_heard_holds_on_resume(project):
+    project.up(stack())
     project.faults.crash_after("POST .*/networks ")
     with pytest.raises(Crashed):
         project.up(stack(n=net(), a=probe(after=["n"])))
@@ -129,7 +130,10 @@ def test_the_same_request_again_does_not_join_a_cancelled_operation(project):
     assert project.run(up(project, template)).status == "UPDATE_COMPLETE"
 
 
-def test_only_a_running_operation_can_be_cancelled(project):
-    project.create(stack(a=probe()))
+def test_only_what_runs_can_be_cancelled_and_only_an_update_with_rollback(project):
+    with pytest.raises(WrongState, match="CREATE_IN_PROGRESS"):
+        project.run_together(
+            up(project, stack(a=probe(wait_secs=5))), later(1, cancel(project, rollback=True))
+        )
     with pytest.raises(WrongState, match="CREATE_COMPLETE"):
-        project.run(cancel(project, rollback=True))
+        project.run(cancel(project, rollback=False))

@@ -163,3 +163,11 @@ class TestRetaining:
         assert any("'s' is retained, but 'n'" in note for note in project.notes)
         changed = stack(n=net(name="renamed"), s=subnet("10.9.0.0/23", policy="Retain"))
         assert "s would have to be deleted, but is retained" in project.refusal(changed)
+
+
+def test_an_external_id_does_not_delete_what_the_stack_made(project):
+    project.up(stack(a=net()))
+    theirs = project.up(stack(n=net()), name="other").ids["n"]
+    failed = project.up(stack(a={"type": "OS::Neutron::Net", "external_id": theirs}), fails=True)
+    assert "Remove the resource first" in failed.reason
+    assert failed.writes == []

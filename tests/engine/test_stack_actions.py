@@ -125,15 +125,19 @@ def test_check_finds_what_is_gone_and_the_next_update_makes_it_again(project):
     assert after.ids["other"] == before.ids["other"]
 
 
-def test_check_does_not_pass_a_stack_that_lacks_resources(project):
+@pytest.mark.parametrize("action", ["CHECK", "SUSPEND", "RESUME"])
+def test_an_action_does_not_make_a_failed_stack_look_well(project, action):
     project.up(stack(a=probe(fail=True)), fails=True)
-    assert "a: It has not been created." in project.act("CHECK", fails=True).reason
+    assert "a: It has not been created." in project.act(action, fails=True).reason
+    project.up(stack(a=probe()))
+    project.up(stack(a=probe(fail=True)), fails=True)
+    assert "a: Its last update did not finish." in project.act(action, fails=True).reason
 
 
 def test_an_action_is_not_a_revision_to_roll_back_to(project):
     before = project.create(stack(a=probe(value="good")))
     project.update(stack(a=probe(value="bad"), b=probe(fail=True)), fails=True)
-    project.act("RESUME")
+    project.snapshot()
     after = project.update(stack(a=probe(fail=True)), rollback=True, fails=True)
     assert after.view.root.revision_id == before.view.root.revision_id
 

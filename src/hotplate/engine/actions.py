@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from typing import Any
 
 from hotplate.engine.context import persist, resource_for
@@ -48,9 +48,7 @@ async def resume(run: Run) -> list[Failure]:
     )
 
 
-async def check(run: Run, wanted: Iterable[str]) -> list[Failure]:
-    """Look at every object. `wanted` are the paths of the resources that should have one."""
-
+async def check(run: Run) -> list[Failure]:
     async def check_one(instance: Instance) -> None:
         async def step(resource: ResourceType[Any]) -> None:
             found = await _at_rest(resource)
@@ -63,10 +61,17 @@ async def check(run: Run, wanted: Iterable[str]) -> list[Failure]:
 
         await act(run, instance, Action.CHECK, step)
 
-    instances = applied(run)
-    made = {instance.path for instance in instances if not instance.part}
-    missing = [Failure(path, "It has not been created.") for path in wanted if path not in made]
-    return await in_turn(instances, {}, check_one) + missing
+    return await in_turn(applied(run), {}, check_one)
+
+
+def shortfalls(run: Run, wanted: Iterable[str]) -> Iterator[Failure]:
+    """Yield what a failed operation left undone, so that an action's status does not hide it."""
+    made = {instance.path: instance for instance in applied(run) if not instance.part}
+    for path in wanted:
+        if path not in made:
+            yield Failure(path, "It has not been created.")
+        elif made[path].unsettled:
+            yield Failure(path, "Its last update did not finish.")
 
 
 async def act(run: Run, instance: Instance, action: Action, step: Step) -> None:

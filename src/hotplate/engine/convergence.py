@@ -124,6 +124,11 @@ class Convergence:
         if decision.instance:
             controls.demand_permission(run, node, decision.instance, decision.verb)
         run.demand_approval(decision.destroys, decision.cause)
+        if desired.external_id is not None and (lost := decision.destroys):
+            raise ResourceError(
+                f"The stack made {lost.physical_id} for it, which another external_id would "
+                "delete. Remove the resource first, or give that id to let go of the object."
+            )
         if refused := refusals(desired, decision):
             raise ResourceError(" ".join(refusal.message for refusal in refused))
         linked = await self._graph.wait_for_links(node, desired.needs())

@@ -205,9 +205,6 @@ class Outline:
                         "is not. Deleting that may fail, or take this along."
                     )
                     yield Problem(message, at("deletion_policy"), severity="warning")
-        if definition.external_id is not None and not resource_type.has_effect:
-            message = f"{resource_type.name} exists only within a stack, so it has no external_id."
-            yield Problem(message, at("external_id"))
         try:
             definition.metadata.evaluate(self)
             if definition.update_policy.evaluate(self).data:

@@ -66,7 +66,7 @@ class Reader:
         if instance is None:
             return Value(_PENDING + resource if self._sketching else UNKNOWN)
         resource_type = self._run.catalog[instance.type]
-        if resource_type.referenced_by:
+        if resource_type.referenced_by and not instance.external:
             return self.attribute(resource, resource_type.referenced_by)
         # A config's id stands for its text wherever it is used.
         stands_for_text = resource_type.has_effect and resource_type.echoes_properties
@@ -95,6 +95,8 @@ class Reader:
         declared = attributes_of(type(resource)).get(name)
         if declared is None and not resource.properties.accepts_anything:
             raise ResourceError(f"{instance.path} has no attribute {name!r}.")
+        if instance.external and not resource.has_effect:
+            return Value(None)  # Its record, which is all that there is of it, is elsewhere.
         try:
             async with self._reading[instance.id]:
                 data = as_json(await resource.attribute(name))

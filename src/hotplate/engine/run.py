@@ -6,9 +6,9 @@ import asyncio
 import random
 import uuid
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from hotplate.claims import Claim
 from hotplate.clock import Clock
@@ -20,6 +20,8 @@ from hotplate.records import Instance
 from hotplate.sdk import ResourceError
 from hotplate.store.database import Database
 from hotplate.store.shared import StoredConfigs
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,11 @@ class Runtime:
     clock: Clock
     rng: random.Random
     limits: Limits = field(default_factory=Limits)
+    has_threads: bool = False  # For a process that must go on answering others while it computes.
+
+    async def compute(self, work: Callable[[], T]) -> T:
+        """Do pure work whose length is up to a user."""
+        return await asyncio.to_thread(work) if self.has_threads else work()
 
     def new_id(self) -> uuid.UUID:
         return uuid.UUID(int=self.rng.getrandbits(128), version=4)

@@ -49,11 +49,13 @@ class Work:
         elif action is Action.RESUME:
             self._note(await actions.resume(run))
         elif action is Action.CHECK:
-            self._note(await actions.check(run, summary.resources))
+            self._note(await actions.check(run))
         elif action is Action.DELETE_SNAPSHOT:
             self._note(await copies.discard(run, self._operation.snapshot_id))
         elif snapshot := await self._snapshot():
             self._note(await copies.take(run, snapshot, self._root.revision_id))
+        if not self._operation.snapshot_id:
+            self._note(actions.shortfalls(run, summary.resources))
 
     async def _remove_everything(self) -> None:
         run, is_final = self._run, self._operation.action is Action.DELETE
@@ -100,7 +102,8 @@ class Work:
         sources = await self._database.read(lambda tx: revisions.get(tx, revision_id))
         project_id = run.cloud.project_id if run.cloud else root.project_id
         pseudo = pseudo_parameters(root.name, root.id, project_id)
-        return Outline(compile_stack(sources, pseudo=pseudo), run.catalog)
+        blueprint = await run.runtime.compute(lambda: compile_stack(sources, pseudo=pseudo))
+        return Outline(blueprint, run.catalog)
 
     async def _summary(self) -> Summary:
         """Read it, and with it the secrets that no template will tell this operation."""

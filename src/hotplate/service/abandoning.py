@@ -72,7 +72,9 @@ def _read(tx: Transaction, runtime: Runtime, root_id: str, *, masked: bool) -> E
     resources = {}
     for shown in view.resources:
         owner = owners.get(shown.path)
-        data = resource_for(run, owner).export() if owner and owner.type in run.catalog else {}
+        data = {}
+        if owner and owner.type in run.catalog and not owner.external:
+            data = resource_for(run, owner).export()
         resources[shown.path] = Exported(
             type=owner.written_type if owner else shown.type,
             physical_id=owner.physical_id if owner else None,

@@ -11,6 +11,8 @@ from hotplate.store import queries, revisions
 from hotplate.store.database import Transaction
 from hotplate.template import Sources
 
+_MOST_NAMES_COMPARED = 100  # For a suggestion. Some clients ask for missing names all the time.
+
 
 class Directory:
     """A method that takes a `Root` or its id trusts that it came from `root`."""
@@ -31,7 +33,8 @@ class Directory:
                 return deleted
             if deleted:
                 raise NotFound("stack", name, Problem(f"Stack {name!r} has been deleted."))
-            meant = closest(name, queries.live_names(tx, self.tenant).values())
+            names = queries.live_names(tx, self.tenant, _MOST_NAMES_COMPARED)
+            meant = closest(name, names.values())
             raise NotFound("stack", name, Problem(f"There is no stack {name!r}.", None, meant))
 
         return await self._database.read(find)

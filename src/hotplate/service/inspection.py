@@ -40,6 +40,8 @@ async def attributes(
     declared = attributes_of(resource_type)
     asked = [name for name in also if name in declared or resource_type.properties.accepts_anything]
     listed = _listed(resource_type)
+    if instance.external and not resource_type.has_effect:
+        return dict.fromkeys([*listed, *asked])
     if resource_type.service:
         with contextlib.suppress(BadInput):  # These credentials are for another place.
             cloud, _ = await stacks.access.of(root, None)

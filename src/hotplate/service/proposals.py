@@ -100,30 +100,32 @@ async def propose(
 ) -> Proposal:
     """Raise `BadInput` with all that is wrong, and pass warnings to `notify`."""
 
-    def outlined(project_id: object) -> Outline:
+    def outlined(project_id: object) -> tuple[Outline, list[Problem]]:
         pseudo = pseudo_parameters(target.name, target.id, project_id)
-        return Outline(compile_stack(sources, pseudo=pseudo), runtime.catalog)
+        outline = Outline(compile_stack(sources, pseudo=pseudo), runtime.catalog)
+        return outline, outline.problems()
 
-    outline = outlined(UNKNOWN)
+    outline, problems = await runtime.compute(lambda: outlined(UNKNOWN))
     uses_project = any("OS::project_id" in text for text in sources.files.values())
     try:
         wants_cloud = outline.needs_cloud or (uses_project and access.has_default)
         cloud, binding = await _cloud_for(access, target, cloud_name, wants_cloud)
     except HotplateError:
-        if has_errors(problems := outline.problems()):
+        if has_errors(problems):
             raise BadInput(in_order(problems)) from None
         raise
     if cloud and sources.needs_zones:
         sources = dataclasses.replace(sources, availability_zones=await zones(cloud))
     if uses_project or sources.needs_zones:
-        outline = outlined(cloud.project_id if cloud else target.project_id)
+        project_id = cloud.project_id if cloud else target.project_id
+        outline, problems = await runtime.compute(lambda: outlined(project_id))
 
     books = Books(target.instances, None, runtime.clock)
     run = Run(runtime, cloud, books, target, target.generation + 1)
     run.names.on_invented = notify
     resolver = Resolver(run, outline, target.id)
     earlier = target.stack.summary if target.stack else Summary()
-    problems = outline.problems() + await cloud_problems(resolver, earlier)
+    problems += await cloud_problems(resolver, earlier)
     problems += _immutable_problems(outline.blueprint, earlier)
     if has_errors(problems):
         raise BadInput(in_order(problems))

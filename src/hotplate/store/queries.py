@@ -47,13 +47,14 @@ def last_deleted_root(tx: Transaction, name: str, tenant: Tenant) -> Root | None
     return rows.root(tx.sealer, row) if row else None
 
 
-def live_names(tx: Transaction, tenant: Tenant) -> dict[str, str]:
+def live_names(tx: Transaction, tenant: Tenant, most: int | None = None) -> dict[str, str]:
     """Return the names of a tenant's live roots, by id and in order."""
     roots = tables.roots
     query = (
         select(roots.c.id, roots.c.name)
         .where(roots.c.live_name.is_not(None), visible(roots.c.project_id, tenant))
         .order_by(roots.c.name, roots.c.id)
+        .limit(most)
     )
     return {row.id: row.name for row in tx.connection.execute(query)}
 

@@ -128,6 +128,8 @@ def cancellation(
     """Have the job end the running operation as failed, and perhaps roll it back."""
     root, last = _live(tx, root_id)
     stoppable = last.action not in (Action.DELETE, Action.DELETE_SNAPSHOT)
+    if rollback:  # As in Heat, a stray cancel cannot delete what a create has made.
+        stoppable = last.action in (Action.UPDATE, Action.RESTORE)
     if last.status is not Status.IN_PROGRESS or not stoppable:
         stack = queries.stack(tx, root_id)
         state = f"{stack.action}_{stack.status}"

@@ -26,13 +26,14 @@ _UNKNOWN_FACADE = Facade(Value(UNKNOWN), Value(UNKNOWN), UNKNOWN)
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
     """Nearly all that compiling makes is kept, so collecting meanwhile only doubles the time."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # Perhaps by another thread, which will enable it again.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 @_collector_paused()

@@ -99,5 +99,4 @@ deletion_policy that is unknown: {resource: {type: OS::Heat::None, deletion_poli
 external_id before newton: {version: 2016-04-08, resource: {type: OS::Heat::None, external_id: x}, value: a}
 external_id with depends_on: {resources: *other, resource: {type: OS::Heat::None, external_id: x, depends_on: x}, value: a}
 external_id with a reference in its properties:
-  {resources: *other, resource: {type: OS::Heat::None, external_id: x, properties: {a: {get_resource: x}}}, value: a,
-   differs: {because: A type that exists only within a stack cannot be external, answer: refused}}
+  {resources: *other, resource: {type: OS::Heat::None, external_id: x, properties: {a: {get_resource: x}}}, value: a}
