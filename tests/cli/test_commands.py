@@ -97,7 +97,7 @@ def test_parameters_and_environments_are_taken_as_typed(shell):
         (["up", "s", "-t", EXAMPLE, "--cloud", "sandbx"], "Did you mean 'sandbox'?"),
         (["up", "s", "-t", EXAMPLE, "--cloud", ""], "must not be empty"),
         (["up", "s", "-t", EXAMPLE, "password=hunter2"], "password=…"),
-        (["show", "\udcff"], "not a valid stack name"),
+        (["up", "s", "-t", EXAMPLE, "-p", "image=\udcff"], "number 6 is not valid UTF-8"),
         (["down", "nobody", "--yes"], "no stack 'nobody'"),
         (["types", "OS::Nova::Sever"], "Did you mean 'OS::Nova::Server'?"),
     ],

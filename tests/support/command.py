@@ -1,10 +1,16 @@
-"""Running the real `hotplate` command in a process of its own."""
+"""Running the real `hotplate` command."""
 
+import contextlib
+import io
 import json
 import os
+import re
 import subprocess
 import sys
 import time
+from unittest import mock
+
+from hotplate.cli import main
 
 COMMAND = [sys.executable, "-m", "hotplate"]
 
@@ -42,6 +48,26 @@ class Shell:
     def run(self, *arguments, code=0):
         return self.finish(self.start(*arguments), code=code)
 
+    def run_here(self, *arguments, code=0, answer=None):
+        """Like `run`, but in the test's own process, which saves a second.
+
+        With `answer` there is a terminal, on which the user types what that function returns.
+        """
+        out, err = io.StringIO(), io.StringIO()
+        terminal = mock.Mock(isatty=lambda: answer is not None)
+        with (
+            contextlib.chdir(self.folder),
+            mock.patch.dict(os.environ, {**self.env, "HOTPLATE_DEBUG": ""}, clear=True),
+            mock.patch.multiple(sys, stdin=terminal, stdout=out, stderr=err),
+            mock.patch("builtins.input", answer),
+        ):
+            returned = main(list(map(str, arguments)))
+        assert returned == code, f"{out.getvalue()}\n{err.getvalue()}"
+        return subprocess.CompletedProcess(arguments, code, out.getvalue(), err.getvalue())
+
+    def json_here(self, *arguments, code=0):
+        return json.loads(self.run_here(*arguments, "--json", code=code).stdout)
+
     def finish(self, process, code=0):
         out, err = process.communicate()
         assert "Traceback" not in (err or ""), err
@@ -50,6 +76,21 @@ class Shell:
 
     def json(self, *arguments, code=0):
         return json.loads(self.run(*arguments, "--json", code=code).stdout)
+
+    def serve(self, *arguments):
+        """Start `hotplate serve`, on any free port unless given one, and wait until it listens."""
+        path = self.folder / f"server-{len(self._started)}.log"
+        port = () if "--port" in arguments else ("--port", 0)
+        with path.open("w") as file:
+            process = self.start("serve", *port, *arguments, stderr=file)
+        deadline = time.monotonic() + 100
+        while not (found := re.search(r'"url": "(http://[^"]+:(\d+))"', path.read_text())):
+            assert process.poll() is None, path.read_text()
+            assert time.monotonic() < deadline, "it did not start in time"
+            time.sleep(0.02)
+        process.url, process.port = found.groups()
+        process.log = lambda: [json.loads(line) for line in path.read_text().split("\n")[:-1]]
+        return process
 
     def wait_for(self, name, condition):
         """Wait until `condition` holds for the stack's resources, by path."""

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from http import HTTPMethod
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 
 from hotplate.dispatch.background import Background
 from hotplate.records import Action, Operation, Status
@@ -14,6 +21,8 @@ _LATENCY_BUCKETS_S = (0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30)
 
 class Metrics:
     def __init__(self, dispatch: Background) -> None:
+        # The `_created` series would double the counters'.
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter(

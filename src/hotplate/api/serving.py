@@ -19,6 +19,7 @@ from hotplate.service.server import open_server
 from hotplate.service.settings import Settings
 
 _GRACE_S = 5  # For requests under way when the server stops.
+_START_POLL_S = 0.005
 _KEEP_ALIVE_S = 75  # Above most proxies' idle time, so that it is they who close a connection.
 
 
@@ -35,6 +36,10 @@ async def serving(
             http = _Http(app)
             answering = asyncio.create_task(http.serve([listener]))
             try:
+                while not (http.started or answering.done()):
+                    await asyncio.wait([answering], timeout=_START_POLL_S)
+                if answering.done():
+                    answering.result()
                 yield app
             finally:
                 http.should_exit = True

@@ -1,5 +1,5 @@
 """The `hotplate` command."""
 
-from hotplate.cli.app import main
+from hotplate.cli.entry import main
 
 __all__ = ["main"]

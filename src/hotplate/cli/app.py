@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import re
-import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, Parameter
 
-from hotplate.cli.output import BAD_INPUT, FAILED, INTERRUPTED, Output
-from hotplate.problems import BadInput, HotplateError
+from hotplate.cli.output import Output
 
 if TYPE_CHECKING:
     from hotplate.cli.backend import Target
@@ -236,31 +232,3 @@ def _target(url: str | None, cloud: str | None = None) -> Target:
     from hotplate.cli.backend import Target
 
     return Target.chosen(url, cloud)
-
-
-def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
-    output = Output(as_json=not {"--json", "--json=true"}.isdisjoint(arguments))
-    try:
-        code = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
-        sys.stdout.flush()
-    except CycloptsError as error:
-        # A stray KEY=VALUE is a forgotten -p, and may be a password.
-        message = re.sub(r"(?<=\w)=.*", "=…", str(error), flags=re.DOTALL)
-        return output.refuse(BadInput(f"{message} See: hotplate --help"), BAD_INPUT)
-    except BadInput as error:
-        return output.refuse(error, BAD_INPUT)
-    except HotplateError as error:
-        return output.refuse(error, FAILED)
-    except KeyboardInterrupt:
-        return output.refuse(HotplateError("Interrupted."), INTERRUPTED)
-    except BrokenPipeError:
-        # Whoever read our output has gone. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return FAILED
-    except Exception as error:
-        if os.environ.get("HOTPLATE_DEBUG"):
-            raise
-        advice = "This is a bug in Hotplate. Set HOTPLATE_DEBUG=1 to see where."
-        return output.refuse(HotplateError(f"{type(error).__name__}: {error}. {advice}"), FAILED)
-    return int(code or 0)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import os
+import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from hotplate.template import Sources
 
 Notify = Callable[[Problem | str], None]
+
+_LONGEST_REST_S = 10
 
 
 class Reference(Protocol):
@@ -61,6 +65,12 @@ class Backend(Protocol):
         """Return when an operation that was accepted above has ended."""
 
     async def signal(self, name: str, path: str, data: Any) -> None: ...
+
+
+async def rest_after(look_started: float, least_s: float) -> None:
+    """A large stack is slow to read, and showing it must not crowd out running it."""
+    fair_s = min(4 * (time.monotonic() - look_started), _LONGEST_REST_S)
+    await asyncio.sleep(max(least_s, fair_s))
 
 
 @dataclass(frozen=True, slots=True)

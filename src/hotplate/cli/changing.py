@@ -9,7 +9,7 @@ import math
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from hotplate.cli import progress, session
 from hotplate.cli import stack_text as text
@@ -98,13 +98,12 @@ def signal(output: Output, target: Target, name: str, path: str, data: str | Non
 
 
 def _parsed(data: str) -> Any:
-    def refuse(constant: str) -> NoReturn:
-        raise ValueError(f"JSON has no {constant}")
-
     try:
-        return json.loads(data, parse_constant=refuse)
+        body = json.loads(data)
+        json.dumps(body, allow_nan=False, ensure_ascii=False).encode()  # `loads` is more lenient.
     except (ValueError, RecursionError) as error:
         raise BadInput(f"--data is not valid JSON: {error}.") from None
+    return body
 
 
 def _seconds(minutes: float) -> float:

@@ -14,7 +14,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from hotplate.cli import stack_text as text
-from hotplate.cli.backend import Backend
+from hotplate.cli.backend import Backend, rest_after
 from hotplate.cli.output import Output, printable
 from hotplate.service.documents import (
     Accepted,
@@ -25,7 +25,6 @@ from hotplate.service.documents import (
     timestamp,
 )
 
-_LONGEST_PAUSE_S = 10
 _WAIT_WORTH_A_LINE_S = 2
 _MARKS = {"IN_PROGRESS": ("…", "yellow"), "COMPLETE": ("✓", "green"), "FAILED": ("✗", "red")}
 
@@ -82,9 +81,7 @@ async def _repeating(refresh: Callable[[], Awaitable[None]], pause_s: float) -> 
         while True:
             started = time.monotonic()
             await refresh()
-            # A large stack is slow to read, and showing it must not crowd out running it.
-            fair_pause_s = min(4 * (time.monotonic() - started), _LONGEST_PAUSE_S)
-            await asyncio.sleep(max(pause_s, fair_pause_s))
+            await rest_after(started, pause_s)
 
     task = asyncio.create_task(repeat())
     try:

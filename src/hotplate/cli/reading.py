@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
+import time
 
 from hotplate.cli import session
 from hotplate.cli import stack_text as text
-from hotplate.cli.backend import Backend, Target
+from hotplate.cli.backend import Backend, Target, rest_after
 from hotplate.cli.output import OK, Output
 from hotplate.service.documents import EventDocument, is_in_progress
 
@@ -34,6 +34,7 @@ def show(output: Output, target: Target, name: str) -> int:
 
 def events(output: Output, target: Target, name: str, *, follow: bool) -> int:
     async def command(backend: Backend) -> int:
+        started = time.monotonic()
         # The status is read first, so that no event can come between the two reads unseen.
         stack = await backend.stack(name, or_deleted=True)
         seen: list[EventDocument] = []
@@ -49,7 +50,8 @@ def events(output: Output, target: Target, name: str, *, follow: bool) -> int:
             if idle_polls >= _POLLS_WITHOUT_RUNNER:
                 output.say(text.headline(stack, name))
                 break
-            await asyncio.sleep(backend.poll_s)
+            await rest_after(started, backend.poll_s)
+            started = time.monotonic()
             stack = await backend.stack(stack["id"], or_deleted=True)
         output.result({"stack_name": stack["stack_name"], "events": seen}, ())
         return OK

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
+import gc
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hotplate.cli.output import INTERRUPTED, OK
@@ -32,8 +34,9 @@ async def _serve(settings: Settings) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop)
 
     # These take a second, and a stop that is asked for meanwhile must be a clean one too.
-    from hotplate.api import logs
-    from hotplate.api.serving import serving
+    with _without_collecting():
+        from hotplate.api import logs
+        from hotplate.api.serving import serving
 
     logs.configure(settings.log_level)
     for warning in misspelt_variables(os.environ):
@@ -44,6 +47,17 @@ async def _serve(settings: Settings) -> None:
         await stopping.wait()
         _log.info("Stopping.", extra={"operations_running": server.dispatch.busy})
     _log.info("Stopped. The next start carries on with what is unfinished.")
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Modules last for good. Looking for garbage among them only slows the start and the exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _announce(settings: Settings, advice: Sequence[str]) -> None:
@@ -58,5 +72,7 @@ def _announce(settings: Settings, advice: Sequence[str]) -> None:
         _log.info("%s", line)
     if settings.root_url is None:
         _log.info("Links will use each request's Host header. Behind a proxy, set --public-url.")
+    if settings.token and settings.auth != "token":
+        _log.warning("The token that is set has no effect with --auth %s.", settings.auth)
     if settings.auth == "none" and not settings.is_loopback:
         _log.warning("Anyone who can reach this port can use the server's cloud credentials.")

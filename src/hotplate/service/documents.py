@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, NotRequired
 
@@ -21,6 +22,7 @@ class About(TypedDict):
 class ProblemDocument(TypedDict):
     severity: Literal["error", "warning"]
     message: str
+    place: str | None
     file: str | None
     line: int | None
     column: int | None
@@ -176,6 +178,7 @@ def problem_document(problem: Problem) -> ProblemDocument:
     return {
         "severity": problem.severity,
         "message": problem.message,
+        "place": str(at) if at else None,
         "file": at.file if at else None,
         "line": at.line if at else None,
         "column": at.column if at else None,
@@ -184,11 +187,22 @@ def problem_document(problem: Problem) -> ProblemDocument:
     }
 
 
+@dataclass(frozen=True, slots=True)
+class _ToldPosition(Position):
+    place: str
+
+    def __str__(self) -> str:
+        return self.place
+
+
 def problem_from(document: ProblemDocument) -> Problem:
-    file, line, column = document["file"], document["line"], document["column"]
+    at = None
+    if place := document["place"]:
+        file, line, column = document["file"], document["line"], document["column"]
+        at = _ToldPosition(file or "", line or 1, column or 1, place)
     return Problem(
         document["message"],
-        None if file is None else Position(file, line or 1, column or 1),
+        at,
         document["suggestion"],
         document["severity"],
         document["source_line"],

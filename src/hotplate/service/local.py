@@ -20,13 +20,13 @@ from hotplate.store.database import ThreadExecutor
 
 @contextlib.asynccontextmanager
 async def open_runtime(
-    home: Home, environ: Mapping[str, str], catalog: Catalog
+    home: Home, environ: Mapping[str, str], catalog: Catalog, *, has_threads: bool = False
 ) -> AsyncIterator[Runtime]:
     limits = _limits(environ)
     database = home.open_store(ThreadExecutor())
     async with contextlib.AsyncExitStack() as closing:
         closing.push_async_callback(database.close)
-        yield Runtime(database, catalog, time.time, random.SystemRandom(), limits)
+        yield Runtime(database, catalog, time.time, random.SystemRandom(), limits, has_threads)
 
 
 @contextlib.asynccontextmanager

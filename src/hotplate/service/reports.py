@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hotplate.problems import NotFound
-from hotplate.records import Event, Operation, Stack
+from hotplate.records import Event, Operation, Root, Stack
 from hotplate.service.documents import (
     Accepted,
     Consent,
@@ -19,25 +19,32 @@ from hotplate.service.documents import (
     timestamp,
 )
 from hotplate.service.stacks import Approve, Stacks, Ticket
-from hotplate.service.views import ResourceView, StackView
-from hotplate.store import queries
+from hotplate.service.views import ResourceView
+from hotplate.store import glances, queries
+from hotplate.store.glances import Glance
 
 
 class Reports:
     """Each method finds its stack by name or id, among those that the tenant sees."""
 
     def __init__(self, stacks: Stacks) -> None:
-        self._stacks = stacks
+        self._stacks, self._read = stacks, stacks.runtime.database.read
 
     async def stacks(self) -> StackList:
-        return {"stacks": [self._summary(view) for view in await self._stacks.views()]}
+        has_runner = self._stacks.dispatch.has_runner
+        found = await self._read(lambda tx: glances.live_stacks(tx, self._stacks.tenant))
+        summaries = [
+            _summary(one.root, one, one.is_unfinished and not has_runner(one.root.id))
+            for one in found
+        ]
+        return {"stacks": summaries}
 
     async def stack(self, name: str, *, or_deleted: bool = False) -> StackDocument:
         root = await self._stacks.root(name, or_deleted=or_deleted)
         view = await self._stacks.view(root.id)
         stack, now = view.stack, self._stacks.runtime.clock()
         return {
-            **self._summary(view),
+            **_summary(view.root, stack, self._stacks.is_interrupted(view)),
             "location": str(view.root.binding) if view.root.binding else None,
             "description": stack.summary.description,
             "parameters": {key: value.masked for key, value in stack.summary.parameters.items()},
@@ -56,34 +63,13 @@ class Reports:
         root = await self._stacks.root(name, or_deleted=True)
         if not 1 <= number <= root.generation:
             raise NotFound("operation", str(number))
-        operation = await self._stacks.runtime.database.read(
-            lambda tx: queries.operation(tx, root.id, number)
-        )
+        operation = await self._read(lambda tx: queries.operation(tx, root.id, number))
         return _operation(operation, root.name)
 
     async def accepted(self, ticket: Ticket) -> Accepted:
         root = await self._stacks.root(ticket.operation.root_id, or_deleted=True)
-        events = await self._stacks.events(root.id)
-        return {
-            "operation": _operation(ticket.operation, root.name),
-            "after_event": max((e.number for e in events if e.time < ticket.issued_at), default=0),
-        }
-
-    def _summary(self, view: StackView) -> StackSummary:
-        stack, binding = view.stack, view.root.binding
-        return {
-            "id": stack.id,
-            "stack_name": stack.name,
-            "stack_status": _status(stack),
-            "stack_status_reason": stack.reason,
-            "interrupted": self._stacks.is_interrupted(view),
-            "owner": view.root.project_id or None,
-            "cloud": binding.cloud if binding else None,
-            "region": binding.region if binding else None,
-            "project_id": binding.project_id if binding else None,
-            "creation_time": timestamp(stack.created_at),
-            "updated_time": timestamp(stack.updated_at),
-        }
+        last = await self._read(lambda tx: glances.last_event_before(tx, root.id, ticket.issued_at))
+        return {"operation": _operation(ticket.operation, root.name), "after_event": last}
 
 
 def asking(consent: Consent) -> Approve:
@@ -104,7 +90,24 @@ def asking(consent: Consent) -> Approve:
     )
 
 
-def _status(item: Stack | Operation | Event | ResourceView) -> str:
+def _summary(root: Root, stack: Stack | Glance, interrupted: bool) -> StackSummary:
+    binding = root.binding
+    return {
+        "id": root.id,
+        "stack_name": root.name,
+        "stack_status": _status(stack),
+        "stack_status_reason": stack.reason,
+        "interrupted": interrupted,
+        "owner": root.project_id or None,
+        "cloud": binding.cloud if binding else None,
+        "region": binding.region if binding else None,
+        "project_id": binding.project_id if binding else None,
+        "creation_time": timestamp(stack.created_at),
+        "updated_time": timestamp(stack.updated_at),
+    }
+
+
+def _status(item: Stack | Glance | Operation | Event | ResourceView) -> str:
     return f"{item.action}_{item.status}"
 
 

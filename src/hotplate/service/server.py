@@ -54,7 +54,7 @@ async def open_server(
     """Unfinished operations run from when it is entered, and are handed over when it is left."""
     home = Home.from_environment(environ)
     async with (
-        open_runtime(home, environ, Catalog(extra_types)) as runtime,
+        open_runtime(home, environ, Catalog(extra_types), has_threads=True) as runtime,
         open_authenticator(settings, runtime, home) as authenticator,
     ):
         dispatch = Background(runtime, home.locks, authenticator.cloud_for)
