@@ -186,11 +186,23 @@ def test_a_missing_or_wrong_token_is_explained(shell, api):
     assert "Set HOTPLATE_TOKEN" in shell.json_here("list", code=2)["error"]
 
 
-def test_a_keystone_server_gets_a_login_and_shows_only_that_project(shell, serve, tmp_path):
-    api = serve(home=tmp_path / "server", auth="keystone")
+def test_a_keystone_server_gets_a_login_that_is_renewed_and_scoped(shell, serve, monkeypatch):
+    monkeypatch.setattr("hotplate.service.auth.identities._REMEMBER_S", 0)
+    api, tokens = serve(auth="keystone"), []
     shell.env["HOTPLATE_URL"] = api.url
     assert "Set OS_CLOUD" in shell.json_here("list", code=2)["error"]
-    with sandbox_server.serve(api.sandbox) as url:
+
+    def keystone(method, url, headers, body):
+        reply = api.sandbox.handle(method, url, headers, body)
+        tokens.append(reply.headers.get("x-subject-token"))
+        return reply
+
+    def revoke_the_token_and_agree():
+        headers = {"X-Auth-Token": tokens[-1], "X-Subject-Token": tokens[-1]}
+        reply = api.sandbox.handle("DELETE", f"{Sandbox.AUTH_URL}/auth/tokens", headers, None)
+        return "y" if reply.status == 204 else "n"
+
+    with sandbox_server.serve(keystone) as url:
 
         def log_in(account):
             auth = sandbox_server.cloud_config(url, account)["auth"]
@@ -203,6 +215,9 @@ def test_a_keystone_server_gets_a_login_and_shows_only_that_project(shell, serve
         assert shell.json_here("list") == {"stacks": []}
         for command in (["show"], ["events"], ["resume"], ["down", "--yes"]):
             assert "no stack" in shell.json_here(*command, made["id"], code=2)["error"]
+        log_in("demo")
+        ended = shell.run_here("down", "s", answer=revoke_the_token_and_agree)
+    assert "DELETE_COMPLETE" in ended.stdout
 
 
 def test_what_is_not_a_hotplate_server_is_named_as_such_and_gets_no_token(shell):
