@@ -203,7 +203,10 @@ def test_a_replaced_trust_lasts_until_its_job_has_let_go(world):
     assert bob.makers() == {}
 
 
-def test_where_policy_forbids_trusts_the_operation_runs_on_the_token(world):
+def test_only_a_refusal_by_policy_makes_an_operation_run_on_the_token(world):
+    world.faults["POST /OS-TRUST"] = status(429)
+    assert world.client.post("/stacks", json=BODY).status_code == 503
+    assert not list(world.api.home.locks.glob("delegation-*"))
     world.faults["POST /OS-TRUST"] = status(403)
     world.api.create("web", stack(a=group("a")), client=world.client)
     assert world.ann.makers() == {"a": world.ann.user_id}
@@ -223,6 +226,21 @@ def test_an_operation_outlasts_every_token_and_a_keystone_outage(world):
     world.api.wait(path, "CREATE_COMPLETE", client=world.api.client(ann.project_id, ann.token))
     assert ann.makers() == {"late": ann.user_id}
     box.close()
+
+
+@pytest.mark.parametrize("auth", ["keystone", "none"])
+def test_an_operation_resumes_once_keystone_is_back(world, auth):
+    world.api.restart(auth=auth)
+    path = world.api.create("web", GATED, until=None, client=world.client)
+    world.gate.await_arrival()
+    world.api.stop()
+    world.gate.open()
+    world.calls.clear()
+    world.faults["POST /auth/tokens"] = status(503)
+    world.api.start()
+    wait_until(lambda: world.calls.count("POST /auth/tokens") >= 2)
+    world.faults.clear()
+    world.api.wait(path, "CREATE_COMPLETE", client=world.client)
 
 
 def test_a_token_that_lapses_during_an_operation_is_named_as_the_cause(world):

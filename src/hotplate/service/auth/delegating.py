@@ -82,9 +82,11 @@ class Delegator:
         try:
             trust_id = await trusts.create(caller, trustee.user_id, role_ids, intent.marker)
         except CloudError as error:
-            if not error.may_have_happened:  # Otherwise the reaper looks for the marker.
-                await self._database.write(lambda tx: delegations.remove(tx, intent.id))
+            if error.may_have_happened:
+                raise  # The reaper will look for the marker.
+            await self._database.write(lambda tx: delegations.remove(tx, intent.id))
             if error.status not in _NO_TRUST_FOR_THIS_USER:
+                self._holds.forget(intent.id)
                 raise
             _log.warning(
                 "User %s can make no trust, so their token is used: %s", blank.user_id, error
