@@ -1,8 +1,11 @@
 """Request ids, the log and the metrics."""
 
+import asyncio
 import json
 import logging
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -113,3 +116,21 @@ def test_metrics_count_requests_and_operations_and_name_no_tenant(serve):
     assert value("hotplate_http_request_duration_seconds_count", **creates) == 2
     assert value("hotplate_http_requests_total", method="GET", route="other", status="404") == 1
     assert "canary" not in api.root.get("/metrics").text.lower()
+
+
+def test_a_request_that_outlasts_the_grace_of_a_stop_is_told_so(serve, monkeypatch):
+    monkeypatch.setattr("hotplate.api.serving._GRACE_S", 0.1)
+    api, begun = serve(), threading.Event()
+
+    @api.app.get("/endless")
+    async def endless():
+        begun.set()
+        await asyncio.Event().wait()
+
+    with ThreadPoolExecutor() as client:
+        asking = client.submit(api.root.get, "/endless")
+        assert begun.wait(60)
+        api.stop()
+    answer = asking.result()
+    assert (answer.status_code, ID in answer.headers) == (503, True)
+    assert "The server is stopping" in answer.json()["error"]["message"]

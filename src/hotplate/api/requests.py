@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import re
 import time
@@ -13,6 +14,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hotplate.api import logs
+from hotplate.api.errors import ApiError, error_response
 from hotplate.api.metrics import Metrics
 
 _log = logging.getLogger(__name__)
@@ -21,6 +23,11 @@ _HEADER = "X-OpenStack-Request-Id"
 _REQUEST_ID = re.compile(r"req-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _POLLED = ("/healthcheck", "/metrics")
 _LONGEST_LOGGED_PATH = 1000
+_CUT_SHORT = ApiError(
+    HTTPStatus.SERVICE_UNAVAILABLE,
+    "HTTPServiceUnavailable",
+    "The server is stopping, and cut the request short. It may have taken effect.",
+)
 
 
 class Observed:
@@ -30,7 +37,7 @@ class Observed:
         self._app, self._metrics = app, metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started, status = time.monotonic(), int(HTTPStatus.INTERNAL_SERVER_ERROR)
+        started, status = time.monotonic(), 0
         ids = {"request_id": f"req-{uuid.uuid4()}"}
         # As OpenStack's services do, keep the id by which the caller knows its whole task.
         if _REQUEST_ID.fullmatch(callers := Headers(scope=scope).get(_HEADER, "")):
@@ -46,6 +53,9 @@ class Observed:
         with logs.of_request(**ids):
             try:
                 await self._app(scope, receive, send_with_id)
+            except asyncio.CancelledError:  # Only a server that is stopping does this.
+                if not status:
+                    await error_response(_CUT_SHORT)(scope, receive, send_with_id)
             except Exception:
                 _log.exception("The request met a bug in Hotplate.")
             finally:
