@@ -1,7 +1,9 @@
 """What the tests of stack snapshots share."""
 
+import json
 import math
 import os
+import uuid
 
 from hotplate.cloud.transport import Response
 
@@ -44,7 +46,7 @@ def pretend_servers_have_disks(project):
     async def upload(wire, request):
         response = await wire.inner.send(request)
         with _connect(project) as connection:
-            (image,) = connection.image.images(status="queued")
+            image = connection.image.get_image(json.loads(response.body)["image_id"])
             connection.image.update_image(image, **_FORMATS)
             image.data = _BYTES
             image.upload(connection.image)
@@ -65,6 +67,33 @@ def pretend_volumes_have_data(project):
 
     if is_lab(project):
         project._faults.add("os-volume_upload_image", upload, times=math.inf)
+
+
+def pretend_backups_work(project):
+    """Answer for the backup service that the lab lacks. Return what lists the backups since."""
+    if not is_lab(project):
+        before = backups_of(project)
+        return lambda: [backup for backup in backups_of(project) if backup not in before]
+    made = {}
+
+    async def answer(wire, request):
+        call = project.calls[-1]
+        backup_id = call.path.partition("/backups")[2].strip("/").partition("/")[0]
+        if not backup_id:
+            backup_id = str(uuid.uuid4())
+            made[backup_id] = call.body["backup"] | {"id": backup_id, "status": "available"}
+        if call.method == "DELETE":
+            del made[backup_id]
+        if backup_id not in made:
+            return Response(404, {}, b"")
+        return Response(200, {}, json.dumps({"backup": made[backup_id] | {"size": 1}}).encode())
+
+    async def none_failed(wire, request):
+        return Response(200, {}, b'{"backups": []}')
+
+    project._faults.add("/backups/detail", none_failed, times=math.inf)
+    project._faults.add("/backups", answer, times=math.inf)
+    return lambda: list(made.values())
 
 
 def _connect(project):

@@ -20,7 +20,7 @@ from tests.cloud.nova_helpers import (
     server,
     volume,
 )
-from tests.support.process import Crashed
+from tests.cloud.thoroughness import crashing_at_commits
 from tests.support.project import FLAVOR, IMAGE, PUBLIC_NETWORK
 from tests.support.templates import attr, ref, resource, stack
 
@@ -134,20 +134,11 @@ def test_an_adoption_survives_a_crash_at_any_commit(project):
     first = project.up(template)
     data = project.abandon()
     data["config"]["resource_id"] = MISSING
-    for commit in range(2, 100):
-        project.crash_at_commit = project.commits + commit
-        try:
-            project.adopt(template, data)
-        except Crashed:
-            project.crash_at_commit = None
-            project.resume(fails=None)
-        else:
-            break
+    for _ in crashing_at_commits(project, lambda: project.adopt(template, data)):
         again = project.up(template)
         assert (again.writes, again.ids["vm"]) == ([], first.ids["vm"])
         project.abandon()
-    project.crash_at_commit = None
-    assert commit > 2
+    project.adopt(template, data)
 
 
 def test_a_generated_private_key_moves_and_is_not_dropped_in_silence(project):

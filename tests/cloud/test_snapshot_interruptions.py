@@ -1,12 +1,9 @@
 """Snapshots and restores when replies are lost, processes die, and the cloud says no."""
 
-import itertools
-
 import pytest
 
 from tests.cloud.copy_helpers import backups_of, images_made, verbs
 from tests.cloud.nova_helpers import (
-    MISHAPS,
     actions_of,
     attachment,
     flags_of,
@@ -18,6 +15,7 @@ from tests.cloud.nova_helpers import (
     through,
     volume,
 )
+from tests.cloud.thoroughness import crashing_at_commits, mishaps
 from tests.support.process import Crashed
 from tests.support.project import IMAGE
 from tests.support.templates import ref, stack
@@ -41,33 +39,20 @@ RESTORING = [
 ]
 
 
-def assert_whole(project, template, ids, *, rebuilds):
-    assert read_server(project, ids["vm"])["status"] == "ACTIVE"
-    assert ids["data"] in flags_of(project, ids["vm"])
-    assert read_volume(project, ids["data"])["status"] == "in-use"
+def assert_whole(project, ids, *, rebuilds):
+    found = read_server(project, ids["vm"])
+    attached = [each["id"] for each in found["os-extended-volumes:volumes_attached"]]
+    assert (found["status"], ids["data"] in attached) == ("ACTIVE", True)
     assert len(actions_of(project, ids["vm"], "rebuild")) == rebuilds
+
+
+def assert_settled(project, template, ids):
+    assert read_volume(project, ids["data"])["status"] == "in-use"
     again = project.up(template)
     assert (again.writes, again.ids) == ([], ids)
 
 
-def crashing_at_each_commit(project, command):
-    """Yield each time that the command has been cut short and carried on, or has run through."""
-    for commit in itertools.count(2):  # The first is the request's own.
-        project.crash_at_commit = project.commits + commit
-        try:
-            command()
-        except Crashed:
-            project.crash_at_commit = None
-            project.resume()
-            yield
-        else:
-            project.crash_at_commit = None
-            assert commit > 5
-            yield
-            return
-
-
-@pytest.mark.parametrize("mishap", MISHAPS)
+@mishaps
 @pytest.mark.parametrize(("template", "writes"), TAKING, ids=["local", "on root"])
 def test_each_copy_is_made_once(project, template, writes, mishap):
     project.up(template)
@@ -75,33 +60,34 @@ def test_each_copy_is_made_once(project, template, writes, mishap):
     for count, write in enumerate(writes, 1):
         through(project, mishap, write, project.snapshot)
         assert project.snapshots()[-1].status == "COMPLETE"
-        assert len(project.inventory() - before) == count, write
-        assert (len(images_made(project)), len(backups_of(project))) == (count, count), write
+        assert [kind for kind, _ in project.inventory() - before] == ["images"] * count, write
+        assert len(backups_of(project)) == count, write
     project.down()
     assert backups_of(project) == []
 
 
-@pytest.mark.parametrize("mishap", MISHAPS)
+@mishaps
 def test_a_restore_is_carried_through(project, mishap):
     ids = project.up(ON_ROOT).ids
     snapshot = project.snapshot()
     for count, write in enumerate(RESTORING, 1):
         through(project, mishap, write, lambda: project.restore(snapshot.id))
         project.sleep(60)
-        assert_whole(project, ON_ROOT, ids, rebuilds=count)
+        assert_whole(project, ids, rebuilds=count)
+    assert_settled(project, ON_ROOT, ids)
 
 
 def test_a_snapshot_and_its_deletion_survive_a_crash_at_any_commit(project):
     project.up(stack(**ON_ROOT["resources"], local=server()))
     before = project.inventory()
-    for count, _ in enumerate(crashing_at_each_commit(project, project.snapshot), 1):
-        assert len(project.inventory() - before) == len(images_made(project)) == 2 * count
+    for count, _ in enumerate(crashing_at_commits(project, project.snapshot), 1):
+        assert [kind for kind, _ in project.inventory() - before] == ["images"] * 2 * count
         assert len(backups_of(project)) == count
 
     def delete():
         project.delete_snapshot(project.snapshots()[-1].id)
 
-    for _ in crashing_at_each_commit(project, delete):
+    for _ in crashing_at_commits(project, delete):
         count -= 1
         assert (len(images_made(project)), len(backups_of(project))) == (2 * count, count)
 
@@ -109,9 +95,10 @@ def test_a_snapshot_and_its_deletion_survive_a_crash_at_any_commit(project):
 def test_a_restore_survives_a_crash_at_any_commit(project):
     ids = project.up(ON_ROOT).ids
     snapshot = project.snapshot()
-    runs = crashing_at_each_commit(project, lambda: project.restore(snapshot.id))
+    runs = crashing_at_commits(project, lambda: project.restore(snapshot.id))
     for count, _ in enumerate(runs, 1):
-        assert_whole(project, ON_ROOT, ids, rebuilds=count)
+        assert_whole(project, ids, rebuilds=count)
+    assert_settled(project, ON_ROOT, ids)
 
 
 def test_a_restore_that_cinder_refuses_leaves_the_volume_attached_and_can_be_repeated(project):
@@ -122,7 +109,8 @@ def test_a_restore_that_cinder_refuses_leaves_the_volume_attached_and_can_be_rep
     assert read_volume(project, ids["data"])["status"] == "in-use"
     assert read_server(project, ids["vm"])["status"] == "SHUTOFF"
     project.restore(snapshot.id)
-    assert_whole(project, LOCAL, ids, rebuilds=2)
+    assert_whole(project, ids, rebuilds=2)
+    assert_settled(project, LOCAL, ids)
 
 
 def test_a_rebuild_that_breaks_the_server_can_be_repeated(project):

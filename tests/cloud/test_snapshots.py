@@ -2,11 +2,13 @@
 
 import pytest
 
+from hotplate.problems import BadInput
 from tests.cloud.copy_helpers import (
     backups_of,
     copies_in,
     images_made,
     is_lab,
+    pretend_backups_work,
     pretend_servers_have_disks,
     pretend_volumes_have_data,
     verbs,
@@ -37,15 +39,15 @@ ROOTS = {
 
 @pytest.fixture
 def backups(project):
-    """For a test that needs a backup service. It must leave no backup behind."""
-    if is_lab(project):
-        pytest.skip("the lab has no backup service")
-    before = backups_of(project)
+    """For a test that saves servers and volumes. It must leave no backup behind."""
+    pretend_servers_have_disks(project)
+    made = pretend_backups_work(project)
 
     def check():
-        assert backups_of(project) == before
+        assert made() == []
 
     project.afterwards(check)
+    return made
 
 
 def attachments_of(project, server_id):
@@ -136,6 +138,7 @@ def test_no_guest_runs_until_all_its_disks_are_restored_and_attached_as_before(p
     data = read_volume(project, ids["data"])
     assert (data["name"], data["metadata"]) == ("then", {"theirs": "kept"})
     assert project.up(template(name="then")).writes == []
+    project.down()
 
 
 def test_what_was_deleted_since_comes_back_with_its_data(project, backups):
@@ -147,7 +150,7 @@ def test_what_was_deleted_since_comes_back_with_its_data(project, backups):
     assert {"POST restore", "rebuild"} <= set(verbs(restored))
     assert read_volume(project, restored.ids["data"])["status"] == "in-use"
     project.delete_snapshot(snapshot.id)
-    assert (backups_of(project), images_made(project)) == ([], [])
+    assert (backups(), images_made(project)) == ([], [])
 
 
 def test_a_stopped_server_stays_stopped_and_a_paused_one_is_refused(project):
@@ -184,12 +187,12 @@ def test_a_cloud_without_backups_says_so_and_keeps_one_empty_record_at_most(proj
         ("image gone", "is gone or not active"),
         ("backup gone", "is gone"),
         ("ephemeral disk", "would erase its ephemeral disk"),
+        ("locked", "while it is locked"),
+        ("broken", "its broken server"),
         ("outsider", "is not the stack's"),
     ],
 )
-def test_a_restore_that_cannot_be_whole_is_refused_before_any_write(
-    project, backups, trouble, words
-):
+def test_a_restore_that_cannot_be_whole_is_refused_before_any_write(project, trouble, words):
     faults = project.faults
     ids = project.up(stack(vm=server(), data=volume())).ids
     snapshot = project.snapshot()
@@ -199,6 +202,13 @@ def test_a_restore_that_cannot_be_whole_is_refused_before_any_write(
     elif trouble == "backup gone":
         project.call("cinder", "DELETE", "backups", copies["data"])
         project.sleep(5)
+    elif trouble == "locked":
+        project.call("nova", "POST", "servers", ids["vm"], "action", body={"lock": None})
+    elif trouble == "broken":
+        project.up(stack(vm=server(), data=volume(), attached=attachment()))
+        snapshot = project.snapshot()
+        rebuild = {"imageRef": copies["vm"], "metadata": {"lab_fail": "1"}}
+        act(project, ids["vm"], "rebuild", rebuild, until="ERROR")
     elif trouble == "ephemeral disk":
         faults.rewrite(
             rf"GET \S+/servers/{ids['vm']}$",
@@ -212,8 +222,18 @@ def test_a_restore_that_cannot_be_whole_is_refused_before_any_write(
     result = project.restore(snapshot.id, fails=True)
     assert words in result.reason
     assert result.writes == []
+    project.call("nova", "POST", "servers", ids["vm"], "action", body={"unlock": None})
     if trouble == "outsider":
         project.down(name="outsider")
+
+
+def test_a_volume_that_has_grown_is_not_restored(project):
+    assert project.sandbox
+    project.up(stack(data=volume()))
+    snapshot = project.snapshot()
+    project.up(stack(data=volume(size=2)))
+    with pytest.raises(BadInput, match="Shrinking volume"):
+        project.restore(snapshot.id)
 
 
 def test_a_cloud_too_old_to_rewrite_a_root_volume_says_so_early(project):

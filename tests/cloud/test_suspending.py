@@ -7,7 +7,6 @@ from tests.cloud.nova_helpers import (
     act,
     actions_of,
     attachment,
-    every_mishap,
     network,
     read_server,
     sandbox_only,
@@ -15,6 +14,7 @@ from tests.cloud.nova_helpers import (
     through,
     volume,
 )
+from tests.cloud.thoroughness import mishaps
 from tests.support.project import OTHER_FLAVOR
 from tests.support.templates import ref, resource, stack
 
@@ -92,10 +92,10 @@ def test_a_server_that_somebody_suspended_is_relabelled_but_not_resized(project)
     assert project.act("SUSPEND").writes == []
 
 
-@every_mishap
+@sandbox_only
+@mishaps
 @pytest.mark.parametrize(("action", "outcome"), [("suspend", "SUSPENDED"), ("resume", "ACTIVE")])
 def test_an_interrupted_action_is_taken_once(project, mishap, action, outcome):
-    assert project.sandbox
     first = project.up(stack(vm=server()))
     if action == "resume":
         project.act("SUSPEND")

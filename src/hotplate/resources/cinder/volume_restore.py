@@ -33,7 +33,9 @@ class VolumeRestore:
         for server_id in volume_state.servers_of(volume):
             if not self._context.manages(server_id):
                 raise _refused(f"server {server_id} has it, and is not the stack's. Detach it")
-            server = await servers.read(self._cloud, server_id)
+            server = await ServerHandle(self._context, server_id).settled()
+            if server and server["status"] == "ERROR":
+                raise _refused(f"Nova detaches nothing from its broken server {server_id}")
             if server and await servers.root_volume(self._cloud, server) == self._id:
                 raise _refused(f"it has become the root disk of server {server_id}")
 

@@ -35,6 +35,8 @@ async def copy(
 async def check_restore(server: ServerHandle, props: ServerProperties, copy_id: str) -> None:
     current = await _existing(server)
     require_status(current, CAN_BE_REBUILT, "restore it")
+    if current.get("locked"):
+        raise ResourceError("The server cannot be restored while it is locked.")
     root = await _root_volume(server, current)
     if obstacle := await _obstacle(server, props, current, root):
         raise ResourceError(f"The server cannot be restored: {obstacle}.")
