@@ -12,7 +12,6 @@ from hotplate.resources import BUILT_IN
 from tests.cloud.copy_helpers import verbs
 from tests.cloud.nova_helpers import (
     attachment,
-    network,
     ports_of,
     read_server,
     read_volume,
@@ -28,6 +27,13 @@ EVERYTHING = Path(__file__).with_name("everything.yaml").read_text()
 PARAMETERS = {"image": IMAGE, "flavor": FLAVOR, "public_network": PUBLIC_NETWORK}
 CONFIGS = ("script", "settings", "user_data")
 MISSING = "00000000-1111-4222-8333-444444444444"
+POOLS = [{"start": "10.71.0.2", "end": "10.71.0.99"}]  # So that no port takes a fixed_ip by chance.
+NETWORK = {
+    "net": resource("Neutron::Net"),
+    "net_subnet": resource(
+        "Neutron::Subnet", network=ref("net"), cidr="10.71.0.0/24", allocation_pools=POOLS
+    ),
+}
 
 
 def as_heat_gives_it(project, data):
@@ -115,22 +121,22 @@ def test_a_stack_moves_from_heat(project):
 def test_heat_s_ports_are_matched_with_their_entries_in_whatever_order(project, listed):
     extras = {"admin_state_up": True}
     loose = {"network": ref("net"), "port_extra_properties": extras}
-    strict = {"subnet": ref("net_subnet"), "fixed_ip": "10.71.0.9"}
-    first = project.up(stack(**network(), vm=server(networks=[loose, strict])))
+    strict = {"subnet": ref("net_subnet"), "fixed_ip": "10.71.0.200"}
+    first = project.up(stack(**NETWORK, vm=server(networks=[loose, strict])))
     data = project.abandon()
     ports = list(data["vm"].pop("hotplate_parts").values())
     data["vm"]["resource_data"] = {"internal_ports": json.dumps([{"id": ports[n]} for n in listed])}
-    project.adopt(stack(**network(), vm=server(networks=[loose, strict])), data)
-    project.up(stack(**network(), vm=server(networks=[strict])))
+    project.adopt(stack(**NETWORK, vm=server(networks=[loose, strict])), data)
+    project.up(stack(**NETWORK, vm=server(networks=[strict])))
     (port,) = ports_of(project, first.ids["vm"])
-    assert (port["id"] in ports, port["fixed_ips"][0]["ip_address"]) == (True, "10.71.0.9")
+    assert (port["id"] in ports, port["fixed_ips"][0]["ip_address"]) == (True, "10.71.0.200")
 
 
 def test_an_adoption_survives_a_crash_at_any_commit(project):
     assert project.sandbox
     config = resource("Heat::SoftwareConfig", config="#!/bin/sh")
     vm = server(networks=[{"subnet": ref("net_subnet")}], user_data=ref("config"))
-    template = stack(**network(), config=config, vm=vm)
+    template = stack(**NETWORK, config=config, vm=vm)
     first = project.up(template)
     data = project.abandon()
     data["config"]["resource_id"] = MISSING
@@ -165,17 +171,17 @@ def test_an_adopted_server_whose_image_differs_keeps_its_disk_until_it_is_to_be_
 
 
 def test_an_adopted_server_gives_up_the_interface_that_nova_made_and_no_other(project):
-    both = [{"network": ref("net")}, {"network": ref("net"), "fixed_ip": "10.71.0.9"}]
-    first = project.up(stack(**network(), vm=server(networks=both)))
-    project.adopt(stack(**network(), vm=server(networks=both)), project.abandon())
-    project.up(stack(**network(), vm=server(networks=both[1:])))
+    both = [{"network": ref("net")}, {"network": ref("net"), "fixed_ip": "10.71.0.200"}]
+    first = project.up(stack(**NETWORK, vm=server(networks=both)))
+    project.adopt(stack(**NETWORK, vm=server(networks=both)), project.abandon())
+    project.up(stack(**NETWORK, vm=server(networks=both[1:])))
     (port,) = ports_of(project, first.ids["vm"])
-    assert port["fixed_ips"][0]["ip_address"] == "10.71.0.9"
+    assert port["fixed_ips"][0]["ip_address"] == "10.71.0.200"
 
 
 def test_bad_data_fails_clearly_touches_nothing_and_leaves_a_stack_that_can_go(project):
     template = stack(
-        **network(),
+        **NETWORK,
         other_net=resource("Neutron::Net"),
         password=resource("Heat::RandomString"),
         key=resource("Nova::KeyPair", name=project.name),

@@ -115,10 +115,16 @@ def test_a_subnets_properties_are_set_changed_and_removed(project):
     assert_holds(first, **written, description="mine")
 
     subnet = up(gateway_ip="10.80.0.254")
-    assert_holds(subnet, gateway_ip="10.80.0.254", allocation_pools=pools((1, 253)), tags=[])
+    assert_holds(subnet, gateway_ip="10.80.0.254", allocation_pools=[], tags=[])
     assert_holds(subnet, enable_dhcp=True, dns_nameservers=[], host_routes=[], description="")
+    assert_holds(up(), id=first["id"], gateway_ip=None, allocation_pools=[])
+
+    project.down()
+    plain = up()
+    assert_holds(up(**written), **written)
+    assert_holds(up(gateway_ip="10.80.0.254"), allocation_pools=pools((1, 253)))
     assert_holds(up(gateway_ip=None), gateway_ip=None, allocation_pools=pools((1, 254)))
-    assert_holds(up(), id=first["id"], gateway_ip="10.80.0.1", allocation_pools=pools((2, 254)))
+    assert_holds(up(), id=plain["id"], gateway_ip="10.80.0.1", allocation_pools=pools((2, 254)))
 
 
 def test_kinds_of_subnet(project):

@@ -132,20 +132,34 @@ class Subnet(NeutronObject[SubnetProperties]):
             fields.pop("allocation_pools", None)  # In templates, an empty list means the default.
         return fields
 
+    async def finish(self) -> None:
+        self._note_what_unset_means()
+        await super().finish()
+
+    async def take_on(self, body: Fields) -> None:
+        self._note_what_unset_means()
+
+    def _note_what_unset_means(self) -> None:
+        """Heat empties these two when they are removed. But in a subnet that was made without one,
+        removing it brings the default back, so that a rollback cannot cut its ports off.
+        """
+        emptied: Fields = {"gateway_ip": None, "allocation_pools": []}
+        made_with = self.fields(self.props)
+        self.context.memo["unset"] = {key: emptied[key] for key in emptied if key in made_with}
+
     async def defaults(self, change: Change[SubnetProperties], current: Fields) -> Fields:
         cidr = ipaddress.ip_network(current["cidr"])
         first = str(cidr[1] if cidr.version == 4 and cidr.num_addresses > 1 else cidr[0])
-        gateway = self.fields(self.props).get("gateway_ip", first)
-        return await super().defaults(change, current) | {
-            "gateway_ip": first,
-            "allocation_pools": _all_but(gateway, current["cidr"]),
-        }
+        unset: Fields = {"gateway_ip": first} | self.context.memo.get("unset", {})
+        gateway = (unset | self.fields(self.props))["gateway_ip"]
+        pools = {"allocation_pools": _all_but(gateway, current["cidr"])}
+        return await super().defaults(change, current) | pools | unset
 
     async def changed_fields(self, change: Change[SubnetProperties], current: Fields) -> Fields:
         fields = await super().changed_fields(change, current)
         # Pools that Neutron worked out would otherwise hold the new gateway, which it refuses.
         if "gateway_ip" in fields and not self.props.allocation_pools:
-            fields["allocation_pools"] = _all_but(fields["gateway_ip"], current["cidr"])
+            fields["allocation_pools"] = (await self.defaults(change, current))["allocation_pools"]
         return fields
 
 
