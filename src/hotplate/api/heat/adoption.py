@@ -17,7 +17,7 @@ from hotplate.values import MASK, leaves
 _KEY = "adopt_stack_data"
 
 
-async def read(call: Call, body: Body) -> tuple[Sources, dict[str, Any]]:
+async def adoption_in(call: Call, body: Body) -> tuple[Sources, dict[str, Any]]:
     """Return the new stack's sources, in which the body overrides the data, and its resources."""
     if not call.server.settings.enable_adopt:
         raise NotSupported("Stack Adopt is not supported. The operator has not enabled it.")

@@ -10,7 +10,8 @@ from fastapi import APIRouter, Request, Response
 from hotplate.api.bodies import reply
 from hotplate.api.calls import Call, Reading, Writing
 from hotplate.api.errors import ApiError
-from hotplate.api.heat import adoption, stack_documents
+from hotplate.api.heat import stack_documents
+from hotplate.api.heat.adoption import adoption_in
 from hotplate.api.heat.formats import accepted, link
 from hotplate.api.heat.lookup import STACK, stack_at, stack_url
 from hotplate.api.heat.query import Query
@@ -29,7 +30,7 @@ async def create_stack(call: Writing, request: Request) -> Response:
     if body.get("adopt_stack_data") is None:
         sources, adopted = await sources_in(call, body), None
     else:
-        sources, adopted = await adoption.read(call, body)
+        sources, adopted = await adoption_in(call, body)
     ticket = await call.stacks.create(name, sources, options, adopted)
     stack_id = ticket.operation.root_id
     url = stack_url(call, name, stack_id)
