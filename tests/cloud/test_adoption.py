@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from hotplate.resources import BUILT_IN
-from tests.cloud.copy_helpers import verbs
+from tests.cloud.copy_helpers import copies_in, pretend_volumes_have_data, verbs
 from tests.cloud.nova_helpers import (
     attachment,
     ports_of,
@@ -124,7 +124,8 @@ def test_heat_s_ports_are_matched_with_their_entries_in_whatever_order(project, 
     strict = {"subnet": ref("net_subnet"), "fixed_ip": "10.71.0.200"}
     first = project.up(stack(**NETWORK, vm=server(networks=[loose, strict])))
     data = project.abandon()
-    ports = list(data["vm"].pop("hotplate_parts").values())
+    ports = [port["id"] for port in json.loads(data["vm"]["resource_data"]["internal_ports"])]
+    assert sorted(ports) == sorted(data["vm"].pop("hotplate_parts").values())
     data["vm"]["resource_data"] = {"internal_ports": json.dumps([{"id": ports[n]} for n in listed])}
     project.adopt(stack(**NETWORK, vm=server(networks=[loose, strict])), data)
     project.up(stack(**NETWORK, vm=server(networks=[strict])))
@@ -179,6 +180,34 @@ def test_an_adopted_server_gives_up_the_interface_that_nova_made_and_no_other(pr
     assert port["fixed_ips"][0]["ip_address"] == "10.71.0.200"
 
 
+def test_a_server_that_heat_gave_both_an_image_and_a_root_volume_is_on_that_volume(project):
+    def template(**more):
+        mapping = [{"device_name": "vda", "volume_id": ref("root")}]
+        vm = server(block_device_mapping=mapping, user_data_update_policy="REBUILD", **more)
+        return stack(root=volume(image=IMAGE), vm=vm)
+
+    pretend_volumes_have_data(project)
+    root = project.up(stack(root=volume(image=IMAGE))).ids["root"]
+    flavors = project.get("nova", "flavors")["flavors"]
+    request = {
+        "name": project.name,
+        "flavorRef": next(each["id"] for each in flavors if each["name"] == FLAVOR),
+        "imageRef": read_volume(project, root)["volume_image_metadata"]["image_id"],
+        "networks": "none",
+        "block_device_mapping": [{"device_name": "vda", "volume_id": root}],
+    }
+    vm = project.call("nova", "POST", "servers", body={"server": request})["server"]["id"]
+    project.wait_until(lambda: read_server(project, vm)["status"] == "ACTIVE")
+    assert read_server(project, vm)["image"]["id"] == request["imageRef"]
+
+    project.adopt(template(), project.abandon() | {"vm": {"resource_id": vm}})
+    snapshot = project.snapshot()
+    assert list(copies_in(snapshot)) == ["vm"]
+    assert "snapshots" not in dict(project.leftovers())
+    assert "rebuild" in verbs(project.restore(snapshot.id))
+    assert verbs(project.up(template(user_data="new"))) == ["rebuild"]
+
+
 def test_bad_data_fails_clearly_touches_nothing_and_leaves_a_stack_that_can_go(project):
     template = stack(
         **NETWORK,
@@ -212,7 +241,7 @@ def test_bad_data_fails_clearly_touches_nothing_and_leaves_a_stack_that_can_go(p
         ("vm", {"resource_id": "detail"} | no_parts, "must be a UUID"),
         ("vm", {"resource_id": "detail"}, "must be a UUID"),
         ("vm", {"resource_id": MISSING}, "has no server"),
-        ("vm", no_parts, "internal_ports"),
+        ("vm", {"resource_data": {}} | no_parts, "internal_ports"),
         ("vm", {"resource_data": {"internal_ports": "[1]"}} | no_parts, "must be JSON text"),
         ("vm", {"resource_data": {"internal_ports": 5}} | no_parts, "as text"),
         ("data", {"resource_id": "../../volumes"}, "must be a UUID"),

@@ -11,7 +11,8 @@ from tests.cloud.nova_helpers import (
     sandbox_only,
     server,
 )
-from tests.support.project import PUBLIC_NETWORK
+from tests.support.process import Crashed
+from tests.support.project import OTHER_FLAVOR, PUBLIC_NETWORK
 from tests.support.templates import ref, resource, stack
 
 ROUTED = {
@@ -192,3 +193,15 @@ def test_a_server_that_names_none_of_several_networks_is_refused(project):
     assert "the project has several" in failed.reason
     assert f"{project.name}-second-" in failed.reason
     assert not [call for call in failed.writes if "/servers" in call.path]
+
+
+def test_a_server_whose_resize_was_overtaken_hands_its_port_to_a_replacement(project):
+    def template(**more):
+        return stack(**network(), vm=server(networks=[{"subnet": ref("net_subnet")}], **more))
+
+    project.faults.crash_after('"resize"')
+    (port,) = ports_of(project, project.up(template()).ids["vm"])
+    with pytest.raises(Crashed):
+        project.up(template(flavor=OTHER_FLAVOR))
+    replaced = project.up(template(flavor=OTHER_FLAVOR, user_data="new"))
+    assert [each["id"] for each in ports_of(project, replaced.ids["vm"])] == [port["id"]]

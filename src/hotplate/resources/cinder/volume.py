@@ -104,11 +104,8 @@ class Volume(ResourceType[VolumeProperties]):
         return await volume_deletion.observe(self.cloud, self.id)
 
     async def copy(self) -> tuple[type[ResourceType[Any]], Mapping[str, Any]] | None:
-        volume = await volume_state.idle(self.context, self.id)
-        for server_id in filter(self.context.manages, volume_state.servers_of(volume)):
-            server = await servers.read(self.cloud, server_id)
-            if server and await servers.root_volume(self.cloud, server) == self.id:
-                return None  # It is saved and restored as that server's root disk.
+        if self.context.holders_of(servers.root_claim(self.id)):
+            return None  # It is saved and restored as that server's root disk.
         return VolumeBackup, {"volume": self.id}
 
     async def check_restore(self, copy_id: str) -> None:

@@ -11,7 +11,6 @@ from typing import Any
 
 from hotplate.resources.cinder import backups, volume_state
 from hotplate.resources.cinder.volume_state import Body
-from hotplate.resources.common import servers
 from hotplate.resources.nova import data_volumes
 from hotplate.resources.nova.server_state import ServerHandle
 from hotplate.sdk import Claim, CloudError, Context, ResourceError
@@ -36,8 +35,6 @@ class VolumeRestore:
             server = await ServerHandle(self._context, server_id).settled()
             if server and server["status"] == "ERROR":
                 raise _refused(f"Nova detaches nothing from its broken server {server_id}")
-            if server and await servers.root_volume(self._cloud, server) == self._id:
-                raise _refused(f"it has become the root disk of server {server_id}")
 
     async def run(self) -> None:
         volume = await self._idle()

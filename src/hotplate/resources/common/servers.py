@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hotplate.resources.common.patience import Patience
-from hotplate.sdk import Cloud, Context, Observation
+from hotplate.sdk import Claim, Cloud, Context, Observation
 
 CAN_DETACH_PORTS = ("ACTIVE", "PAUSED", "SHUTOFF")
 
@@ -23,11 +23,14 @@ def task_of(server: Mapping[str, Any]) -> str | None:
     return server.get("OS-EXT-STS:task_state") or None
 
 
-async def root_volume(cloud: Cloud, server: Mapping[str, Any]) -> str | None:
-    """Return the volume that it boots from. Members are not told, so this goes by the device."""
-    if server["image"]:
-        return None
-    found = await cloud.nova.get("servers", server["id"], "os-volume_attachments")
+def root_claim(volume_id: str) -> Claim:
+    """How a volume learns that one of the stack's servers boots from it."""
+    return Claim("nova.root_disk", volume_id, shareable=True)
+
+
+async def first_volume(cloud: Cloud, server_id: str) -> str | None:
+    """Of a server that boots from a volume, return that. Members can tell only by its device."""
+    found = await cloud.nova.get("servers", server_id, "os-volume_attachments")
     attached = found["volumeAttachments"]
     first = [each for each in attached if _FIRST_DEVICE.fullmatch(each.get("device") or "")]
     candidates = first or attached

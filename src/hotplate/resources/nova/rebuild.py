@@ -43,7 +43,7 @@ class Rebuild:
         if self._attempt.record:
             await self.settle()
             current = await self._server.idle()
-        shown = (current.get("image") or {}).get("id")
+        shown = self._local_image(current)
         image_id = shown if shown == props.image else self._stood_for(shown)
         new_image = "image" in change and image_id and image_id != props.image
         new_data = (
@@ -69,11 +69,14 @@ class Rebuild:
         result = {"user_data": user_data.digest(self._props)} if "user_data" in request else {}
         await self._send(request, await self._version(), result)
 
-    async def put_back(self, current: Body, image_id: str, result: Mapping[str, Any]) -> None:
+    async def put_back(self, image_id: str, result: Mapping[str, Any]) -> None:
         """Write a saved image over the root disk, be that a volume. `result` goes in the memo."""
-        if current["image"]:
+        if not self._props.root_disk():
             self.let_stand_in(image_id)
         await self._send(self._request(image_id), None, result)
+
+    def _local_image(self, server: Body) -> str | None:
+        return None if self._props.root_disk() else (server.get("image") or {}).get("id")
 
     def _stood_for(self, image_id: str | None) -> str | None:
         stand_ins: dict[str | None, str] = self._memo.get("stand_ins", {})
@@ -99,7 +102,7 @@ class Rebuild:
             lambda: self._server.act("rebuild", request, version),
         )
         rebuilt = await self._server.idle("the rebuild")
-        wrong_image = rebuilt["image"] and rebuilt["image"]["id"] != request["imageRef"]
+        wrong_image = self._local_image(rebuilt) not in (None, request["imageRef"])
         if await self._take_stock() or wrong_image:
             raise ResourceError("Nova gave up the rebuild. Its reason is shown to administrators.")
 

@@ -21,6 +21,14 @@ async def resize(server: ServerHandle, flavor_id: str) -> None:
         await _move(server, flavor_id)
     if (await server.idle())["status"] == _UNCONFIRMED:
         await _confirm(server)
+    server.context.memo.pop("resizing_to", None)
+
+
+async def confirm_if_ours(server: ServerHandle, current: Body) -> None:
+    """Finish a resize that an update began and was cut off from. Anybody else's is theirs."""
+    sent = server.context.memo.get("resizing_to")
+    if current["status"] == _UNCONFIRMED and sent == await _flavor_id(server):
+        await _confirm(server)
 
 
 async def _move(server: ServerHandle, flavor_id: str) -> None:
@@ -31,6 +39,7 @@ async def _move(server: ServerHandle, flavor_id: str) -> None:
         status = (await server.read() or {}).get("status")
         return status in ("RESIZE", _UNCONFIRMED, "ERROR") or await _flavor_id(server) == flavor_id
 
+    server.context.memo["resizing_to"] = flavor_id  # `once` stores this with its intent.
     await server.context.once(
         what, done=begun, send=lambda: server.act("resize", {"flavorRef": flavor_id})
     )

@@ -20,7 +20,7 @@ async def copy(
     server: ServerHandle, props: ServerProperties
 ) -> tuple[type[ResourceType[Any]], dict[str, str]]:
     context, current = server.context, await server.idle()
-    root = await _root_volume(server, current)
+    root = await volume_of(server, props)
     if obstacle := await _obstacle(server, props, current, root):
         context.note(f"The server is saved, but a restore will be refused: {obstacle}.")
     attached = [volume["id"] for volume in volumes_of(current)]
@@ -37,7 +37,7 @@ async def check_restore(server: ServerHandle, props: ServerProperties, copy_id: 
     require_status(current, CAN_BE_REBUILT, "restore it")
     if current.get("locked"):
         raise ResourceError("The server cannot be restored while it is locked.")
-    root = await _root_volume(server, current)
+    root = await volume_of(server, props)
     if obstacle := await _obstacle(server, props, current, root):
         raise ResourceError(f"The server cannot be restored: {obstacle}.")
     await _image(server, copy_id, by_name=bool(root))
@@ -48,13 +48,12 @@ async def restore(server: ServerHandle, props: ServerProperties, copy_id: str) -
     restored = [context.operation, copy_id]
     async with context.exclusively(server.id):
         await rebuild.settle()
-        current = await _existing(server)
-        root = await _root_volume(server, current)
+        root = await volume_of(server, props)
         if context.memo.get("restored") != restored:
             image_id = await _image(server, copy_id, by_name=bool(root))
             if root:
                 await _note_origin(server, root, image_id)
-            await rebuild.put_back(current, image_id, {"restored": restored})
+            await rebuild.put_back(image_id, {"restored": restored})
         if root:
             await _put_origin_back(server, root)
 
@@ -66,9 +65,13 @@ async def _existing(server: ServerHandle) -> Body:
     return current
 
 
-async def _root_volume(server: ServerHandle, current: Body) -> str | None:
-    root = await servers.root_volume(server.cloud, current)
-    if root is None and not current["image"]:
+async def volume_of(server: ServerHandle, props: ServerProperties) -> str | None:
+    """Return the root volume. A server that Heat made can show an image although it has one."""
+    disk = props.root_disk()
+    if disk is None:
+        return None
+    root = disk.volume_id or await servers.first_volume(server.cloud, server.id)
+    if root is None:
         raise ResourceError(f"Nova does not show which volume server {server.id} boots from.")
     return root
 

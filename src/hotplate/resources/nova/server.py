@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from hotplate.resources.common import servers
 from hotplate.resources.nova import (
     boot,
     changes,
@@ -13,6 +14,7 @@ from hotplate.resources.nova import (
     interfaces,
     networks,
     power,
+    resize,
     root_disk,
     server_adoption,
     server_attributes,
@@ -92,6 +94,8 @@ class Server(ResourceType[ServerProperties]):
         for disk in sorted(props.disks(), key=lambda disk: not disk.is_root):
             if disk.volume_id:
                 yield Claim("cinder.volume", disk.volume_id, shareable=True)
+        if (root := props.root_disk()) and root.volume_id:
+            yield servers.root_claim(root.volume_id)
 
     @classmethod
     def detaches(cls, props: ServerProperties, claim: Claim) -> str | None:
@@ -145,6 +149,7 @@ class Server(ResourceType[ServerProperties]):
         elif current and claim.kind == "cinder.volume":
             await data_volumes.detach(server, claim.key)
         elif current:
+            await resize.confirm_if_ours(server, current)
             await Interfaces(server, self.props).release(claim)
 
     async def snapshot(self) -> None:
@@ -180,6 +185,9 @@ class Server(ResourceType[ServerProperties]):
 
     async def after_restore(self) -> None:
         await power.start_if_halted(self._handle)
+
+    def export(self) -> dict[str, Any]:
+        return server_adoption.export(self.context, self.props)
 
     async def adopt(self, data: Mapping[str, Any]) -> str:
         await server_adoption.adopt(self._handle, self.props)

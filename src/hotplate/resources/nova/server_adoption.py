@@ -1,4 +1,4 @@
-"""Taking on a server that another stack or engine made."""
+"""Moving a server between stacks and engines."""
 
 from __future__ import annotations
 
@@ -9,21 +9,30 @@ from typing import Any
 from hotplate.resources.common import adoption, servers
 from hotplate.resources.neutron import base, relations
 from hotplate.resources.neutron.port import Port
-from hotplate.resources.nova import networks, user_data
+from hotplate.resources.nova import networks, root_disk, user_data
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.rebuild import Rebuild
 from hotplate.resources.nova.server_properties import ServerProperties
-from hotplate.resources.nova.server_state import Body, ServerHandle
-from hotplate.sdk import Cloud, Lookup, ResourceError, ResourceType
+from hotplate.resources.nova.server_state import Body, ServerHandle, volumes_of
+from hotplate.sdk import Cloud, Context, Lookup, ResourceError, ResourceType
+
+
+def export(context: Context, props: ServerProperties) -> dict[str, str]:
+    """List the helper ports as Heat does, so that it deletes them should it adopt the server."""
+    own = context.helpers().values()
+    ports = [{"id": entry.port} for entry in props.networks or () if entry.port in own]
+    return {"internal_ports": json.dumps(ports)} if ports else {}
 
 
 async def adopt(server: ServerHandle, props: ServerProperties) -> None:
     current = await _own_server(server.cloud, server.id)
-    boots_from = {True: "a volume", False: "an image"}
-    found, wanted = boots_from[not current["image"]], boots_from[bool(props.root_disk())]
-    adoption.require_same(server.id, "root disk's source", found, wanted)
     await Interfaces(server, props).adopt()
-    if current["image"] and current["image"]["id"] != props.image:
+    if root := await root_disk.volume_of(server, props):
+        if root not in [volume["id"] for volume in volumes_of(current)]:
+            raise ResourceError(f"Server {server.id} lacks volume {root}, its root disk.")
+    elif not current["image"]:
+        raise ResourceError(f"Server {server.id} boots from a volume, not from an image.")
+    elif current["image"]["id"] != props.image:
         # A name may mean a newer image by now, or the server was restored from a snapshot.
         Rebuild(server, props).let_stand_in(current["image"]["id"])
     server.context.memo.update(user_data=user_data.digest(props), admin_pass=props.admin_pass)
