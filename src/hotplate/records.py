@@ -120,6 +120,7 @@ class Instance:
     sent_at: float | None = None  # When its create may have been sent. None: surely never.
     sending: bool = False  # The create was under way when this was last written.
     writes_sent_at: dict[str, float] = field(default_factory=dict)  # See `Context.once`.
+    unanswered_at: float | None = None  # When the last of those that got no answer was sent.
     memo: dict[str, Any] = field(default_factory=dict)
 
     properties: dict[str, Any] = field(default_factory=dict)  # As last applied.
@@ -259,6 +260,8 @@ class Root:
     user_name: str
     delegation_id: str | None  # The stored credentials with which a server runs it.
     options: Options
+    converged: bool  # What is applied is the good revision: no change is unfinished, or failed.
+    suspended: bool
     is_deleted: bool
 
 

@@ -5,9 +5,12 @@ import contextlib
 import pytest
 
 from hotplate.problems import BadInput
+from hotplate.records import Options
 from hotplate.service.abandoning import export
 from tests.support.process import Crashed
+from tests.support.project import sources_of
 from tests.support.templates import attr, net, probe, ref, resource, stack
+from tests.support.together import acting, later
 
 TEMPLATE = stack(
     {"password": attr("word", "value")},
@@ -53,6 +56,29 @@ def test_deleting_a_stack_whose_adoption_failed_deletes_nothing(project):
     assert project.down().writes == []
     assert project.leftovers() == made
     project.adopt(TEMPLATE, data)
+
+
+def test_an_adoption_that_is_cancelled_at_its_last_moment_owns_nothing(project):
+    project.up(stack(n=net()))
+    data = project.abandon()
+    project.faults.delay_reply("GET .*/networks/", 0.1)
+
+    async def adopt(process):
+        ticket = await process.stacks.create(
+            project.name, sources_of(stack(n=net())), Options(), data
+        )
+        return await process.stacks.see_through(ticket)
+
+    cancel = acting(project, lambda actions, root: actions.cancel(root, rollback=False))
+    assert project.run_together(adopt, later(0.05, cancel))[0].status == "FAILED"
+    assert project.down().writes == []
+    project.adopt(stack(n=net()), data)
+
+
+def test_what_another_stack_manages_cannot_be_adopted(project):
+    theirs = project.up(stack(n=net()), name="other").ids["n"]
+    with pytest.raises(BadInput, match="belongs to the stack 'other'"):
+        project.adopt(stack(n=net()), {"n": {"resource_id": theirs}})
 
 
 def test_one_object_cannot_be_adopted_twice(project):

@@ -19,7 +19,9 @@ def serving(project, seconds, *, cloud="sandbox", errors=()):
 
     async def command(process):
         async def cloud_for(root):
-            if error := next(errors, None):
+            if (error := next(errors, False)) is None:
+                return None
+            if error:
                 raise error
             return await project.connect(process, cloud, None)
 
@@ -55,6 +57,11 @@ def test_it_leaves_a_stack_of_another_project_alone(project, interrupted):
     before = project.view()
     project.run(serving(project, 300, cloud="sandbox-other"))
     assert project.view() == before
+
+
+def test_it_asks_again_about_a_stack_that_was_not_its_own(project, interrupted):
+    project.run(serving(project, 60, errors=[None]))
+    assert project.view().stack.status == "COMPLETE"
 
 
 def test_it_waits_for_a_keystone_that_is_down(project, interrupted):

@@ -3,7 +3,9 @@
 import pytest
 
 from hotplate.problems import BadInput
+from tests.cloud.nova_helpers import server
 from tests.support.process import Crashed
+from tests.support.project import IMAGE
 from tests.support.templates import net, probe, ref, resource, stack
 from tests.support.together import acting, history, later, looking, statuses, up
 
@@ -86,6 +88,34 @@ def test_a_restart_neither_skips_a_hook_nor_sets_a_cleared_one_again(project):
         )
     assert "waiting for the hook post-create" in project.resume(fails=True).reason
     assert sum("paused" in reason for _, reason in history(project, "a")) == 2
+
+
+def test_what_waited_at_its_post_delete_hook_is_made_anew(project):
+    before = project.up(stack(a=probe()), environment=hooked("post-delete"))
+    project.up(stack(), timeout_s=10, fails=True)
+    assert project.up(stack(a=probe())).ids != before.ids
+
+
+def test_a_pre_delete_hook_holds_a_volume_that_would_go_with_its_server(project):
+    disk = {"volume_id": ref("a"), "boot_index": 0, "delete_on_termination": True}
+    volume = resource("Cinder::Volume", size=1, image=IMAGE)
+    vm = server(image=None, block_device_mapping_v2=[disk])
+    made = project.up(stack(a=volume, vm=vm), environment=hooked("pre-delete"))
+    project.down(timeout_s=100, fails=True)
+    assert project.leftovers() == {("volumes", made.ids["a"])}
+    project.up(stack(a=volume))
+
+
+def test_an_overtaken_job_leaves_no_hook_to_its_successor(project):
+    def template(wait_secs):
+        return stack(first=probe(wait_secs=1.1), a=probe(after=["first"], wait_secs=wait_secs))
+
+    *_, view = project.run_together(
+        up(project, template(0), hooked("pre-create"), fails=True),
+        later(1.05, up(project, template(50))),
+        later(20, looking(project)),
+    )
+    assert [one.wait.what for one in view.resources if one.wait] == ["a delay of 50 s"]
 
 
 def test_a_failure_elsewhere_ends_the_pause(project):

@@ -5,7 +5,9 @@ import contextlib
 import pytest
 
 from hotplate.problems import WrongState
+from tests.cloud.nova_helpers import server
 from tests.support.process import Crashed
+from tests.support.project import FLAVOR, OTHER_FLAVOR
 from tests.support.templates import attr, net, probe, stack
 from tests.support.together import acting, api_update, history, later, statuses, up
 
@@ -63,6 +65,36 @@ def test_a_stack_that_was_never_good_is_not_emptied_by_a_rollback(project):
     project.update(stack(n=net(), bad=probe(fail=True, value="2")), rollback=True, fails=True)
     assert statuses(project)[-1] == "UPDATE_FAILED"
     assert project.leftovers() == {("networks", first.ids["n"])}
+
+
+def test_a_rollback_does_not_replace_what_its_update_was_forbidden_to(project):
+    template = stack(n=net())
+    guard = {"resource_registry": {"resources": {"n": {"restricted_actions": "replace"}}}}
+    before = project.create(template)
+    project.mark("n")
+    after = project.update(template, environment=guard, rollback=True, fails=True)
+    assert (after.ids, after.statuses) == (before.ids, {"n": "CHECK_FAILED"})
+    assert project.update(template).ids != before.ids
+
+
+def test_a_failure_to_delete_the_old_does_not_cost_the_new(project):
+    project.create(stack(old=net()))
+    project.faults.answer("DELETE .*/networks/", 403)
+    result = project.update(stack(new=net()), rollback=True, fails=True)
+    assert "not rolled back, because all that is new is in place" in result.reason
+    assert ("networks", result.ids["new"]) in project.leftovers()
+
+
+def test_a_rollback_waits_for_a_write_that_was_not_answered(project):
+    project.create(stack(vm=server(flavor=FLAVOR)))
+    project.faults.land_late('"resize"', 20)
+    project.run_together(
+        api_update(project, stack(vm=server(flavor=OTHER_FLAVOR))),
+        later(5, cancel(project, rollback=True)),
+    )
+    status, reason = history(project)[-1]
+    assert status == "ROLLBACK_FAILED"
+    assert "unconfirmed resize" in reason
 
 
 def test_a_rollback_survives_a_crash_at_every_commit(project):

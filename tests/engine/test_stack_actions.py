@@ -57,6 +57,9 @@ def world(project):
         async def copy(self):
             return Copy, {"copy_of": self.id, "label": "copy"}
 
+        async def check_restore(self, copy_id):
+            self._step("be restored")
+
         async def restore(self, copy_id):
             world.contents[self.id] = world.contents[copy_id]
 
@@ -82,6 +85,7 @@ def disk(label="a", **more):
 def test_users_are_suspended_first_and_resumed_last(project, world):
     project.up(stack(a=disk("a"), b=disk("b", after=["a"])))
     assert set(project.act("SUSPEND").statuses.values()) == {"SUSPEND_COMPLETE"}
+    project.act("CHECK")
     assert "suspended" in project.refusal(stack(a=disk("a")))
     assert project.act("RESUME").status == "RESUME_COMPLETE"
     assert world.log[2:] == [("suspend", "b"), ("suspend", "a"), ("resume", "a"), ("resume", "b")]
@@ -127,17 +131,15 @@ def test_check_finds_what_is_gone_and_the_next_update_makes_it_again(project):
 
 @pytest.mark.parametrize("action", ["CHECK", "SUSPEND", "RESUME"])
 def test_an_action_does_not_make_a_failed_stack_look_well(project, action):
-    project.up(stack(a=probe(fail=True)), fails=True)
-    assert "a: It has not been created." in project.act(action, fails=True).reason
     project.up(stack(a=probe()))
     project.up(stack(a=probe(fail=True)), fails=True)
-    assert "a: Its last update did not finish." in project.act(action, fails=True).reason
+    assert "last change did not succeed" in project.act(action, fails=True).reason
 
 
 def test_an_action_is_not_a_revision_to_roll_back_to(project):
     before = project.create(stack(a=probe(value="good")))
     project.update(stack(a=probe(value="bad"), b=probe(fail=True)), fails=True)
-    project.snapshot()
+    project.act("CHECK", fails=True)
     after = project.update(stack(a=probe(fail=True)), rollback=True, fails=True)
     assert after.view.root.revision_id == before.view.root.revision_id
 
@@ -152,6 +154,15 @@ def test_a_resource_marked_unhealthy_is_replaced_unless_that_is_taken_back(proje
     after = project.up(template)
     assert [(step.path, step.cause) for step in after.steps] == [("a", "it was marked unhealthy")]
     assert project.leftovers() == {("networks", after.ids["a"]), ("networks", before.ids["b"])}
+
+
+def test_a_mark_can_be_taken_back_after_a_failed_action(project, world):
+    before = project.up(stack(a=disk()))
+    project.mark("a")
+    world.refusing.add(("create", "copy"))
+    project.snapshot(fails=True)
+    project.mark("a", unhealthy=False)
+    assert project.up(stack(a=disk())).ids == before.ids
 
 
 def test_marking_waits_for_the_running_operation(project):
@@ -218,6 +229,47 @@ def test_snapshots_outlast_a_delete_that_fails(project, world):
     world.refusing.add(("delete", "a"))
     project.down(fails=True)
     assert project.snapshots() == [snapshot]
+
+
+@pytest.mark.parametrize(
+    "ahead", [[Action.SNAPSHOT], [Action.CHECK, Action.SNAPSHOT], [Action.RESUME]]
+)
+def test_an_update_does_not_pass_what_its_caller_counts_on(project, ahead):
+    async def ask(actions, root):
+        for action in ahead:
+            is_snapshot = action is Action.SNAPSHOT
+            await (actions.snapshot(root, None) if is_snapshot else actions.act(root, action))
+
+    project.up(stack(a=probe()))
+    project.run(acting(project, ask))
+    with pytest.raises(Busy, match=ahead[-1]):
+        project.up(stack())
+    project.resume()
+    project.up(stack())
+
+
+def test_a_stack_that_matches_no_template_has_no_snapshot(project, world):
+    project.up(stack(a=disk()))
+    project.up(stack(bad=probe(fail=True)), fails=True)
+    assert project.snapshot(fails=True).status == "FAILED"
+    assert len(world.contents) == 1
+
+
+def test_a_restore_that_is_refused_deletes_nothing(project, world):
+    project.up(stack(a=disk()))
+    snapshot = project.snapshot()
+    newer = project.up(stack(a=disk(), b=disk("b"))).ids["b"]
+    world.refusing.add(("be restored", "a"))
+    project.restore(snapshot.id, fails=True)
+    assert newer in world.contents
+
+
+def test_a_restore_cannot_be_rolled_back(project, world):
+    project.up(stack(a=disk()))
+    snapshot = project.snapshot()
+    project.with_root(lambda stacks, root: stacks.restore(root, snapshot.id))
+    with pytest.raises(WrongState, match="RESTORE_IN_PROGRESS"):
+        project.run(acting(project, lambda actions, root: actions.cancel(root, rollback=True)))
 
 
 def test_a_failed_snapshot_cannot_be_restored(project, world):

@@ -23,6 +23,7 @@ from hotplate.store.errors import Fenced, StoreError
 _log = logging.getLogger(__name__)
 
 _LOOK_EVERY_S = 2.0
+_ASK_AGAIN_S = 30.0  # About a stack that this server's credentials were not for.
 _FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.5, 10.0
 
 CloudFor = Callable[[Root], Awaitable[Cloud | None]]
@@ -35,7 +36,7 @@ class Background(LocalDispatch):
         self._cloud_for = cloud_for
         self._jobs: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
-        self._not_ours: dict[str, int] = {}  # The generation at which that was found, by root.
+        self._not_ours: dict[str, float] = {}  # When that was last found, by root.
         self._is_open = False
         self.on_ended: Callable[[Operation], None] = lambda operation: None
 
@@ -58,10 +59,10 @@ class Background(LocalDispatch):
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def has_runner(self, root_id: str) -> bool:
-        is_ours = root_id in self._jobs and root_id not in self._not_ours
-        return is_ours or super().has_runner(root_id)
+        return root_id in self._jobs or super().has_runner(root_id)
 
     def wake(self, root_id: str) -> None:
+        self._not_ours.pop(root_id, None)
         self._woken.add(root_id)
         if self._is_open and root_id not in self._jobs:
             self._jobs[root_id] = asyncio.create_task(self._serve(root_id))
@@ -70,8 +71,11 @@ class Background(LocalDispatch):
         """Find what a dead process left, this server's last run included."""
         while True:
             try:
-                for root_id in await self._runtime.database.read(queries.unfinished):
-                    if root_id not in self._jobs:
+                unfinished = await self._runtime.database.read(queries.unfinished)
+                oldest = self._runtime.clock() - _ASK_AGAIN_S
+                self._not_ours = {key: at for key, at in self._not_ours.items() if at > oldest}
+                for root_id in unfinished:
+                    if root_id not in self._jobs and root_id not in self._not_ours:
                         self.wake(root_id)
             except StoreError as error:
                 _log.error("Cannot look for unfinished operations: %s", error)
@@ -101,9 +105,6 @@ class Background(LocalDispatch):
             root, operation = await runtime.database.read(
                 lambda tx: (queries.root(tx, root_id), queries.latest_operation(tx, root_id))
             )
-            if self._not_ours.get(root_id) == root.generation and not operation.cancelled:
-                return False
-            self._not_ours.pop(root_id, None)
             if operation.status is not Status.IN_PROGRESS:
                 return False
             with self._try_lock(root_id, fcntl.LOCK_EX) as locked:
@@ -131,7 +132,7 @@ class Background(LocalDispatch):
             cloud = await self._cloud_for(seen)
         try:
             if not operation.cancelled and not job.can_run(seen, cloud):
-                self._not_ours[seen.id] = seen.generation
+                self._not_ours[seen.id] = self._runtime.clock()
                 return False
             root, operation = await job.take(self._runtime, seen.id)
             # A newer request may have brought other credentials.

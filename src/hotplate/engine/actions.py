@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable
 from typing import Any
 
-from hotplate.engine.context import persist, resource_for
-from hotplate.engine.failures import Failure
+from hotplate.engine.context import at_rest, persist, resource_for
+from hotplate.engine.failures import STILL_UNHEALTHY, Failure
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
 from hotplate.plan.order import deleted_before
 from hotplate.records import Action, Instance, Phase, Status
-from hotplate.sdk import Observation, ResourceError, ResourceType, State
+from hotplate.sdk import ResourceError, ResourceType, State
 
 Step = Callable[[ResourceType[Any]], Awaitable[None]]
 
@@ -51,7 +51,7 @@ async def resume(run: Run) -> list[Failure]:
 async def check(run: Run) -> list[Failure]:
     async def check_one(instance: Instance) -> None:
         async def step(resource: ResourceType[Any]) -> None:
-            found = await _at_rest(resource)
+            found = await at_rest(resource)
             if found.state is State.GONE:
                 run.books.found_gone(instance)
             if found.state is not State.READY:
@@ -62,16 +62,6 @@ async def check(run: Run) -> list[Failure]:
         await act(run, instance, Action.CHECK, step)
 
     return await in_turn(applied(run), {}, check_one)
-
-
-def shortfalls(run: Run, wanted: Iterable[str]) -> Iterator[Failure]:
-    """Yield what a failed operation left undone, so that an action's status does not hide it."""
-    made = {instance.path: instance for instance in applied(run) if not instance.part}
-    for path in wanted:
-        if path not in made:
-            yield Failure(path, "It has not been created.")
-        elif made[path].unsettled:
-            yield Failure(path, "Its last update did not finish.")
 
 
 async def act(run: Run, instance: Instance, action: Action, step: Step) -> None:
@@ -99,17 +89,8 @@ async def attempt(run: Run, instance: Instance, action: Action, step: Step) -> N
 def complete(run: Run, instance: Instance, action: Action) -> None:
     instance.acted_in, instance.snapshotted = run.generation, False
     if not instance.unsettled:
-        instance.writes_sent_at = {}
+        instance.writes_sent_at, instance.unanswered_at = {}, None
     if instance.unhealthy:
-        run.books.mark(instance, Action.CHECK, Status.FAILED, "It is still marked unhealthy.")
+        run.books.mark(instance, Action.CHECK, Status.FAILED, STILL_UNHEALTHY)
     else:
         run.books.mark(instance, action, Status.COMPLETE)
-
-
-async def _at_rest(resource: ResourceType[Any]) -> Observation:
-    async def probe() -> Observation:
-        found = await resource.observe()
-        return found if found.state is State.PENDING else Observation.ready({"found": found})
-
-    found: Observation = (await resource.context.until("it to come to rest", probe)).body["found"]
-    return found

@@ -45,14 +45,6 @@ def forget_half_adopted(run: Run) -> None:
             run.books.forget(instance)
 
 
-def conclude(run: Run) -> None:
-    """All is in place, so from now on what was adopted is the stack's to delete."""
-    for instance in run.books.all():
-        if instance.adopting:
-            instance.adopting = False
-            run.books.save(instance)
-
-
 async def _part_id(run: Run, owner: Desired, part: Desired, entry: Mapping[str, Any]) -> str:
     known: Mapping[str, str] = entry["parts"]
     if not known and (cloud := run.cloud):

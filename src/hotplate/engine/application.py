@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hotplate.engine.books import secret_values
 from hotplate.engine.context import InstanceContext, persist, resource_for
+from hotplate.engine.failures import STILL_UNHEALTHY
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired, changed_properties
 from hotplate.records import Action, Instance, Phase, Status
@@ -18,7 +19,11 @@ async def apply(run: Run, instance: Instance, desired: Desired, uses: set[str], 
         unfinished = instance.phase is Phase.CREATING and not instance.external
         if changed or unfinished:
             with run.books.failing(instance):
+                inherited_at = instance.unanswered_at if instance.changed_in < run.generation else 0
                 await _record_intent(run, instance, desired, uses, changed, cause)
+                if inherited_at:  # It was for other properties, so the type will not look for it.
+                    left_s = inherited_at + run.limits.settle_s - run.clock()
+                    await InstanceContext(run, instance).sleep(left_s, "an unanswered write")
                 if unfinished:
                     await _finish(run, instance, desired)
                 if changed:
@@ -92,6 +97,7 @@ def _record_result(run: Run, instance: Instance, desired: Desired, uses: set[str
         "attempted": [],
         "unsettled": set(),
         "writes_sent_at": {},
+        "unanswered_at": None,
         "secret_properties": set(desired.secret_properties),
         "metadata": desired.metadata,
         "deletion_policy": desired.deletion_policy,
@@ -113,7 +119,10 @@ def _record_result(run: Run, instance: Instance, desired: Desired, uses: set[str
             other.current = False
             other.delete_hooks = []  # They are for the resource's going, not its replacement.
             books.save(other)
-    if instance.status is not Status.COMPLETE:
+    if instance.unhealthy:  # A rollback has kept it.
+        if (instance.action, instance.status) != (Action.CHECK, Status.FAILED):
+            books.mark(instance, Action.CHECK, Status.FAILED, STILL_UNHEALTHY)
+    elif instance.status is not Status.COMPLETE:
         # An unfinished delete or suspend has not been completed, but overruled.
         is_done = instance.action in (Action.CREATE, Action.ADOPT, Action.CHECK)
         books.mark(instance, instance.action if is_done else Action.UPDATE, Status.COMPLETE)

@@ -5,7 +5,7 @@ The decision itself is pure. But an instance that is in doubt is observed before
 
 from __future__ import annotations
 
-from hotplate.engine.context import persist, resource_for
+from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Decision, Desired, Verb, decide
@@ -15,9 +15,8 @@ from hotplate.sdk import Observation, ResourceError, State
 
 async def choose(run: Run, desired: Desired) -> Decision:
     while True:
-        decision = decide(
-            desired, run.books.at(desired.path, desired.part), run.generation, run.unfit
-        )
+        instances = run.books.at(desired.path, desired.part)
+        decision = decide(desired, instances, run.generation, run.unfit, renews=not run.is_rollback)
         instance = decision.instance
         if instance is None or decision.verb is Verb.REPLACE or not _is_in_doubt(run, instance):
             return decision
@@ -40,19 +39,8 @@ def _is_in_doubt(run: Run, instance: Instance) -> bool:
 async def _observe(run: Run, instance: Instance) -> Observation:
     """Observe it; and if it has been in use, wait for whatever it is in the middle of."""
     resource = resource_for(run, instance)
-
-    async def at_rest() -> Observation:
-        found = await resource.observe()
-        return found if found.state is State.PENDING else Observation.ready()
-
-    async def look() -> Observation:
-        found = await resource.observe()
-        if found.state is not State.PENDING or run.is_preview or not instance.was_ready:
-            return found
-        await resource.context.until("it to come to rest", at_rest)
-        return await resource.observe()
-
-    return await persist(run, instance, look)
+    waits = instance.was_ready and not run.is_preview
+    return await persist(run, instance, lambda: at_rest(resource) if waits else resource.observe())
 
 
 def _is_fit(run: Run, instance: Instance, found: Observation) -> bool:

@@ -63,6 +63,17 @@ async def persist(
             return result
 
 
+async def at_rest(resource: ResourceType[Any]) -> Observation:
+    """Observe an object once nothing is under way, however that has ended."""
+
+    async def probe() -> Observation:
+        found = await resource.observe()
+        return found if found.state is State.PENDING else Observation.ready({"found": found})
+
+    found: Observation = (await resource.context.until("it to come to rest", probe)).body["found"]
+    return found
+
+
 class InstanceContext:
     def __init__(self, run: Run, instance: Instance) -> None:
         self._run, self._instance, self._books = run, instance, run.books
@@ -153,17 +164,21 @@ class InstanceContext:
         intents = self._instance.writes_sent_at
         if await (self.settle(what, intents[what], done) if what in intents else done()):
             return
-        intents[what] = self.now()
+        instance, earlier = self._instance, self._instance.unanswered_at
+        intents[what] = instance.unanswered_at = self.now()
         await self.save()
         try:
             await send()
+            instance.unanswered_at = earlier
         except (CloudError, asyncio.CancelledError) as error:
             if not isinstance(error, CloudError) or error.may_have_happened:
-                intents[what] = self.now()
+                intents[what] = instance.unanswered_at = self.now()
             else:
                 del intents[what]
-            self._books.save(self._instance)
+                instance.unanswered_at = earlier
             raise
+        finally:
+            self._books.save(instance)
 
     async def look_up(self, kind: str, name: str) -> str:
         return await self._run.names.look_up(kind, name)
@@ -175,6 +190,14 @@ class InstanceContext:
 
     def exclusively(self, key: str) -> asyncio.Lock:
         return self._run.locks[f"asked for: {key}"]
+
+    def helpers(self) -> dict[str, str]:
+        beside = self._books.under(self._instance.path)
+        return {
+            one.part: one.physical_id
+            for one in beside
+            if one.part and one.current and one.physical_id and not one.snapshot_id
+        }
 
     def manages(self, physical_id: str) -> bool:
         return any(not other.external for other in self._objects(physical_id))
@@ -209,6 +232,7 @@ class InstanceContext:
             or (progress.undecided and self._run.catalog[other.type].can_snapshot)
             or other.is_retained
             or other.deletion_policy == "Snapshot"  # It must last until its own turn comes.
+            or "pre-delete" in other.delete_hooks
             for other in self._objects(physical_id)
         )
 

@@ -45,7 +45,7 @@ def demand_permission(run: Run, node: Node | None, instance: Instance, verb: str
     """Fail a resource that must not be updated or replaced. Its instance stays as it is."""
     if node is None or verb not in node.definition.restricted_actions:
         return
-    if run.heeds_controls and instance.was_ready and not instance.part:
+    if instance.was_ready and not instance.part and not run.is_rollback:
         reason = f"{verb} is restricted for resource."
         event = event_of(instance, run.clock(), reason)
         run.books.emit(dataclasses.replace(event, action=Action.UPDATE, status=Status.FAILED))
@@ -54,12 +54,12 @@ def demand_permission(run: Run, node: Node | None, instance: Instance, verb: str
 
 async def _pause(run: Run, graph: Graph | None, hook: str, about: Event) -> None:
     """Wait until a user clears the hook. The operation's deadline bounds this."""
-    if not run.heeds_controls:
+    if run.is_rollback:
         return
     root_id, path = run.root.id, about.path
     reason = f"{hook.partition('-')[2].upper()} paused until Hook {hook} is cleared"
     event = dataclasses.replace(about, time=run.clock(), reason=reason)
-    await run.books.commit_with(lambda tx: hooks.reach(tx, root_id, hook, event))
+    await run.books.commit_with(lambda tx: hooks.reach(tx, root_id, run.generation, hook, event))
     run.paused[path] = hook
     delays = backoff(run.runtime.rng, run.limits.request_poll_s, _SLOWEST_POLL_S)
     while not await run.runtime.database.read(lambda tx: hooks.is_cleared(tx, root_id, path, hook)):

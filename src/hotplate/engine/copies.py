@@ -50,36 +50,33 @@ async def take(run: Run, snapshot: Snapshot, revision_id: str) -> list[Failure]:
     return failures
 
 
+async def refusals(run: Run, snapshot: Snapshot) -> list[Failure]:
+    """Find out, before anything is deleted or overwritten, whether the data can be put back."""
+    due = [one for one in _saved(run, snapshot) if one.acted_in != run.generation]
+
+    async def check(instance: Instance) -> None:
+        await _attempt(run, instance, lambda one: one.check_restore(_copy_id(snapshot, instance)))
+
+    return await in_turn(due, {}, check)
+
+
 async def put_back(run: Run, snapshot: Snapshot) -> list[Failure]:
     """Restore the data of each resource, now that the snapshot's revision is in place."""
 
-    def copy_id(instance: Instance) -> Any:
-        saved = snapshot.resources.get(instance.path, {})
-        is_same = not instance.part and saved.get("type") == instance.written_type
-        return saved["copy_id"] if is_same else None
-
-    async def attempt(instance: Instance, step: actions.Step) -> None:
-        await actions.attempt(run, instance, Action.RESTORE, step)
-
-    async def check(instance: Instance) -> None:
-        await attempt(instance, lambda resource: resource.check_restore(copy_id(instance)))
-
     async def stop(instance: Instance) -> None:
-        await attempt(instance, lambda resource: resource.before_restore())
+        await _attempt(run, instance, lambda one: one.before_restore())
 
     async def restore(instance: Instance) -> None:
-        await attempt(instance, lambda resource: resource.restore(copy_id(instance)))
+        await _attempt(run, instance, lambda one: one.restore(_copy_id(snapshot, instance)))
         instance.acted_in = run.generation
         run.books.save(instance)
 
     async def start(instance: Instance) -> None:
-        await attempt(instance, lambda resource: resource.after_restore())
+        await _attempt(run, instance, lambda one: one.after_restore())
         actions.complete(run, instance, Action.RESTORE)
 
-    saved = list(filter(copy_id, actions.managed(run)))
+    saved = _saved(run, snapshot)
     due = [instance for instance in saved if instance.acted_in != run.generation]
-    if failures := await in_turn(due, {}, check):
-        return failures
     if saved:
         run.doubt_the_cloud()
     # In rounds, so that no guest ever runs on some old disks and some new.
@@ -101,6 +98,20 @@ async def discard_all(run: Run) -> list[Failure]:
     if copies := [instance for instance in run.books.all() if instance.snapshot_id]:
         await run.books.commit_with(condemn)
     return await remove_all(run, copies)
+
+
+async def _attempt(run: Run, instance: Instance, step: actions.Step) -> None:
+    await actions.attempt(run, instance, Action.RESTORE, step)
+
+
+def _saved(run: Run, snapshot: Snapshot) -> list[Instance]:
+    return [instance for instance in actions.managed(run) if _copy_id(snapshot, instance)]
+
+
+def _copy_id(snapshot: Snapshot, instance: Instance) -> str:
+    saved = snapshot.resources.get(instance.path, {})
+    is_same = not instance.part and saved.get("type") == instance.written_type
+    return str(saved["copy_id"] or "") if is_same else ""
 
 
 def _copies(run: Run, snapshot_id: str | None) -> list[Instance]:

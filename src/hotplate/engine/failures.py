@@ -12,6 +12,8 @@ from hotplate.values import MASK, leaves
 
 _log = logging.getLogger(__name__)
 
+STILL_UNHEALTHY = "It is still marked unhealthy."
+
 # Masking anything shorter would garble messages, and show where the secret's letters are.
 _SHORTEST_SECRET = 4
 

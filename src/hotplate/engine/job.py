@@ -91,8 +91,8 @@ class _Attempt:
         return await self.end(timed_out=stop is _Stop.LATE)
 
     async def end(self, failure: str | None = None, *, timed_out: bool = False) -> Operation | None:
-        run, operation, failures = self._run, self._operation, self._work.failures
-        late = f"Timed out after {operation.timeout_s:g} s"
+        run, operation, work = self._run, self._operation, self._work
+        failures, late = work.failures, f"Timed out after {operation.timeout_s:g} s"
         for instance in self._books.all():
             if instance.status is Status.IN_PROGRESS and instance.phase is not Phase.ABANDONED:
                 reason = _timed_out(late, instance, run) if timed_out else "It was cut short."
@@ -105,7 +105,9 @@ class _Attempt:
             failures += [] if failures else [f"{late}."]
         failure = failure or _headline(operation.action, failures)
         return await self._journal.commit_with(
-            lambda tx: operations.end(tx, operation, failure, self._work.outputs, run.clock())
+            lambda tx: operations.end(
+                tx, operation, failure, work.outputs, run.clock(), is_in_place=work.is_in_place
+            )
         )
 
     async def _supervised(self) -> _Stop:
@@ -129,7 +131,9 @@ class _Attempt:
             await asyncio.wait([work], timeout=run.limits.request_poll_s)
             if work.done() or self._journal.failure or run.clock() >= (operation.deadline or 0):
                 return False
-            if await run.runtime.database.read(lambda tx: queries.is_called_off(tx, operation)):
+            if await run.runtime.database.read(
+                lambda tx: queries.is_called_off(tx, operation.root_id, operation.generation)
+            ):
                 return True
 
 

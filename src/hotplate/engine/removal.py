@@ -50,6 +50,9 @@ async def settle_deletions(run: Run) -> None:
     """
 
     async def settle(instance: Instance) -> None:
+        if instance.status is Status.COMPLETE:  # It was only waiting at its post-delete hook.
+            run.books.forget(instance)
+            return
         resource, started = resource_for(run, instance), run.clock()
 
         async def is_going() -> bool:

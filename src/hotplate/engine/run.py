@@ -97,8 +97,8 @@ class Run:
         self.approved: frozenset[str] | None = None
         """The ids of the instances that the user agreed to lose. None: any."""
 
-        self.heeds_controls = True
-        """Whether hooks and restricted actions apply. Nothing may hold a rollback up."""
+        self.is_rollback = False
+        """No hook or restriction holds one up, and it replaces only what it must to go back."""
 
         self.paused: dict[str, str] = {}
         """The hook that a resource waits at, by its path."""

@@ -13,7 +13,7 @@ from hotplate.engine.outputs import read_outputs
 from hotplate.engine.removal import forget_unmarked_attempts, remove_all, sweep
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Progress, Run
-from hotplate.records import Action, Operation, Output, Root, Snapshot, Summary
+from hotplate.records import Action, Operation, Output, Root, Snapshot
 from hotplate.store import queries, revisions, snapshots
 from hotplate.template import compile_stack
 
@@ -28,11 +28,12 @@ class Work:
         self._books, self._database = run.books, run.runtime.database
         self.failures: list[str] = []
         self.outputs: Mapping[str, Output] | None = None
+        self.is_in_place = False  # All that is wanted is, and the deleting of the old has begun.
 
     async def do(self) -> None:
         run, operation = self._run, self._operation
         run.approved = operation.approved
-        run.heeds_controls = operation.action is not Action.ROLLBACK
+        run.is_rollback = operation.action is Action.ROLLBACK
         forget_unmarked_attempts(run)
         adoption.forget_half_adopted(run)
         if operation.action.queues:
@@ -43,23 +44,24 @@ class Work:
             await self._converge(operation.revision_id)
 
     async def _act(self) -> None:
-        run, action, summary = self._run, self._operation.action, await self._summary()
-        if action is Action.SUSPEND:
-            self._note(await actions.suspend(run))
-        elif action is Action.RESUME:
-            self._note(await actions.resume(run))
-        elif action is Action.CHECK:
-            self._note(await actions.check(run))
-        elif action is Action.DELETE_SNAPSHOT:
+        run, root, action = self._run, self._root, self._operation.action
+        await self._learn_secrets()
+        if action is Action.DELETE_SNAPSHOT:
             self._note(await copies.discard(run, self._operation.snapshot_id))
-        elif snapshot := await self._snapshot():
-            self._note(await copies.take(run, snapshot, self._root.revision_id))
-        if not self._operation.snapshot_id:
-            self._note(actions.shortfalls(run, summary.resources))
+            return
+        if action is not Action.SNAPSHOT:
+            step = {Action.SUSPEND: actions.suspend, Action.RESUME: actions.resume}
+            self._note(await step.get(action, actions.check)(run))
+        # An action's status must not make a broken stack look well. Nor is there a template
+        # that a snapshot of it could be restored to.
+        if not root.converged or root.good_revision_id is None:
+            self.failures.append("The stack's last change did not succeed. Update it first.")
+        elif action is Action.SNAPSHOT and (snapshot := await self._snapshot()):
+            self._note(await copies.take(run, snapshot, root.good_revision_id))
 
     async def _remove_everything(self) -> None:
         run, is_final = self._run, self._operation.action is Action.DELETE
-        await self._summary()
+        await self._learn_secrets()
         run.doubt_the_cloud()
         self._note(await remove_all(run, self._books.of_resources()))
         if is_final and not self.failures:  # Last: a restored server's disk may rest on its image.
@@ -75,26 +77,32 @@ class Work:
             return
         if operation.action is Action.ADOPT:
             run.adoption = await self._database.read(lambda tx: queries.adoption(tx, operation))
+        snapshot = await self._snapshot() if operation.snapshot_id else None
+        if self.failures:
+            return
         for _ in range(_MOST_PASSES):
             run.progress, resolver = Progress(), Resolver(run, outline, run.root.id)
+            self.is_in_place = False
             await Convergence(run, self.failures).converge(resolver)
             if not self.failures and not run.progress.undecided:
-                await self._remove_unwanted()
+                await self._remove_unwanted(snapshot)
             if self.failures or not run.progress.disturbed:
                 break
         else:
             self.failures.append("Its resources keep displacing one another.")
         self._note(await sweep(run, last=False))
-        if operation.snapshot_id and not self.failures and (snapshot := await self._snapshot()):
+        if snapshot and not self.failures:
             self._note(await copies.put_back(run, snapshot))
         if not run.progress.undecided:
             self.outputs = await read_outputs(run, resolver)
-        if not self.failures:
-            adoption.conclude(run)
 
-    async def _remove_unwanted(self) -> None:
+    async def _remove_unwanted(self, restoring: Snapshot | None) -> None:
         run = self._run
+        if restoring and (refusals := await copies.refusals(run, restoring)):
+            self._note(refusals)
+            return
         unwanted = [i for i in self._books.of_resources() if i.id not in run.progress.in_place]
+        self.is_in_place = any(instance.is_at_stake for instance in unwanted)
         self._note(await remove_all(run, unwanted, lambda going: unlink_users(run, going)))
 
     async def _outline(self, revision_id: str) -> Outline:
@@ -105,11 +113,10 @@ class Work:
         blueprint = await run.runtime.compute(lambda: compile_stack(sources, pseudo=pseudo))
         return Outline(blueprint, run.catalog)
 
-    async def _summary(self) -> Summary:
-        """Read it, and with it the secrets that no template will tell this operation."""
+    async def _learn_secrets(self) -> None:
+        """For an operation that reads no template."""
         stack = await self._database.read(lambda tx: queries.stack(tx, self._run.root.id))
         self._books.redact.learn(v.data for v in stack.summary.parameters.values() if v.secret)
-        return stack.summary
 
     async def _snapshot(self) -> Snapshot | None:
         root_id, snapshot_id = self._run.root.id, self._operation.snapshot_id

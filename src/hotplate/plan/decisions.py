@@ -106,19 +106,24 @@ def decide(
     instances: Sequence[Instance],
     generation: int,
     unfit: Mapping[str, str],
+    *,
+    renews: bool = True,
 ) -> Decision:
-    """Choose the least change. `unfit` says, by id, why an instance that was observed won't do."""
+    """Choose the least change. `unfit` says, by id, why an instance that was observed won't do.
+
+    If it `renews`, what is marked unhealthy or replaced by every update won't do either.
+    """
     existing = [i for i in reversed(instances) if i.may_exist and i.phase is not Phase.ABANDONED]
     if not existing:
         return Decision(Verb.CREATE)
     existing.sort(key=lambda instance: not instance.current)
-    options = [
-        Decision(Verb.REPLACE, instance, cause=unfit[instance.id])
-        if instance.id in unfit
-        else _with_instance(desired, instance, generation)
-        for instance in existing
-    ]
-    return min(options, key=lambda option: list(Verb).index(option.verb))
+
+    def option(instance: Instance) -> Decision:
+        cause = unfit.get(instance.id) or _ruled_out(desired, instance, generation)
+        cause = cause or (_due_for_renewal(desired, instance, generation) if renews else None)
+        return Decision(Verb.REPLACE, instance, cause) if cause else _changing(desired, instance)
+
+    return min(map(option, existing), key=lambda decision: list(Verb).index(decision.verb))
 
 
 def changed_properties(desired: Desired, instance: Instance) -> frozenset[str]:
@@ -139,9 +144,7 @@ def refusals(desired: Desired, decision: Decision) -> list[Invalid]:
         return []
 
 
-def _with_instance(desired: Desired, instance: Instance, generation: int) -> Decision:
-    if cause := _ruled_out(desired, instance, generation):
-        return Decision(Verb.REPLACE, instance, cause=cause)
+def _changing(desired: Desired, instance: Instance) -> Decision:
     changed = frozenset() if instance.external else changed_properties(desired, instance)
     if not changed:
         return Decision(Verb.KEEP, instance)
@@ -173,16 +176,19 @@ def _ruled_out(desired: Desired, instance: Instance, generation: int) -> str | N
         return "external_id changed"
     if instance.gone:
         return "it no longer exists"
+    is_inherited = instance.generation != generation and not instance.external
+    if is_inherited and instance.phase is Phase.CREATING and not desired.type.has_effect:
+        return "its creation did not finish"
+    return None
+
+
+def _due_for_renewal(desired: Desired, instance: Instance, generation: int) -> str | None:
     if instance.unhealthy:
         return "it was marked unhealthy"
     if instance.generation != generation and not instance.external:
-        if instance.phase is Phase.CREATING and not desired.type.has_effect:
-            return "its creation did not finish"
-        try:
+        with contextlib.suppress(NotKnownYet):
             if desired.type.always_replaced(desired.props):
                 return "it is replaced by every update"
-        except NotKnownYet:
-            return None
     return None
 
 

@@ -92,6 +92,9 @@ class Context(Protocol):
     def exclusively(self, key: str) -> AbstractAsyncContextManager[Any]:
         """Take turns with the tree's other instances that work on one thing, such as a server."""
 
+    def helpers(self) -> Mapping[str, str]:
+        """Return the ids of its current helpers, by key."""
+
     def manages(self, physical_id: str) -> bool:
         """Whether the stack made this object, whatever its deletion policy."""
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from hotplate.engine.books import event_of
 from hotplate.problems import BadInput, NotFound, NotSupported, WrongState
-from hotplate.records import Action, Root, Snapshot, Status
+from hotplate.records import Action, Instance, Root, Snapshot, Status
 from hotplate.service.stacks import Stacks
 from hotplate.service.views import current_instance
-from hotplate.store import hooks, queries, requests, shared, snapshots
+from hotplate.store import admission, hooks, queries, requests, shared, snapshots
 from hotplate.store.database import Transaction
 from hotplate.template.registry import HOOKS
 
@@ -81,15 +81,10 @@ class Actions:
         self._stacks.demand_own(root)
 
         def request(tx: Transaction) -> None:
-            instance = current_instance(tx, requests.idle(tx, root.id), path)
+            instance = current_instance(tx, admission.for_rewriting(tx, root.id), path)
             if unhealthy and (instance is None or instance.external):
                 raise WrongState(f"The stack has made nothing for {path!r} that it could replace.")
-            if instance is None:
-                return
-            if not unhealthy and (instance.action, instance.status) != (
-                Action.CHECK,
-                Status.FAILED,
-            ):
+            if instance is None or not (unhealthy or _looks_unhealthy(instance)):
                 return
             instance.doubted |= instance.status is Status.FAILED
             instance.unhealthy, instance.reason = unhealthy, reason
@@ -109,7 +104,7 @@ class Actions:
             if isinstance(body, dict) and "unset_hook" in body:
                 _clear_hook(tx, root, path, body["unset_hook"], self._clock())
                 return
-            if queries.stack(tx, root.id).action is Action.SUSPEND:
+            if queries.root(tx, root.id).suspended:
                 raise WrongState("Signal resource during SUSPEND is not supported.")
             # The newest, which may still be waiting for this very signal to become the current.
             newest = [one for one in queries.instances(tx, root.id, path) if not one.part][-1:]
@@ -124,6 +119,10 @@ class Actions:
         stacks.demand_own(root)
         cloud, _ = await stacks.access.of(root, None)
         return await stacks.access.delegate(root) if cloud else None
+
+
+def _looks_unhealthy(instance: Instance) -> bool:
+    return instance.unhealthy or (instance.action, instance.status) == (Action.CHECK, Status.FAILED)
 
 
 def _snapshot(tx: Transaction, root: Root, snapshot_id: str) -> Snapshot:

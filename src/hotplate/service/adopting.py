@@ -7,6 +7,10 @@ from typing import Any
 
 from hotplate.engine.outline import Outline
 from hotplate.problems import BadInput, Problem
+from hotplate.records import Tenant
+from hotplate.service.proposals import Proposal
+from hotplate.store import queries
+from hotplate.store.database import Transaction
 from hotplate.values import MASK, leaves
 
 
@@ -35,6 +39,25 @@ def read_adoption(resources: Mapping[str, Any], outline: Outline) -> dict[str, d
     if problems:
         raise BadInput(problems)
     return adoption
+
+
+def refuse_managed(
+    tx: Transaction, adoption: Mapping[str, Any], proposal: Proposal, tenant: Tenant
+) -> None:
+    """Deleting either stack would take the object from the other."""
+    types, place = proposal.outline.types, proposal.binding
+    wanted = {(types[name].name, entry["id"]): name for name, entry in adoption.items()}
+    for root_id, stack_name in queries.live_names(tx, tenant).items():
+        bound = queries.root(tx, root_id).binding
+        if bound and place and not bound.is_same_place(place):
+            continue
+        for instance in queries.instances(tx, root_id):
+            name = wanted.get((instance.type, instance.physical_id))
+            if name and types[name].has_effect and not instance.external:
+                raise BadInput(
+                    f"Cannot adopt {name!r}: {instance.physical_id} belongs to the stack "
+                    f"{stack_name!r}. Abandon that first."
+                )
 
 
 def _fault(found: Mapping[str, Any], *, needs_id: bool) -> str:

@@ -13,10 +13,10 @@ from hotplate.engine.run import Runtime
 from hotplate.problems import Busy, Forbidden, NameTaken, NotFound, WrongState
 from hotplate.records import Action, Operation, Options, Root, Status, Tenant, check_stack_name
 from hotplate.service.access import Access
-from hotplate.service.adopting import read_adoption
+from hotplate.service.adopting import read_adoption, refuse_managed
 from hotplate.service.directory import Directory, find_root
 from hotplate.service.proposals import Foresight, Notify, Proposal, Target, propose
-from hotplate.store import queries, requests, revisions, snapshots
+from hotplate.store import admission, queries, requests, revisions, snapshots
 from hotplate.store.database import Transaction
 from hotplate.store.operations import Terms
 from hotplate.template import Sources
@@ -72,7 +72,7 @@ class Stacks(Directory):
 
         async def attempt() -> Ticket:
             root = await self._database.read(lambda tx: find_root(tx, name, self.tenant))
-            target = await self._updatable(root) if root else self._new(name)
+            target = await self._updatable(root, revives=True) if root else self._new(name)
             proposal = await self._propose(target, sources, cloud_name)
             steps = proposal.preview.steps
             shown = frozenset(step.destroys for step in steps if step.destroys)
@@ -94,6 +94,9 @@ class Stacks(Directory):
         terms = Terms(Action.CREATE, options.timeout_s, rollback=options.rollback)
         if adopt is not None:
             adoption = read_adoption(adopt, proposal.outline)
+            await self._database.read(
+                lambda tx: refuse_managed(tx, adoption, proposal, self.tenant)
+            )
             terms = Terms(Action.ADOPT, options.timeout_s, adoption=adoption)
         return await self._commit(proposal, options, terms)
 
@@ -101,7 +104,7 @@ class Stacks(Directory):
         """Ask for an update that may destroy whatever it must, as Heat's does."""
 
         async def attempt() -> Ticket:
-            target = await self._updatable(root, while_deleting=False)
+            target = await self._updatable(root)
             latest = target.root or root
             sources, options = await change(await self.sources(latest), latest.options)
             terms = Terms(Action.UPDATE, options.timeout_s, rollback=options.rollback)
@@ -122,7 +125,7 @@ class Stacks(Directory):
             return revisions.get(tx, snapshot.revision_id)
 
         async def attempt() -> Ticket:
-            target = await self._updatable(root, while_deleting=False)
+            target = await self._updatable(root)
             options = (target.root or root).options
             proposal = await self._propose(target, await self._database.read(saved))
             terms = Terms(Action.RESTORE, options.timeout_s, snapshot_id=snapshot_id)
@@ -211,20 +214,16 @@ class Stacks(Directory):
         self.demand_own(root)
         return await self._database.read(lambda tx: Target.read(tx, root.id))
 
-    async def _updatable(self, root: Root, *, while_deleting: bool = True) -> Target:
-        target = await self._target(root)
-        action, status = (
-            (target.stack.action, target.stack.status) if target.stack else (None, None)
-        )
-        if action is Action.DELETE and status is Status.COMPLETE:
-            if while_deleting and not root.is_deleted:
+    async def _updatable(self, root: Root, *, revives: bool = False) -> Target:
+        def read(tx: Transaction) -> Target:
+            target = Target.read(tx, root.id)
+            if revives and target.root and target.root.is_deleted and not root.is_deleted:
                 raise requests.StackChanged  # Its name is free now.
-            raise NotFound("stack", root.name)
-        if action is Action.DELETE and status is Status.IN_PROGRESS and not while_deleting:
-            raise WrongState("Updating a stack when it is deleting is not supported.")
-        if action is Action.SUSPEND and status is not Status.FAILED:
-            raise WrongState("Updating a stack when it is suspended is not supported.")
-        return target
+            admission.for_change(tx, root.id, revives=revives)
+            return target
+
+        self.demand_own(root)
+        return await self._database.read(read)
 
     async def _propose(
         self, target: Target, sources: Sources, cloud_name: str | None = None
@@ -249,7 +248,7 @@ class Stacks(Directory):
             binding=proposal.binding,
             delegation_id=await self.access.delegate(root) if proposal.binding else None,
             options=options,
-            terms=replace(terms, undoable=has_fallback and terms.action is not Action.ADOPT),
+            terms=replace(terms, undoable=has_fallback),
             joins=joins,
         )
         now = self.runtime.clock()

@@ -7,14 +7,16 @@ import dataclasses
 from sqlalchemy import ColumnElement, and_, delete, insert, select, update
 
 from hotplate.records import Event, Pause
-from hotplate.store import rows, tables
+from hotplate.store import queries, rows, tables
 from hotplate.store.database import Transaction
 
 _HOOKS, _EVENTS = tables.hooks, tables.events
 
 
-def reach(tx: Transaction, root_id: str, hook: str, event: Event) -> None:
+def reach(tx: Transaction, root_id: str, generation: int, hook: str, event: Event) -> None:
     """Pause at a hook, unless this operation has been here before."""
+    if queries.is_called_off(tx, root_id, generation):
+        return  # The row would be taken for its successor's.
     if tx.connection.execute(select(_HOOKS.c.hook).where(_is(root_id, event.path, hook))).first():
         return
     adding = insert(_EVENTS).values(rows.event_row(tx.sealer, root_id, event))

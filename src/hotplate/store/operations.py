@@ -39,6 +39,8 @@ def begin(tx: Transaction, root: Root, terms: Terms, now: float) -> Operation:
         _overtake(tx, queries.operation(tx, root.id, root.generation), action, now)
     generation, reason = root.generation + 1, f"Stack {action} started"
     update_root(tx, root.id, generation=generation)
+    if not action.queues:
+        update_root(tx, root.id, converged=False, suspended=False)
     if terms.revision_id:
         update_root(tx, root.id, revision_id=terms.revision_id)
     tx.connection.execute(
@@ -110,24 +112,36 @@ def end(
     failure: str | None,
     outputs: Mapping[str, Output] | None,
     now: float,
+    *,
+    is_in_place: bool = False,
 ) -> Operation | None:
-    """Give an operation its final status and return it, unless a newer request has overtaken it."""
+    """Give an operation its final status and return it, unless a newer request has overtaken it.
+
+    Once all that is new `is_in_place`, the old is partly deleted. A rollback would then delete
+    what works in order to build empty replacements, so only a cancel still brings one about.
+    """
     operation = queries.operation(tx, taken.root_id, taken.generation)
     if operation.status is not Status.IN_PROGRESS:
         return None
     root_id, action = operation.root_id, operation.action
     if operation.cancelled:  # Even if it finished meanwhile: the cancel was acknowledged.
         failure = f"Stack {action} cancelled"
+    rolls_back = failure and operation.rollback
+    if rolls_back and not operation.cancelled and (is_in_place or not operation.undoable):
+        why = "all that is new is in place" if is_in_place else "it was never complete"
+        failure, rolls_back = f"{failure} The stack is not rolled back, because {why}.", False
     status = Status.FAILED if failure else Status.COMPLETE
     reason = failure or f"Stack {action} completed successfully"
     if action is Action.ROLLBACK:
         reason += f". It followed: {queries.operation(tx, root_id, taken.generation - 1).reason}"
     _close(tx, operation, status, reason, now)
-    rolls_back = failure and operation.rollback and operation.undoable
     if not (rolls_back and operation.cancelled):  # A client that cancelled stops at any failure.
         _announce(tx, root_id, action, status, reason, now)
     if outputs is not None:
         update_stack(tx, root_id, sealed_outputs=rows.seal_outputs(tx.sealer, outputs))
+    if action is Action.RESUME or (action is Action.SUSPEND and not failure):
+        # Even a failed resume lifts it: an update may be what mends the stack.
+        update_root(tx, root_id, suspended=action is Action.SUSPEND)
     if not failure and not action.queues:
         _note_success(tx, operation, now)
     if rolls_back:
@@ -174,7 +188,8 @@ def _overtake(tx: Transaction, last: Operation, action: Action, now: float) -> N
 def _note_success(tx: Transaction, operation: Operation, now: float) -> None:
     root_id, stacks = operation.root_id, tables.stacks
     summary = select(stacks.c.sealed_summary).where(stacks.c.id == root_id).scalar_subquery()
-    update_root(tx, root_id, good_revision_id=operation.revision_id, sealed_good_summary=summary)
+    good = {"good_revision_id": operation.revision_id, "sealed_good_summary": summary}
+    update_root(tx, root_id, converged=True, **good)
     if operation.action is Action.DELETE:
         update_root(tx, root_id, live_name=None, delegation_id=None)
         update_stack(tx, root_id, deleted_at=now)

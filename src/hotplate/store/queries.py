@@ -88,11 +88,11 @@ def latest_operation(tx: Transaction, root_id: str) -> Operation:
     return rows.operation(tx.sealer, tx.connection.execute(query.limit(1)).one())
 
 
-def is_called_off(tx: Transaction, running: Operation) -> bool:
+def is_called_off(tx: Transaction, root_id: str, generation: int) -> bool:
     """Whether an operation has been overtaken or cancelled. Every job asks this often."""
     table = tables.operations
     query = select(table.c.status, table.c.cancelled).where(
-        table.c.root_id == running.root_id, table.c.generation == running.generation
+        table.c.root_id == root_id, table.c.generation == generation
     )
     row = tx.connection.execute(query).one()
     return bool(row.cancelled or row.status != Status.IN_PROGRESS)
@@ -119,6 +119,10 @@ def instances(tx: Transaction, root_id: str, path: str | None = None) -> list[In
     for instance in found:
         if instance.physical_id is None and instance.id in receipts:
             instance.physical_id = tx.sealer.open(receipts[instance.id])
+    # Derived, so that the adoption and the operation that made it succeed in one commit.
+    if any(instance.adopting for instance in found) and root(tx, root_id).good_revision_id:
+        for instance in found:
+            instance.adopting = False
     return found
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete, insert, update
 
-from hotplate.problems import Busy, NameTaken, NotFound, WrongState
+from hotplate.problems import Busy, NameTaken
 from hotplate.records import (
     Action,
     Binding,
@@ -20,7 +20,7 @@ from hotplate.records import (
     Summary,
     Tenant,
 )
-from hotplate.store import operations, queries, revisions, rows, tables
+from hotplate.store import admission, operations, queries, revisions, rows, tables
 from hotplate.store.database import Transaction
 from hotplate.store.operations import Terms
 from hotplate.template import Sources
@@ -65,6 +65,8 @@ def change(tx: Transaction, request: Change, now: float) -> Operation:
         raise NameTaken(request.name)
     if root and (root.generation != request.checked_generation or root.is_deleted):
         raise StackChanged
+    if root:
+        admission.for_change(tx, root.id, revives=request.joins)
     root = root or _insert_root(tx, request, terms, now)
     summary = rows.seal_summary(tx.sealer, request.summary)
     operations.update_stack(tx, root.id, sealed_summary=summary)
@@ -103,14 +105,11 @@ def action(
     now: float,
 ) -> None:
     """Begin an action on what is applied, or queue it behind the running operation."""
-    root, last = _live(tx, root_id)
-    running = last.status is Status.IN_PROGRESS
-    if running and last.action is Action.DELETE:
-        raise WrongState(f"Stack {root.name!r} is being deleted.")
+    root, running = admission.for_action(tx, root_id)
     waiting = operations.queued(tx, root_id)
     # Deleting a snapshot is not a stack's status, so it stands back for what is.
-    stands_back = last.action is Action.DELETE_SNAPSHOT and asked is not Action.DELETE_SNAPSHOT
-    if not running or (stands_back and all(one.action == last.action for one in waiting)):
+    ahead = {Action(one.action) for one in (*waiting, running) if one}
+    if not ahead or (ahead == {Action.DELETE_SNAPSHOT} and asked not in ahead):
         terms = Terms(asked, root.options.timeout_s, snapshot_id=snapshot_id)
         operations.delegate(tx, root_id, delegation_id)
         operations.begin(tx, root, terms, now)
@@ -126,53 +125,26 @@ def cancellation(
     tx: Transaction, root_id: str, delegation_id: str | None, *, rollback: bool
 ) -> None:
     """Have the job end the running operation as failed, and perhaps roll it back."""
-    root, last = _live(tx, root_id)
-    stoppable = last.action not in (Action.DELETE, Action.DELETE_SNAPSHOT)
-    if rollback:  # As in Heat, a stray cancel cannot delete what a create has made.
-        stoppable = last.action in (Action.UPDATE, Action.RESTORE)
-    if last.status is not Status.IN_PROGRESS or not stoppable:
-        stack = queries.stack(tx, root_id)
-        state = f"{stack.action}_{stack.status}"
-        raise WrongState(f"Cancelling update when stack is {state} is not supported.")
-    if rollback and not last.undoable:
-        raise WrongState(
-            f"The {last.action} of stack {root.name!r} has no good state to roll back to. "
-            "Cancel it without rollback."
-        )
+    running = admission.for_cancel(tx, root_id, rollback=rollback)
     operations.delegate(tx, root_id, delegation_id)
-    operations.update_operation(tx, last, cancelled=True, rollback=rollback)
+    operations.update_operation(tx, running, cancelled=True, rollback=rollback)
 
 
 def abandonment(tx: Transaction, root_id: str, now: float) -> None:
     """Forget a stack at once, and leave all that it made."""
-    root = idle(tx, root_id)
+    root = admission.for_rewriting(tx, root_id)
     operation = operations.begin(tx, root, Terms(Action.DELETE, root.options.timeout_s), now)
     for table in (tables.instances, tables.receipts):
         tx.connection.execute(delete(table).where(table.c.root_id == root_id))
     operations.end(tx, operation, None, {}, now)
 
 
-def idle(tx: Transaction, root_id: str) -> Root:
-    """Return a root whose instances may be written here, because no job is at work on them."""
-    root, last = _live(tx, root_id)
-    if last.status is Status.IN_PROGRESS:
-        raise Busy(f"Stack {root.name} already has an action ({last.action}) in progress.")
-    return root
-
-
 def rewrite(tx: Transaction, root_id: str, instance: Instance, event: Event) -> None:
-    """Change an instance of a root that is `idle`."""
+    """Change an instance, once `admission.for_rewriting` has allowed it."""
     row = rows.instance_row(tx.sealer, root_id, instance)
     table = tables.instances
     tx.connection.execute(update(table).where(table.c.id == instance.id).values(row))
     tx.connection.execute(insert(tables.events), rows.event_row(tx.sealer, root_id, event))
-
-
-def _live(tx: Transaction, root_id: str) -> tuple[Root, Operation]:
-    root = queries.root(tx, root_id)
-    if root.is_deleted:
-        raise NotFound("stack", root.name)
-    return root, queries.operation(tx, root_id, root.generation)
 
 
 def _is_under_way(operation: Operation) -> bool:
@@ -213,6 +185,8 @@ def _insert_root(tx: Transaction, request: Change, terms: Terms, now: float) -> 
             user_name=tenant.user_name,
             generation=0,
             epoch=0,
+            converged=False,
+            suspended=False,
             revision_id=terms.revision_id,
             options=dataclasses.asdict(Options()),
         )

@@ -131,6 +131,8 @@ def root(sealer: Sealer, row: AnyRow) -> Root:
         user_name=row.user_name,
         delegation_id=row.delegation_id,
         options=Options(**{**row.options, "tags": tuple(row.options["tags"])}),
+        converged=row.converged,
+        suspended=row.suspended,
         is_deleted=row.live_name is None,
     )
 

@@ -79,6 +79,8 @@ roots = Table(
     Column("revision_id", ForeignKey("revisions.id"), nullable=False),
     Column("good_revision_id", ForeignKey("revisions.id")),
     Column("delegation_id", ForeignKey("delegations.id"), index=True),
+    Column("converged", Boolean, nullable=False),
+    Column("suspended", Boolean, nullable=False),
     Column("options", JSON, nullable=False),
     Column("sealed_binding", LargeBinary),
     Column("sealed_good_summary", LargeBinary),

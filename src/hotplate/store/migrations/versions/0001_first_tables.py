@@ -74,6 +74,8 @@ def upgrade() -> None:
         sa.Column("revision_id", sa.String(), nullable=False),
         sa.Column("good_revision_id", sa.String(), nullable=True),
         sa.Column("delegation_id", sa.String(), nullable=True),
+        sa.Column("converged", sa.Boolean(), nullable=False),
+        sa.Column("suspended", sa.Boolean(), nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
         sa.Column("sealed_binding", sa.LargeBinary(), nullable=True),
         sa.Column("sealed_good_summary", sa.LargeBinary(), nullable=True),
