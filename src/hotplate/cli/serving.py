@@ -33,15 +33,16 @@ async def _serve(settings: Settings) -> None:
     for number in STOP_SIGNALS:
         asyncio.get_running_loop().add_signal_handler(number, stop)
 
-    # These take a second, and a stop that is asked for meanwhile must be a clean one too.
-    with _without_collecting():
-        from hotplate.api import logs
-        from hotplate.api.serving import serving
+    async with contextlib.AsyncExitStack() as running:
+        with _without_collecting():
+            # These take a second, and a stop that is asked for meanwhile must be a clean one too.
+            from hotplate.api import logs
+            from hotplate.api.serving import serving
 
-    logs.configure(settings.log_level)
-    for warning in misspelt_variables(os.environ):
-        _log.warning("%s", warning)
-    async with serving(settings, os.environ) as app:
+            logs.configure(settings.log_level)
+            for warning in misspelt_variables(os.environ):
+                _log.warning("%s", warning)
+            app = await running.enter_async_context(serving(settings, os.environ))
         server = app.state.server
         _announce(server.settings, server.authenticator.advice)
         await stopping.wait()
@@ -51,7 +52,7 @@ async def _serve(settings: Settings) -> None:
 
 @contextlib.contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Modules last for good. Looking for garbage among them only slows the start and the exit."""
+    """What a start makes lasts for good, so looking for garbage in it only costs time."""
     gc.disable()
     try:
         yield
