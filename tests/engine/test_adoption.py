@@ -103,7 +103,7 @@ def test_one_object_cannot_be_adopted_twice(project):
 def test_bad_data_is_refused_before_there_is_a_stack(project, entry, cause):
     with pytest.raises(BadInput, match=cause):
         project.adopt(stack(n=net()), {"n": entry} if entry else {})
-    assert project.run(lambda process: process.stacks.views()) == []
+    assert project.stack_names() == []
 
 
 def test_an_export_masks_what_abandoning_reveals(project):

@@ -27,12 +27,13 @@ import pytest
 from hotplate.cloud.client import Cloud
 from hotplate.engine.run import Limits
 from hotplate.problems import BadInput
-from hotplate.records import Action, Options
+from hotplate.records import Action, Options, Tenant
 from hotplate.sandbox import Sandbox
 from hotplate.service import sandbox
 from hotplate.service.abandoning import abandon
 from hotplate.service.actions import Actions
 from hotplate.service.home import Home
+from hotplate.store import queries
 from hotplate.template import gather
 from tests.support.process import Process
 from tests.support.virtual_time import VirtualClock
@@ -237,6 +238,12 @@ class Project:
         assert not [call for call in self.calls[already:] if call.is_write]
         return str(refused.value)
 
+    def stack_names(self):
+        def read(tx):
+            return list(queries.live_names(tx, Tenant()).values())
+
+        return self.run(lambda process: process.runtime.database.read(read))
+
     def view(self, name=None):
         async def command(process):
             root = await process.stacks.root(name or self.name, or_deleted=True)
@@ -318,8 +325,8 @@ class Project:
     def close(self):
         unused = self._faults.clear()
         self.crash_at_commit = None
-        for view in self.run(lambda process: process.stacks.views()):
-            self.down(name=view.stack.name)
+        for name in self.stack_names():
+            self.down(name=name)
         for undo in reversed(self._undo):
             undo()
         assert self.inventory() == self.inventory_at_start

@@ -39,13 +39,8 @@ class Directory:
 
         return await self._database.read(find)
 
-    async def view(self, root_id: str) -> StackView:
-        return await self._database.read(lambda tx: read_view(tx, root_id))
-
-    async def views(self) -> list[StackView]:
-        return await self._database.read(
-            lambda tx: [read_view(tx, root_id) for root_id in queries.live_names(tx, self.tenant)]
-        )
+    async def view(self, root_id: str, only: str | None = None) -> StackView:
+        return await self._database.read(lambda tx: read_view(tx, root_id, only))
 
     async def events(self, root_id: str, after: int = 0) -> list[Event]:
         return await self._database.read(lambda tx: queries.events(tx, root_id, after))

@@ -36,12 +36,13 @@ class StackView:
     resources: list[ResourceView]
 
 
-def read_view(tx: Transaction, root_id: str) -> StackView:
+def read_view(tx: Transaction, root_id: str, only: str | None = None) -> StackView:
+    """With `only`, the view has the resource of that path alone, and reads no other's rows."""
     root, stack = queries.root(tx, root_id), queries.stack(tx, root_id)
     operation = queries.operation(tx, root_id, root.generation)
     running = operation.status is Status.IN_PROGRESS and not operation.action.queues
     by_path: dict[str, list[Instance]] = defaultdict(list)
-    for instance in queries.instances(tx, root_id):
+    for instance in queries.instances(tx, root_id, only):
         if instance.phase is not Phase.ABANDONED and not instance.snapshot_id:
             by_path[instance.path].append(instance)
 
@@ -55,7 +56,7 @@ def read_view(tx: Transaction, root_id: str) -> StackView:
         for pause in hooks.pauses(tx, root_id)
     }
     views: dict[str, ResourceView] = {}
-    for path in {**listed, **by_path}:
+    for path in (path for path in {**listed, **by_path} if only in (None, path)):
         instances = by_path.get(path, [])
         busy = [i for i in instances if i.status is Status.IN_PROGRESS]
         waits = [i.wait for i in busy if i.wait and operation.status is Status.IN_PROGRESS]

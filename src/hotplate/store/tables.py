@@ -163,7 +163,7 @@ instances = Table(
     "instances",
     metadata,
     Column("id", String, primary_key=True),
-    Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
+    Column("root_id", ForeignKey("roots.id"), nullable=False),
     Column("stack_id", ForeignKey("stacks.id"), nullable=False),
     Column("path", String, nullable=False),
     Column("type", String, nullable=False),
@@ -174,6 +174,7 @@ instances = Table(
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
+    Index("ix_instances_resource", "root_id", "path"),
 )
 
 # The ids that creates returned to a job that had lost its epoch. Append-only, and not fenced.

@@ -103,9 +103,11 @@ async def mark_resource(
 async def _resource_at(
     call: Call, stack_name: str, stack_id: str, name: str, *, or_by_id: bool = False
 ) -> tuple[StackView, ResourceView]:
-    view = await call.stacks.view((await stack_at(call, stack_name, stack_id)).id)
-    found = [resource for resource in view.resources if resource.path == name]
+    root = await stack_at(call, stack_name, stack_id)
+    view = await call.stacks.view(root.id, only=name)
+    found = view.resources
     if or_by_id and not found:
+        view = await call.stacks.view(root.id)
         found = [resource for resource in view.resources if resource.physical_id == name]
     if len(found) > 1:
         paths = ", ".join(resource.path for resource in found)

@@ -291,7 +291,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index(op.f("ix_instances_root_id"), "instances", ["root_id"], unique=False)
+    op.create_index("ix_instances_resource", "instances", ["root_id", "path"], unique=False)
     op.create_table(
         "hooks",
         sa.Column("root_id", sa.String(), nullable=False),
