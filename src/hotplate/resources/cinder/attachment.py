@@ -140,11 +140,8 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
     async def adopt(self, data: Mapping[str, Any]) -> str:
         adoption.require_same("The attachment", "volume", self.id, self.props.volume_id)
         server = await servers.read(self.cloud, adoption.require_uuid(self.props.instance_uuid))
-        on_volume = server and not server["image"]
-        if (
-            on_volume
-            and await servers.first_volume(self.cloud, self.props.instance_uuid) == self.id
-        ):
+        first = await servers.first_volumes(self.cloud, server) if server else []
+        if server and not server["image"] and first == [self.id]:
             raise ResourceError("The volume is the server's root disk, which cannot be detached.")
         return self.id
 

@@ -10,7 +10,7 @@ from hotplate.resources.cinder import volume_deletion, volume_state
 from hotplate.resources.cinder.volume_changes import VolumeChanges
 from hotplate.resources.cinder.volume_copy import VolumeBackup
 from hotplate.resources.cinder.volume_properties import VolumeProperties
-from hotplate.resources.cinder.volume_restore import VolumeRestore
+from hotplate.resources.cinder.volume_restore import VolumeRestore, require_finished
 from hotplate.resources.cinder.volume_state import MARKER_KEY
 from hotplate.resources.common import adoption, metadata, servers
 from hotplate.sdk import Attribute, Change, Invalid, Observation, ResourceError, ResourceType
@@ -102,6 +102,9 @@ class Volume(ResourceType[VolumeProperties]):
 
     async def observe_deletion(self) -> Observation:
         return await volume_deletion.observe(self.cloud, self.id)
+
+    async def check(self) -> None:
+        require_finished(self.context, await self.body())
 
     async def copy(self) -> tuple[type[ResourceType[Any]], Mapping[str, Any]] | None:
         if self.context.holders_of(servers.root_claim(self.id)):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from http import HTTPStatus
+
 from hotplate.resources.cinder import backups, volume_state
 from hotplate.resources.cinder.volume_state import Body
-from hotplate.sdk import Observation, Properties, ResourceError, ResourceType, prop
+from hotplate.sdk import CloudError, Observation, Properties, ResourceError, ResourceType, prop
 
 _NO_SERVICE = "This cloud runs no backup service for Cinder, so its volumes cannot be saved."
 
@@ -74,9 +76,18 @@ class VolumeBackup(ResourceType[BackupProperties]):
 
     async def _begin_deleting(self, backup: Body) -> bool:
         """Cinder's 404 may mean the backup, or the service that would delete it."""
-        await self.cloud.cinder.delete("backups", backup["id"])
-        now = await backups.read(self.cloud, backup["id"])
-        return now is None or now["status"] != backup["status"]
+
+        async def has_begun() -> bool:
+            now = await backups.read(self.cloud, backup["id"])
+            return now is None or now["status"] != backup["status"]
+
+        try:
+            await self.cloud.cinder.delete("backups", backup["id"])
+        except CloudError as error:
+            # Every volume that is being saved tries the same empty records.
+            if error.status != HTTPStatus.BAD_REQUEST or not await has_begun():
+                raise
+        return await has_begun()
 
     def _leave(self, why: str) -> None:
         self.context.memo["left"] = True

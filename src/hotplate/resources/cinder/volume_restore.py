@@ -30,8 +30,7 @@ class VolumeRestore:
         if backup["size"] > volume["size"]:
             raise _refused(f"it is smaller than the backup's {backup['size']} GiB")
         for server_id in volume_state.servers_of(volume):
-            if not self._context.manages(server_id):
-                raise _refused(f"server {server_id} has it, and is not the stack's. Detach it")
+            self._require_own(server_id)
             server = await ServerHandle(self._context, server_id).settled()
             if server and server["status"] == "ERROR":
                 raise _refused(f"Nova detaches nothing from its broken server {server_id}")
@@ -48,22 +47,23 @@ class VolumeRestore:
                 await self._overwrite_or_put_back(record)
             await self._put_back(record)
 
+    def _require_own(self, server_id: str) -> None:
+        if not self._context.manages(server_id):
+            raise _refused(f"server {server_id} has it, and is not the stack's. Detach it")
+
     def _record(self, volume: Body) -> dict[str, Any]:
         context = self._context
         earlier: dict[str, Any] = context.memo.get("restoring", {})
         if earlier.get("operation") == context.operation:
             return earlier
-        # Of a restore that was overtaken, only what the stack still wants is worth finishing.
-        holders = context.holders_of(Claim("cinder.volume", self._id))
-        unfinished = {
-            server_id: options
-            for server_id, options in earlier.get("attachments", {}).items()
-            if server_id in holders
-        }
-        return {"operation": context.operation, "attachments": unfinished}
+        unfinished = _left_detached(context, volume)
+        by_hand = [each for each in earlier.get("by_hand", ()) if each in unfinished]
+        return {"operation": context.operation, "attachments": unfinished, "by_hand": by_hand}
 
     async def _take_stock(self, record: dict[str, Any], volume: Body) -> None:
+        holders = _holders(self._context, self._id)
         for server_id in volume_state.servers_of(volume):
+            self._require_own(server_id)  # The restore may have let go of it since the check.
             server = await ServerHandle(self._context, server_id).settled() or {}
             # A running guest would write what it has cached over the restored data.
             if (status := server.get("status", "gone")) != "SHUTOFF":
@@ -73,6 +73,9 @@ class VolumeRestore:
                 found = (await self._cloud.nova.get(*path))["volumeAttachment"]
                 options = {key: found[key] for key in _KEPT_IN_ATTACHMENTS if found.get(key)}
                 record["attachments"][server_id] = options
+                # A VolumeAttachment goes by its volume's id.
+                if server_id not in holders and self._id not in holders:
+                    record["by_hand"].append(server_id)
         if "labels" not in record:
             record["labels"] = await self._labels(volume)
         self._context.memo["restoring"] = record
@@ -126,6 +129,33 @@ class VolumeRestore:
 
     async def _idle_backup(self) -> Body:
         return await backups.idle(self._context, self._backup_id)
+
+
+def require_finished(context: Context, volume: Body) -> None:
+    attached = volume_state.servers_of(volume)
+    if missing := [each for each in _left_detached(context, volume) if each not in attached]:
+        raise ResourceError(
+            f"A restore that did not finish left it detached from server {missing[0]}. "
+            "Restore again, or attach it."
+        )
+    context.memo.pop("restoring", None)  # From here on, a detachment is somebody's choice.
+
+
+def _left_detached(context: Context, volume: Body) -> dict[str, Any]:
+    """Return the attachments of an earlier restore that are still worth putting back."""
+    earlier, holders = context.memo.get("restoring", {}), _holders(context, volume["id"])
+    attachments: dict[str, Any] = earlier.get("attachments", {})
+    has_new_use = holders or set(volume_state.servers_of(volume)) - attachments.keys()
+    by_hand = earlier.get("by_hand", ()) if volume.get("multiattach") or not has_new_use else ()
+    return {
+        server_id: options
+        for server_id, options in attachments.items()
+        if server_id in holders or (server_id in by_hand and context.manages(server_id))
+    }
+
+
+def _holders(context: Context, volume_id: str) -> list[str]:
+    return context.holders_of(Claim("cinder.volume", volume_id))
 
 
 def _refused(why: str) -> ResourceError:

@@ -28,13 +28,13 @@ def root_claim(volume_id: str) -> Claim:
     return Claim("nova.root_disk", volume_id, shareable=True)
 
 
-async def first_volume(cloud: Cloud, server_id: str) -> str | None:
-    """Of a server that boots from a volume, return that. Members can tell only by its device."""
-    found = await cloud.nova.get("servers", server_id, "os-volume_attachments")
+async def first_volumes(cloud: Cloud, server: Mapping[str, Any]) -> list[str]:
+    """Return the volumes that, going by their devices, the server may boot from."""
+    found = await cloud.nova.get("servers", server["id"], "os-volume_attachments")
     attached = found["volumeAttachments"]
     first = [each for each in attached if _FIRST_DEVICE.fullmatch(each.get("device") or "")]
-    candidates = first or attached
-    return str(candidates[0]["volumeId"]) if len(candidates) == 1 else None
+    # Only a server that shows no image is sure to boot from one of them.
+    return [each["volumeId"] for each in (first if first or server["image"] else attached)]
 
 
 async def detach_port(context: Context, server_id: str, port_id: str) -> None:

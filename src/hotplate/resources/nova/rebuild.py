@@ -12,10 +12,10 @@ from typing import Any
 
 from hotplate.resources.cinder import volume_state
 from hotplate.resources.common import versions
-from hotplate.resources.nova import boot, user_data
+from hotplate.resources.nova import boot, root_volume, user_data
 from hotplate.resources.nova.attempts import Attempt
 from hotplate.resources.nova.server_properties import ServerProperties
-from hotplate.resources.nova.server_state import Body, ServerHandle, require_status, volumes_of
+from hotplate.resources.nova.server_state import Body, ServerHandle, require_status
 from hotplate.sdk import Change, ResourceError
 
 _LAST_THAT_SPARES_A_ROOT_VOLUME = "2.92"
@@ -55,9 +55,16 @@ class Rebuild:
         retry = self._memo.get("rebuild_failed") and props.image != change.earlier[0].image
         if not (new_image or new_data or retry):
             return None
-        request = self._request(
-            props.image if new_image else image_id or await self._root_image(current)
-        )
+        if not await self._is_on_volume():
+            request = self._request(props.image if new_image else image_id)
+        elif not props.root_disk() and (new_image or retry):
+            # Nova would erase the volume, and go on showing the old image.
+            raise ResourceError(
+                "The server boots from a volume that its image brought, so it cannot be rebuilt "
+                "with another. Use the image_update_policy REPLACE."
+            )
+        else:
+            request = self._request(await self._root_image())
         if new_data:
             await versions.require(self._server.cloud, "nova", "2.57", "Rebuilding with user_data")
             request["user_data"] = await user_data.encoded(self._context, props)
@@ -71,9 +78,16 @@ class Rebuild:
 
     async def put_back(self, image_id: str, result: Mapping[str, Any]) -> None:
         """Write a saved image over the root disk, be that a volume. `result` goes in the memo."""
-        if not self._props.root_disk():
+        if not await self._is_on_volume():
             self.let_stand_in(image_id)
-        await self._send(self._request(image_id), None, result)
+        request = self._request(image_id)
+        if not (await self._server.read() or {}).get("flavor", {}).get("ephemeral"):
+            # Asked to preserve one, a virtual machine fails the rebuild even if it has none.
+            request.pop("preserve_ephemeral", None)
+        await self._send(request, None, result)
+
+    async def _is_on_volume(self) -> bool:
+        return bool(self._props.root_disk() or await root_volume.find(self._server, self._props))
 
     def _local_image(self, server: Body) -> str | None:
         return None if self._props.root_disk() else (server.get("image") or {}).get("id")
@@ -102,7 +116,8 @@ class Rebuild:
             lambda: self._server.act("rebuild", request, version),
         )
         rebuilt = await self._server.idle("the rebuild")
-        wrong_image = self._local_image(rebuilt) not in (None, request["imageRef"])
+        shows_another = self._local_image(rebuilt) not in (None, request["imageRef"])
+        wrong_image = shows_another and not await self._is_on_volume()
         if await self._take_stock() or wrong_image:
             raise ResourceError("Nova gave up the rebuild. Its reason is shown to administrators.")
 
@@ -136,24 +151,20 @@ class Rebuild:
 
     async def _version(self) -> str | None:
         older = await boot.version_for(self._server.cloud, self._props)
-        if not older and self._props.root_disk():
+        if not older and await self._is_on_volume():
             spares = _LAST_THAT_SPARES_A_ROOT_VOLUME
             return spares if await self._server.nova.supports(spares) else None
         return older
 
-    async def _root_image(self, current: Body) -> str:
+    async def _root_image(self) -> str:
         """A server on a root volume can be rebuilt only with the image that the volume is of."""
         root = self._props.root_disk()
         if root and root.image:
             return root.image
-        for attached in volumes_of(current) if root else ():
-            volume = await volume_state.read(self._server.cloud, attached["id"]) or {}
-            is_root = root and (
-                root.volume_id == attached["id"]
-                or (root.snapshot_id and root.snapshot_id == volume.get("snapshot_id"))
-            )
-            if is_root and (image_id := volume.get("volume_image_metadata", {}).get("image_id")):
-                return str(image_id)
+        volume_id = await root_volume.find(self._server, self._props)
+        volume = await volume_state.read(self._server.cloud, volume_id) if volume_id else None
+        if image_id := (volume or {}).get("volume_image_metadata", {}).get("image_id"):
+            return str(image_id)
         raise ResourceError(
             "Nova cannot rebuild a server whose root volume was not made from an image. Use the "
             "user_data_update_policy REPLACE."

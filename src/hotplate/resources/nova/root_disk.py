@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from hotplate.resources.cinder import volume_state
-from hotplate.resources.common import servers
-from hotplate.resources.nova import images
+from hotplate.resources.nova import images, root_volume
 from hotplate.resources.nova.rebuild import CAN_BE_REBUILT, Rebuild
 from hotplate.resources.nova.server_copies import RootVolumeImage, ServerImage
 from hotplate.resources.nova.server_properties import ServerProperties
@@ -20,7 +19,7 @@ async def copy(
     server: ServerHandle, props: ServerProperties
 ) -> tuple[type[ResourceType[Any]], dict[str, str]]:
     context, current = server.context, await server.idle()
-    root = await volume_of(server, props)
+    root = await root_volume.find(server, props)
     if obstacle := await _obstacle(server, props, current, root):
         context.note(f"The server is saved, but a restore will be refused: {obstacle}.")
     attached = [volume["id"] for volume in volumes_of(current)]
@@ -37,7 +36,7 @@ async def check_restore(server: ServerHandle, props: ServerProperties, copy_id: 
     require_status(current, CAN_BE_REBUILT, "restore it")
     if current.get("locked"):
         raise ResourceError("The server cannot be restored while it is locked.")
-    root = await volume_of(server, props)
+    root = await root_volume.find(server, props)
     if obstacle := await _obstacle(server, props, current, root):
         raise ResourceError(f"The server cannot be restored: {obstacle}.")
     await _image(server, copy_id, by_name=bool(root))
@@ -48,7 +47,7 @@ async def restore(server: ServerHandle, props: ServerProperties, copy_id: str) -
     restored = [context.operation, copy_id]
     async with context.exclusively(server.id):
         await rebuild.settle()
-        root = await volume_of(server, props)
+        root = await root_volume.find(server, props)
         if context.memo.get("restored") != restored:
             image_id = await _image(server, copy_id, by_name=bool(root))
             if root:
@@ -65,21 +64,12 @@ async def _existing(server: ServerHandle) -> Body:
     return current
 
 
-async def volume_of(server: ServerHandle, props: ServerProperties) -> str | None:
-    """Return the root volume. A server that Heat made can show an image although it has one."""
-    disk = props.root_disk()
-    if disk is None:
-        return None
-    root = disk.volume_id or await servers.first_volume(server.cloud, server.id)
-    if root is None:
-        raise ResourceError(f"Nova does not show which volume server {server.id} boots from.")
-    return root
-
-
 async def _obstacle(
     server: ServerHandle, props: ServerProperties, current: Body, root: str | None
 ) -> str | None:
-    preserves = props.image_update_policy == "REBUILD_PRESERVE_EPHEMERAL"
+    # Only bare metal can. A virtual machine accepts the request, and ends in ERROR.
+    is_bare_metal = current["flavor"].get("extra_specs", {}).get("resources:VCPU") == "0"
+    preserves = is_bare_metal and props.image_update_policy == "REBUILD_PRESERVE_EPHEMERAL"
     if current["flavor"].get("ephemeral") and not preserves:
         return "a rebuild would erase its ephemeral disk, which no image holds"
     if root is None:

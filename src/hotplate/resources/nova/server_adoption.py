@@ -9,7 +9,7 @@ from typing import Any
 from hotplate.resources.common import adoption, servers
 from hotplate.resources.neutron import base, relations
 from hotplate.resources.neutron.port import Port
-from hotplate.resources.nova import networks, root_disk, user_data
+from hotplate.resources.nova import networks, root_volume, user_data
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.rebuild import Rebuild
 from hotplate.resources.nova.server_properties import ServerProperties
@@ -27,7 +27,8 @@ def export(context: Context, props: ServerProperties) -> dict[str, str]:
 async def adopt(server: ServerHandle, props: ServerProperties) -> None:
     current = await _own_server(server.cloud, server.id)
     await Interfaces(server, props).adopt()
-    if root := await root_disk.volume_of(server, props):
+    if props.root_disk():
+        root = await root_volume.find(server, props)
         if root not in [volume["id"] for volume in volumes_of(current)]:
             raise ResourceError(f"Server {server.id} lacks volume {root}, its root disk.")
     elif not current["image"]:
