@@ -9,6 +9,7 @@ from tests.support.templates import attr, net, ref, resource, stack, value
 
 TEMPLATE = stack(
     parameters={"p": {"type": "string", "hidden": True}, "q": {"type": "string", "default": "a"}},
+    stars=value("******"),
     n=net(),
     r=resource("Heat::RandomString"),
     v=value({"get_file": "note.txt"}),

@@ -96,7 +96,7 @@ def test_only_the_detailed_list_has_parameters_and_it_masks_them(serve):
 def test_odd_query_values_are_refused_by_name(serve):
     api = serve()
 
-    for query in ("limit=x", "limit=-1", "limit=", "sort_dir=up", "show_deleted=1", "with_count=x"):
+    for query in ("limit=x", "limit=-1", "sort_dir=up", "show_deleted=1", "with_count=x"):
         status, kind, message = refusal(api.http.get(f"/stacks?{query}"))
         assert (status, kind) == (400, "HTTPBadRequest")
         assert query.partition("=")[0] in message

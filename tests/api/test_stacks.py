@@ -3,7 +3,9 @@
 import json
 import re
 
+from hotplate.store.queries import latest_operation
 from tests.support.heat_api import delete, got, hot, outputs, patch, refusal, resources, update
+from tests.support.server import wait_until
 from tests.support.templates import attr, probe, stack
 
 PARAMETERS = {
@@ -117,7 +119,7 @@ def test_put_starts_parameters_and_tags_afresh_and_patch_keeps_them(serve):
     shown = update(api, path, TEMPLATE, converge=False)
     assert state(shown) == ("x", "1.5", [])
     assert shown["updated_time"] is not None
-    assert patch(api, path, timeout_mins=0)["timeout_mins"] is None
+    assert patch(api, path, timeout_mins=0)["timeout_mins"] == 5
 
 
 def test_a_name_an_id_and_an_arn_redirect_with_the_query(serve):
@@ -238,3 +240,42 @@ def test_a_fault_of_the_server_tells_the_caller_nothing(serve, monkeypatch):
 
     assert refusal(answer)[:2] == (500, "InternalError")
     assert "hunter2" not in answer.text
+
+
+def test_a_delete_has_the_stacks_time_out_and_fails_the_create_that_it_overtakes(serve):
+    api = serve()
+    path = api.create("s", stack(a=probe(wait_secs=-1)), until="CREATE_IN_PROGRESS", timeout_mins=3)
+    stack_id = path.rpartition("/")[2]
+    assert api.http.patch(path, json={}).status_code == 202
+    delete(api, path)
+
+    operation = api.run(api.server.runtime.database.read(lambda tx: latest_operation(tx, stack_id)))
+    assert operation.timeout_s == 180
+    told = got(api.http.get(f"{path}/events?resource_name=s&sort_dir=asc"))["events"]
+    assert [event["resource_status"] for event in told][-3:] == [
+        "UPDATE_FAILED",
+        "DELETE_IN_PROGRESS",
+        "DELETE_COMPLETE",
+    ]
+    wait_until(lambda: not list(api.home.locks.glob(f"{stack_id}*")))
+
+
+def test_an_empty_filter_filters_nothing(serve):
+    api = serve()
+    path = api.create("s", stack(a=probe()))
+    for url, key, query in [
+        ("/stacks", "stacks", "name=&status=&limit="),
+        (f"{path}/resources", "resources", "name=&status="),
+        (f"{path}/events", "events", "resource_name=&resource_status=&limit="),
+    ]:
+        assert got(api.http.get(f"{url}?{query}"))[key] == got(api.http.get(url))[key] != []
+
+
+def test_a_request_with_too_many_items_is_refused(serve):
+    api = serve()
+    for route, body, cause in [
+        ("/validate", {"unused": [0] * 1_000_001}, "1,000,000"),
+        ("/stacks", {"stack_name": "s", "tags": "t," * 501}, "500 tags"),
+        ("/software_configs", {"inputs": [{"name": "n"}] * 2001}, "2000 items"),
+    ]:
+        assert cause in got(api.http.post(route, json=body), 400)["error"]["message"]

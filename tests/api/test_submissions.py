@@ -214,3 +214,12 @@ def test_what_patches_keep_is_bounded():
     large = "x" * 40 * 2**20
     with pytest.raises(Malformed, match="more than 64 MiB"):
         patch(Sources(first.template, {**first.files, "old": large}), files={"new": large})
+
+
+def test_a_hidden_default_stays_masked_when_a_patch_drops_its_parameter(api):
+    template = {"heat_template_version": "wallaby"}
+    hiding = {**template, "parameters": {"pw": {"type": "string", "hidden": True}}}
+    path = api.create("s", hiding, environment={"parameter_defaults": {"pw": "hunter2"}})
+    assert api.http.patch(path, json={"template": template}).status_code == 202
+    assert api.http.get(f"{path}/environment").json()["parameter_defaults"] == {"pw": "******"}
+    assert "hunter2" not in api.http.get(f"{path}/export").text

@@ -15,6 +15,7 @@ from hotplate.template import limits
 from hotplate.values import as_json
 
 _MOST_LEVELS = limits.DEPTH + 10  # A template, inside whatever carries it.
+_MOST_ITEMS = 1_000_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -37,6 +38,11 @@ async def read_json(request: Request, most_bytes: int) -> Any:
 
 
 def decode(content: bytes | str, what: str) -> Any:
+    encoded = content.encode(errors="replace") if isinstance(content, str) else content
+    # Counted roughly, because parsing millions of small items is what must be avoided.
+    if sum(map(encoded.count, (b",", b"[", b"{"))) > _MOST_ITEMS:
+        message = f"{what} has more than {_MOST_ITEMS:,} commas and opening brackets."
+        raise ApiError(400, "RequestLimitExceeded", message)
     try:
         document = json.loads(content)
     except ValueError as error:

@@ -106,6 +106,7 @@ class Background(LocalDispatch):
                 lambda tx: (queries.root(tx, root_id), queries.latest_operation(tx, root_id))
             )
             if operation.status is not Status.IN_PROGRESS:
+                self._drop_lock_if_deleted(operation)
                 return False
             with self._try_lock(root_id, fcntl.LOCK_EX) as locked:
                 if not locked:

@@ -14,7 +14,7 @@ from pathlib import Path
 from hotplate.cloud.client import Cloud
 from hotplate.engine.job import run_job
 from hotplate.engine.run import Runtime
-from hotplate.records import Operation, Status
+from hotplate.records import Action, Operation, Status
 from hotplate.store import queries
 
 
@@ -40,6 +40,7 @@ class LocalDispatch:
                 lambda tx: queries.operation(tx, root_id, operation.generation)
             )
             if latest.status is not Status.IN_PROGRESS:
+                self._drop_lock_if_deleted(latest)
                 return latest
             with self._try_lock(root_id, fcntl.LOCK_EX) as locked:
                 if locked:
@@ -50,9 +51,13 @@ class LocalDispatch:
                 on_watching()
             await asyncio.sleep(runtime.limits.request_poll_s)
 
+    def _drop_lock_if_deleted(self, ended: Operation) -> None:
+        # No sooner: two processes could lock different files of one name, and both run the stack.
+        if (ended.action, ended.status) == (Action.DELETE, Status.COMPLETE):
+            (self._folder / f"{ended.root_id}.lock").unlink(missing_ok=True)
+
     @contextlib.contextmanager
     def _try_lock(self, root_id: str, mode: int) -> Iterator[bool]:
-        # Lock files are never removed: two processes could then lock different files of one name.
         with (self._folder / f"{root_id}.lock").open("a") as file:
             try:
                 fcntl.flock(file, mode | fcntl.LOCK_NB)

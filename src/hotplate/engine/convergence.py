@@ -167,5 +167,4 @@ class Convergence:
             action = Action.UPDATE if instance.was_ready else first
             self._books.mark(instance, action, Status.FAILED, describe(error))
             reason = instance.reason
-        position = node.definition.position
-        self._failures.append(f"{node.path} ({position.file}:{position.line}): {reason}")
+        self._failures.append(f"{node.path} ({node.definition.position.brief}): {reason}")

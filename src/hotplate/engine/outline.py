@@ -120,6 +120,10 @@ class Outline:
             and isinstance(given := self.static(name).properties.get("name"), str)
         }
 
+    @functools.cached_property
+    def may_compute_long(self) -> bool:
+        return any("yaql" in text for text in self.blueprint.sources.files.values())
+
     @property
     def is_broken(self) -> bool:
         blueprint = self.blueprint

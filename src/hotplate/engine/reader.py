@@ -45,14 +45,14 @@ class Reader:
         self._missing: dict[str, tuple[Instance, str]] = {}
         self._resources: dict[str, ResourceType[Any]] = {}
         self._reading: dict[str, asyncio.Lock] = {}
+        self._evaluating = asyncio.Lock()
         self.from_cloud: dict[str, Value] = {}
 
     async def evaluate(self, expression: Callable[[Scope], T]) -> T:
         while True:
             missing: dict[str, tuple[Instance, str]] = {}
-            self._missing = missing
             try:
-                result = expression(self)
+                result = await self._try(expression, missing)
                 if not missing:
                     return result
             except (BadInput, EvaluationError):
@@ -60,6 +60,16 @@ class Reader:
                     raise
             for key, (instance, name) in missing.items():
                 self._known[key] = await self._read(instance, name)
+
+    async def _try(
+        self, expression: Callable[[Scope], T], missing: dict[str, tuple[Instance, str]]
+    ) -> T:
+        run = self._run
+        async with self._evaluating:
+            self._missing = missing
+            if self._stack.outline.may_compute_long:
+                return await run.runtime.compute(run.root.project_id, lambda: expression(self))
+            return expression(self)
 
     def reference(self, resource: str) -> Value:
         instance = self._stack.in_place.get(resource)

@@ -16,6 +16,7 @@ from hotplate.cloud.client import Cloud
 from hotplate.engine.books import Books
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.names import Names
+from hotplate.engine.threads import Threads
 from hotplate.records import Instance
 from hotplate.sdk import ResourceError
 from hotplate.store.database import Database
@@ -44,11 +45,11 @@ class Runtime:
     clock: Clock
     rng: random.Random
     limits: Limits = field(default_factory=Limits)
-    has_threads: bool = False  # For a process that must go on answering others while it computes.
+    threads: Threads | None = None
 
-    async def compute(self, work: Callable[[], T]) -> T:
+    async def compute(self, project_id: str, work: Callable[[], T]) -> T:
         """Do pure work whose length is up to a user."""
-        return await asyncio.to_thread(work) if self.has_threads else work()
+        return await self.threads.run(project_id, work) if self.threads else work()
 
     def new_id(self) -> uuid.UUID:
         return uuid.UUID(int=self.rng.getrandbits(128), version=4)

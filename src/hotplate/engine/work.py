@@ -110,7 +110,9 @@ class Work:
         sources = await self._database.read(lambda tx: revisions.get(tx, revision_id))
         project_id = run.cloud.project_id if run.cloud else root.project_id
         pseudo = pseudo_parameters(root.name, root.id, project_id)
-        blueprint = await run.runtime.compute(lambda: compile_stack(sources, pseudo=pseudo))
+        blueprint = await run.runtime.compute(
+            root.project_id, lambda: compile_stack(sources, pseudo=pseudo)
+        )
         return Outline(blueprint, run.catalog)
 
     async def _learn_secrets(self) -> None:

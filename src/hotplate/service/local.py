@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from hotplate.dispatch.local import LocalDispatch
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.run import Limits, Runtime
+from hotplate.engine.threads import Threads
 from hotplate.problems import Problem
 from hotplate.service.clouds import Clouds, connector
 from hotplate.service.home import Home
@@ -26,7 +27,8 @@ async def open_runtime(
     database = home.open_store(ThreadExecutor())
     async with contextlib.AsyncExitStack() as closing:
         closing.push_async_callback(database.close)
-        yield Runtime(database, catalog, time.time, random.SystemRandom(), limits, has_threads)
+        threads = Threads() if has_threads else None
+        yield Runtime(database, catalog, time.time, random.SystemRandom(), limits, threads)
 
 
 @contextlib.asynccontextmanager

@@ -105,7 +105,7 @@ async def propose(
         outline = Outline(compile_stack(sources, pseudo=pseudo), runtime.catalog)
         return outline, outline.problems()
 
-    outline, problems = await runtime.compute(lambda: outlined(UNKNOWN))
+    outline, problems = await runtime.compute(target.project_id, lambda: outlined(UNKNOWN))
     uses_project = any("OS::project_id" in text for text in sources.files.values())
     try:
         wants_cloud = outline.needs_cloud or (uses_project and access.has_default)
@@ -118,7 +118,7 @@ async def propose(
         sources = dataclasses.replace(sources, availability_zones=await zones(cloud))
     if uses_project or sources.needs_zones:
         project_id = cloud.project_id if cloud else target.project_id
-        outline, problems = await runtime.compute(lambda: outlined(project_id))
+        outline, problems = await runtime.compute(target.project_id, lambda: outlined(project_id))
 
     books = Books(target.instances, None, runtime.clock)
     run = Run(runtime, cloud, books, target, target.generation + 1)

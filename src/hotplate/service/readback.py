@@ -45,10 +45,10 @@ def environment_of(sources: Sources, *, masked: bool = True) -> dict[str, Any]:
     if not masked:
         return environment
     named = {name for section in _VALUE_SECTIONS for name in environment[section]}
-    return _masked(environment, named - _hidden_names(sources, environment))
+    return _masked(environment, named - hidden_names(sources, environment))
 
 
-def _hidden_names(sources: Sources, environment: dict[str, Any]) -> set[str]:
+def hidden_names(sources: Sources, environment: dict[str, Any]) -> set[str]:
     """`parameter_defaults` reach every template, so any of them can make a name secret."""
     names = set(map(str, environment["encrypted_param_names"]))
     for key, text in sources.files.items():
@@ -62,7 +62,7 @@ def _public_names(sources: Sources) -> set[str]:
     """Only those in use: an old environment file may hold what an old template called hidden."""
     environment, _ = flatten(sources)
     root = parse(sources.template, sources.files[sources.template]).root
-    return (public_names(root) if root else set()) - _hidden_names(sources, environment)
+    return (public_names(root) if root else set()) - hidden_names(sources, environment)
 
 
 def _with_parameters(key: str, text: str) -> Node | None:

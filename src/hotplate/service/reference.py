@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from typing import Any
 
 from hotplate.engine.catalog import Catalog
@@ -12,15 +11,18 @@ from hotplate.service.type_reference import describe_type
 from hotplate.template import Sources
 
 
+def verdict(sources: Sources, catalog: Catalog) -> Verdict:
+    problems = validation.validate(sources, catalog)
+    valid = not validation.has_errors(problems)
+    return {"valid": valid, "problems": list(map(problem_document, problems))}
+
+
 class CatalogReference:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
     async def validate(self, sources: Sources) -> Verdict:
-        # A large template takes long, and a server must go on answering meanwhile.
-        problems = await asyncio.to_thread(validation.validate, sources, self._catalog)
-        valid = not validation.has_errors(problems)
-        return {"valid": valid, "problems": list(map(problem_document, problems))}
+        return verdict(sources, self._catalog)
 
     async def types(self) -> TypeList:
         return {"resource_types": [self._summary(name) for name in self._catalog.names()]}

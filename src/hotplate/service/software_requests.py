@@ -12,6 +12,7 @@ from hotplate.sdk.validation import read
 from hotplate.service.submissions import Malformed
 
 _SHORT = Length(max=255)
+_MOST_ITEMS = 2000
 
 
 class _GivenInput(Input):
@@ -57,6 +58,8 @@ def _read(shape: type[Properties], body: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in known.items():
         if shape.schemas()[name].items and isinstance(value, list) and None in value:
             raise Malformed(f"{name!r} cannot hold a null.")
+        if shape.schemas()[name].items and isinstance(value, list) and len(value) > _MOST_ITEMS:
+            raise Malformed(f"{name!r} cannot have more than {_MOST_ITEMS} items.")
     plain, faults = read(shape, known)
     if faults:
         raise Malformed(Problem(fault.message, None, fault.suggestion) for fault in faults)

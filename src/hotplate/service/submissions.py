@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from hotplate.problems import BadInput, Problem, closest
 from hotplate.service.fetching import Fetcher
+from hotplate.service.readback import hidden_names
 from hotplate.template import Sources
 from hotplate.template.data import kind_of
 from hotplate.template.merging import flatten, overlay
@@ -98,6 +99,10 @@ def _patched(existing: Sources, patch: Sources, cleared: list[str]) -> Sources:
     template = parse(patch.template, patch.files[patch.template]).root
     declared = declared_types(template) if template else {}
     parameters = {k: v for k, v in environment.pop("parameters").items() if k in declared}
+    # A default outlives the template that called it hidden, and must stay secret.
+    orphans = hidden_names(existing, earlier) & environment["parameter_defaults"].keys()
+    secret = environment["encrypted_param_names"]
+    secret += sorted(orphans - declared.keys() - set(map(str, secret)))
     files = {**patch.files, ENVIRONMENT: json.dumps(environment)}
     return dataclasses.replace(
         patch, files=files, environments=(ENVIRONMENT,), parameters=parameters

@@ -179,6 +179,9 @@ def _overtake(tx: Transaction, last: Operation, action: Action, now: float) -> N
         return
     reason = f"Stack {last.action} was overtaken by a later {action}"
     _close(tx, last, Status.FAILED, reason, now)
+    if action is Action.DELETE and last.action is not action:
+        # For whoever waits on it. Another update's client would take this for its own failure.
+        _announce(tx, last.root_id, last.action, Status.FAILED, reason, now)
     if last.action is Action.DELETE_SNAPSHOT:  # It only stands back: nobody meant to stop it.
         enqueue(tx, last.root_id, last.action, last.snapshot_id)
         if snapshot := snapshots.get(tx, last.root_id, last.snapshot_id):

@@ -61,6 +61,10 @@ class _PathPosition(Position):
     def __str__(self) -> str:
         return f"{self.file} at {self.path}" if self.path else self.file
 
+    @property
+    def brief(self) -> str:
+        return self.file
+
 
 class PathNode(Node):
     """A part of JSON that a program wrote on one line. Only its path helps a person to find it."""

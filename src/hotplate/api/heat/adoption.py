@@ -25,7 +25,7 @@ async def adoption_in(call: Call, body: Body) -> tuple[Sources, dict[str, Any]]:
     resources = data.get("resources")
     if not isinstance(resources, dict) or not all(isinstance(r, dict) for r in resources.values()):
         raise _invalid("its 'resources' must be a map of maps")
-    if MASK in leaves([data.get("environment"), data.get("template"), _ids_and_data(resources)]):
+    if _is_export(data):
         raise _invalid("its secrets are masked, as in an export. Use what abandon returned")
 
     saved = {key: data[key] for key in ("template", "files", "environment") if data.get(key)}
@@ -50,8 +50,23 @@ def _parsed(given: object) -> dict[str, Any]:
     return given
 
 
-def _ids_and_data(resources: dict[str, Any]) -> list[Any]:
-    return [[r.get("resource_id"), r.get("resource_data")] for r in resources.values()]
+def _is_export(data: dict[str, Any]) -> bool:
+    """Look only where an export masks: elsewhere the stars may be what the user wrote."""
+    declared = _map(_map(data.get("template")).get("parameters"))
+    hidden = {name: one for name, one in declared.items() if _map(one).get("hidden")}
+    environment = _map(data.get("environment"))
+    given = _map(environment.get("parameter_defaults")) | _map(environment.get("parameters"))
+    secrets = [given.get(name, one.get("default")) for name, one in hidden.items()] + [
+        value for name, value in given.items() if name not in declared
+    ]
+    kept = [
+        [one.get("resource_id"), one.get("resource_data")] for one in data["resources"].values()
+    ]
+    return MASK in secrets or MASK in leaves(kept)
+
+
+def _map(given: object) -> dict[str, Any]:
+    return given if isinstance(given, dict) else {}
 
 
 def _invalid(cause: str) -> ApiError:

@@ -31,7 +31,7 @@ class Query:
 
     def all(self, *names: str) -> tuple[str, ...]:
         """Return every value of a parameter that repeats, under any of its spellings."""
-        return tuple(value for name in names for value in self._given.getlist(name))
+        return tuple(value for name in names for value in self._given.getlist(name) if value)
 
     def tags(self, name: str) -> frozenset[str]:
         return frozenset(tag for value in self.all(name) for tag in value.split(",") if tag)
@@ -56,7 +56,8 @@ class Query:
         direction = self.last("sort_dir") or ("asc" if keys else "desc")
         if direction not in ("asc", "desc"):
             raise bad_request(f'"sort_dir" must be asc or desc. It is "{direction}".')
-        return Paging(keys, direction == "desc", self.last("marker"), self.whole_number("limit"))
+        limit = self.whole_number("limit") if self.last("limit") else None
+        return Paging(keys, direction == "desc", self.last("marker"), limit)
 
 
 def truth(name: str, given: object) -> bool:

@@ -7,11 +7,12 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from hotplate.api.bodies import read_object, reply
+from hotplate.api.bodies import reply
 from hotplate.api.calls import Call, Reading, Writing
 from hotplate.api.errors import ApiError
 from hotplate.api.heat.formats import time_text
 from hotplate.api.heat.query import Query
+from hotplate.api.heat.stack_requests import read_body
 from hotplate.problems import Forbidden
 from hotplate.service.software import Software
 from hotplate.store.software import Config, ConfigInUse, Deployment
@@ -33,7 +34,7 @@ async def list_software_configs(request: Request, call: Reading) -> Response:
 
 @router.post("/software_configs")
 async def create_software_config(request: Request, call: Writing) -> Response:
-    config = await _software(call).create_config(await _body(request, call))
+    config = await _software(call).create_config(await read_body(call, request))
     return reply({"software_config": _config(config)})
 
 
@@ -59,7 +60,7 @@ async def list_software_deployments(request: Request, call: Reading) -> Response
 
 @router.post("/software_deployments")
 async def create_software_deployment(request: Request, call: Writing) -> Response:
-    deployment = await _software(call).create_deployment(await _body(request, call))
+    deployment = await _software(call).create_deployment(await read_body(call, request))
     return reply({"software_deployment": _deployment(deployment)})
 
 
@@ -79,7 +80,9 @@ async def show_software_deployment(deployment_id: str, call: Reading) -> Respons
 async def update_software_deployment(
     deployment_id: str, request: Request, call: Writing
 ) -> Response:
-    deployment = await _software(call).update_deployment(deployment_id, await _body(request, call))
+    deployment = await _software(call).update_deployment(
+        deployment_id, await read_body(call, request)
+    )
     return reply({"software_deployment": _deployment(deployment)})
 
 
@@ -91,10 +94,6 @@ async def delete_software_deployment(deployment_id: str, call: Writing) -> Respo
 
 def _software(call: Call) -> Software:
     return Software(call.server.runtime, call.tenant)
-
-
-async def _body(request: Request, call: Call) -> dict[str, Any]:
-    return await read_object(request, call.server.settings.max_body_bytes)
 
 
 def _brief(config: Config) -> dict[str, Any]:

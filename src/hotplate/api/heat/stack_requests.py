@@ -21,6 +21,7 @@ from hotplate.template import Sources
 Body = Mapping[str, Any]
 
 _LONGEST_TAG = 80
+_MOST_TAGS = 500
 
 
 async def read_body(call: Call, request: Request, *, optional: bool = False) -> dict[str, Any]:
@@ -49,12 +50,12 @@ async def updated(
 
 
 def options_in(body: Body, options: Options) -> Options:
-    """Return the options with the body's changes. A null changes nothing."""
+    """Return the options with the body's changes. A null, or no minutes, changes nothing."""
     if (given := body.get("converge")) is not None and truth("converge", given):
         raise NotSupported('Updating from the cloud\'s real state ("converge") is not supported.')
     if (given := body.get("timeout_mins")) is not None:
-        minutes = whole_number("timeout_mins", given)
-        options = dataclasses.replace(options, timeout_mins=minutes or None)
+        minutes = whole_number("timeout_mins", given) or options.timeout_mins
+        options = dataclasses.replace(options, timeout_mins=minutes)
     if (given := body.get("disable_rollback")) is not None:
         options = dataclasses.replace(options, rollback=not truth("disable_rollback", given))
     if (given := body.get("tags")) is not None:
@@ -66,6 +67,8 @@ def _tags(given: object) -> tuple[str, ...]:
     tags = given.split(",") if isinstance(given, str) else given
     if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
         raise bad_request('"tags" must be a list of strings, or one string with commas.')
+    if len(tags) > _MOST_TAGS:
+        raise bad_request(f"A stack can have at most {_MOST_TAGS} tags.")
     for tag in tags:
         if len(tag) > _LONGEST_TAG:
             raise bad_request(f'Invalid tag, "{tag}" is longer than {_LONGEST_TAG} characters')

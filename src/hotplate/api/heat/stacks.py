@@ -62,7 +62,7 @@ async def patch_stack(call: Writing, request: Request, stack_name: str, stack_id
 @router.delete(STACK, status_code=HTTPStatus.NO_CONTENT)
 async def delete_stack(call: Writing, stack_name: str, stack_id: str) -> Response:
     root = await stack_at(call, stack_name, stack_id)
-    await call.stacks.request_down(root.id, approve=lambda _steps: True)
+    await call.stacks.request_down(root.id, lambda _steps: True, timeout_s=root.options.timeout_s)
     return Response(status_code=HTTPStatus.NO_CONTENT)
 
 

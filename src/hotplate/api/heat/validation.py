@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import asyncio
+import functools
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from hotplate.api.bodies import read_object, reply
+from hotplate.api.bodies import reply
 from hotplate.api.calls import Writing
 from hotplate.api.errors import ApiError
 from hotplate.api.heat.parameter_fields import PARAMETER_TYPES, constraint_fields
 from hotplate.api.heat.query import Query, whole_number
+from hotplate.api.heat.stack_requests import read_body, sources_in
 from hotplate.api.wording import in_heats_words
 from hotplate.engine.catalog import Catalog
 from hotplate.problems import BadInput
 from hotplate.service.examination import Examined, examine
-from hotplate.service.fetching import Fetcher
 from hotplate.service.readback import environment_of
-from hotplate.service.submissions import sources_from
 from hotplate.template import Parameter, Sources
 from hotplate.template.parameters import Given
 from hotplate.values import is_known
@@ -31,16 +30,17 @@ router = APIRouter(prefix="/v1/{tenant_id}", tags=["templates"])
 @router.post("/validate")
 async def validate_template(request: Request, call: Writing) -> Response:
     """Check a template without a cloud, and describe its parameters."""
-    query, settings = Query(request), call.server.settings
+    query = Query(request)
     show_nested = query.flag("show_nested")
     # Heat has one code, for a service that the cloud lacks. Here that is never an error.
     for code in query.tags("ignore_errors"):
         whole_number("ignore_errors", code.strip())
-    body = await read_object(request, settings.max_body_bytes)
+    body = await read_body(call, request)
     try:
-        sources = await sources_from(body, Fetcher(settings.template_hosts))
-        catalog = call.server.runtime.catalog
-        return reply(await asyncio.to_thread(_validated, sources, catalog, show_nested))
+        sources = await sources_in(call, body)
+        runtime = call.server.runtime
+        validate = functools.partial(_validated, sources, runtime.catalog, show_nested)
+        return reply(await runtime.compute(call.tenant.project_id, validate))
     except BadInput as error:
         raise ApiError(HTTPStatus.BAD_REQUEST, *in_heats_words(error, "HTTPBadRequest")) from None
 

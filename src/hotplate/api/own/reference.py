@@ -10,7 +10,7 @@ from hotplate.api.bodies import reply
 from hotplate.api.calls import Reading, Writing
 from hotplate.api.own import messages
 from hotplate.service.documents import API_PREFIX, About, SourcesDocument
-from hotplate.service.reference import CatalogReference
+from hotplate.service.reference import CatalogReference, verdict
 
 router = APIRouter(prefix=API_PREFIX, tags=["hotplate"], route_class=messages.OwnRoute)
 
@@ -25,7 +25,8 @@ async def describe_server(request: Request) -> Response:
 async def check_template(call: Writing, request: Request) -> Response:
     """Every mistake that shows without a cloud. An invalid template is a 200 too."""
     sources = messages.sources_from(await messages.read(request, SourcesDocument))
-    return reply(await CatalogReference(call.server.runtime.catalog).validate(sources))
+    runtime, project_id = call.server.runtime, call.tenant.project_id
+    return reply(await runtime.compute(project_id, lambda: verdict(sources, runtime.catalog)))
 
 
 @router.get("/types")

@@ -1,0 +1,41 @@
+"""One project's long computations hold up no other's requests."""
+
+import threading
+
+import pytest
+
+from hotplate.template.functions import query
+from tests.support.heat_api import got, hot
+from tests.support.server import wait_until
+from tests.support.templates import attr, probe, stack
+
+
+@pytest.fixture
+def endless_yaql(monkeypatch):
+    """Every expression lasts until the test ends. Gives the list of those that have begun."""
+    begun, over = [], threading.Event()
+
+    def as_json(result):
+        begun.append(result)
+        over.wait(60)
+        return result
+
+    monkeypatch.setattr(query, "_as_json", as_json)
+    yield begun
+    over.set()
+
+
+def test_others_are_served_and_the_server_stops_while_expressions_run(serve, endless_yaql):
+    api = serve()
+    slow = {"yaql": {"expression": "$.data", "data": attr("a", "output")}}
+    for number in range(4):
+        api.create(f"slow{number}", stack({"out": slow}, a=probe()), until="CREATE_IN_PROGRESS")
+    wait_until(lambda: len(endless_yaql) == 4)
+
+    other = api.client("other")
+    assert got(other.post("/validate", json={"template": hot(stack(a=probe()))}))
+    api.create("quick", stack(a=probe()), client=other)
+    api.stop()
+    computing = [thread for thread in threading.enumerate() if thread.name == "compute"]
+    assert len(computing) == 4
+    assert all(thread.daemon for thread in computing)
