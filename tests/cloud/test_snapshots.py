@@ -184,7 +184,7 @@ def test_a_cloud_without_backups_says_so_and_keeps_one_empty_record_at_most(proj
 @pytest.mark.parametrize(
     ("trouble", "words"),
     [
-        ("image gone", "is gone or not active"),
+        ("image gone", "is gone"),
         ("backup gone", "is gone"),
         ("ephemeral disk", "would erase its ephemeral disk"),
         ("locked", "while it is locked"),

@@ -200,7 +200,13 @@ class InstanceContext:
         }
 
     def manages(self, physical_id: str) -> bool:
-        return any(not other.external for other in self._objects(physical_id))
+        progress = self._run.progress
+
+        def is_let_go(other: Instance) -> bool:
+            is_decided = progress.in_place and not progress.undecided
+            return bool(other.is_retained and is_decided and other.id not in progress.in_place)
+
+        return any(not (one.external or is_let_go(one)) for one in self._objects(physical_id))
 
     def is_recorded(self, physical_id: str) -> bool:
         own = self._instance

@@ -7,13 +7,14 @@ from typing import Any
 from hotplate.engine import actions, creation
 from hotplate.engine.application import apply
 from hotplate.engine.choice import choose
+from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.failures import Failure
 from hotplate.engine.removal import remove_all
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
 from hotplate.plan.decisions import Desired
 from hotplate.records import Action, Instance, Snapshot
-from hotplate.sdk import ResourceError, ResourceType
+from hotplate.sdk import ResourceError, ResourceType, State
 from hotplate.sdk.validation import read
 from hotplate.store import snapshots
 from hotplate.store.database import Transaction
@@ -50,6 +51,30 @@ async def take(run: Run, snapshot: Snapshot, revision_id: str) -> list[Failure]:
     return failures
 
 
+async def take_stock(run: Run, snapshot: Snapshot) -> list[Failure]:
+    """Look for the copies first of all, because going back to the revision may erase a disk.
+
+    Also notice the originals that are gone. One that is only broken is restored in place.
+    """
+
+    async def notice_if_gone(instance: Instance) -> None:
+        with run.books.failing(instance, Action.RESTORE):
+            found = await persist(run, instance, resource_for(run, instance).observe)
+        if found.state is State.GONE:
+            run.books.found_gone(instance)
+
+    async def demand(copy: Instance) -> None:
+        with run.books.failing(copy):
+            found = await persist(run, copy, lambda: at_rest(resource_for(run, copy)))
+        if found.state is not State.READY:
+            state = "is gone" if found.state is State.GONE else f"has failed ({found.seen})"
+            raise Failure(copy.path, f"Its copy {copy.physical_id} {state}. Nothing was changed.")
+
+    copies = [copy for copy in _copies(run, snapshot.id) if copy.current]
+    failures = await in_turn(copies, {}, demand)
+    return failures or await in_turn(actions.managed(run), {}, notice_if_gone)
+
+
 async def refusals(run: Run, snapshot: Snapshot) -> list[Failure]:
     """Find out, before anything is deleted or overwritten, whether the data can be put back."""
     due = [one for one in _saved(run, snapshot) if one.acted_in != run.generation]
@@ -79,7 +104,7 @@ async def put_back(run: Run, snapshot: Snapshot) -> list[Failure]:
     due = [instance for instance in saved if instance.acted_in != run.generation]
     if saved:
         run.doubt_the_cloud()
-    # In rounds, so that no guest ever runs on some old disks and some new.
+    # In rounds, so that no guest is started on some old disks and some new.
     for instances, step in ((due, stop), (due, restore), (saved, start)):
         if failures := await in_turn(instances, {}, step):
             return failures

@@ -78,6 +78,8 @@ class Work:
         if operation.action is Action.ADOPT:
             run.adoption = await self._database.read(lambda tx: queries.adoption(tx, operation))
         snapshot = await self._snapshot() if operation.snapshot_id else None
+        if snapshot:
+            self._note(await copies.take_stock(run, snapshot))
         if self.failures:
             return
         for _ in range(_MOST_PASSES):

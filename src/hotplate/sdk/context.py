@@ -96,7 +96,7 @@ class Context(Protocol):
         """Return the ids of its current helpers, by key."""
 
     def manages(self, physical_id: str) -> bool:
-        """Whether the stack made this object, whatever its deletion policy."""
+        """Whether the stack made this object, and is not about to leave it in the cloud."""
 
     def is_recorded(self, physical_id: str) -> bool:
         """Whether another instance in the tree stands for this object."""
