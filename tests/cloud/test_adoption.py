@@ -99,7 +99,7 @@ def test_a_stack_of_every_type_is_abandoned_and_adopted(project, source):
     )
 
 
-@pytest.mark.skipif("HEAT_LAB_URL" not in os.environ, reason="needs the lab's Heat")
+@pytest.mark.skipif("HEAT_LAB_API" not in os.environ, reason="needs the lab's Heat")
 def test_a_stack_moves_from_heat(project):
     if not project.real:
         pytest.skip("needs the lab")

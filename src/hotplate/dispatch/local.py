@@ -1,17 +1,15 @@
-"""On SQLite, the process that holds a root's file lock runs it, and any others watch.
-
-The system drops the lock when its holder dies, so a killed runner never leaves a stack locked.
-"""
+"""On SQLite, the process that holds a root's file lock runs it, and any others watch."""
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import fcntl
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from hotplate.cloud.client import Cloud
+from hotplate.dispatch.locks import try_lock
 from hotplate.engine.job import run_job
 from hotplate.engine.run import Runtime
 from hotplate.records import Action, Operation, Status
@@ -54,15 +52,10 @@ class LocalDispatch:
     def _drop_lock_if_deleted(self, ended: Operation) -> None:
         # No sooner: two processes could lock different files of one name, and both run the stack.
         if (ended.action, ended.status) == (Action.DELETE, Status.COMPLETE):
-            (self._folder / f"{ended.root_id}.lock").unlink(missing_ok=True)
+            self._lock_file(ended.root_id).unlink(missing_ok=True)
 
-    @contextlib.contextmanager
-    def _try_lock(self, root_id: str, mode: int) -> Iterator[bool]:
-        with (self._folder / f"{root_id}.lock").open("a") as file:
-            try:
-                fcntl.flock(file, mode | fcntl.LOCK_NB)
-            except BlockingIOError:
-                locked = False
-            else:
-                locked = True
-            yield locked
+    def _try_lock(self, root_id: str, mode: int) -> AbstractContextManager[bool]:
+        return try_lock(self._lock_file(root_id), mode)
+
+    def _lock_file(self, root_id: str) -> Path:
+        return self._folder / f"{root_id}.lock"

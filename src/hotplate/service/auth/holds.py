@@ -8,8 +8,10 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import fcntl
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
+
+from hotplate.dispatch.locks import try_lock
 
 _POLL_S = 0.02
 
@@ -22,29 +24,18 @@ class Holds:
         """Hold it until the result is closed. Read it only now: before, it may be deleted."""
         while True:
             with contextlib.ExitStack() as hold:
-                if hold.enter_context(self._try_lock(delegation_id, fcntl.LOCK_SH)):
+                if hold.enter_context(try_lock(self._file(delegation_id), fcntl.LOCK_SH)):
                     hold.callback(self._on_release)
                     return hold.pop_all()
             await asyncio.sleep(_POLL_S)
 
     def alone(self, delegation_id: str) -> contextlib.AbstractContextManager[bool]:
         """Keep all users out, unless there is one already: then it gives False."""
-        return self._try_lock(delegation_id, fcntl.LOCK_EX)
+        return try_lock(self._file(delegation_id), fcntl.LOCK_EX)
 
     def forget(self, delegation_id: str) -> None:
         """Safe once the row is gone: whoever locks a new file of this name will find no row."""
         self._file(delegation_id).unlink(missing_ok=True)
-
-    @contextlib.contextmanager
-    def _try_lock(self, delegation_id: str, mode: int) -> Iterator[bool]:
-        with self._file(delegation_id).open("a") as file:
-            try:
-                fcntl.flock(file, mode | fcntl.LOCK_NB)
-            except BlockingIOError:
-                locked = False
-            else:
-                locked = True
-            yield locked
 
     def _file(self, delegation_id: str) -> Path:
         return self._folder / f"delegation-{delegation_id}.lock"
