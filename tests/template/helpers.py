@@ -1,6 +1,6 @@
 import textwrap
 
-from hotplate.template import Sources, compile_stack
+from hotplate.template import Sources, compile_stack, select
 from hotplate.values import UNKNOWN, Value
 
 PSEUDO = {"OS::stack_name": "test", "OS::stack_id": UNKNOWN, "OS::project_id": "demo"}
@@ -41,12 +41,13 @@ class Resources:
         self.asked = []
 
     def reference(self, resource):
-        return self.attribute(resource, "id")
+        return self.attribute(resource, "id", ())
 
-    def attribute(self, resource, name):
+    def attribute(self, resource, name, path):
         self.asked.append((resource, name))
         found = self.attributes.get(resource, {}).get(name, UNKNOWN)
-        return found if isinstance(found, Value) else Value(found)
+        value = found if isinstance(found, Value) else Value(found)
+        return Value(select(value.data, path), value.secret)
 
     def attribute_names(self, resource):
         return list(self.attributes[resource])

@@ -76,7 +76,7 @@ class Outline:
     def reference(self, resource: str) -> Value:
         return Value(UNKNOWN)
 
-    def attribute(self, resource: str, name: str) -> Value:
+    def attribute(self, resource: str, name: str, path: Sequence[Any]) -> Value:
         return Value(UNKNOWN)
 
     def attribute_names(self, resource: str) -> Sequence[str]:

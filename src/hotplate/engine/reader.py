@@ -15,7 +15,7 @@ from hotplate.problems import BadInput
 from hotplate.records import Instance
 from hotplate.sdk import ResourceError, ResourceType
 from hotplate.sdk.resource import Gone
-from hotplate.template import EvaluationError, Scope
+from hotplate.template import EvaluationError, Scope, select
 from hotplate.values import UNKNOWN, Value, as_json, leaves
 
 T = TypeVar("T")
@@ -77,12 +77,12 @@ class Reader:
             return Value(_PENDING + resource if self._sketching else UNKNOWN)
         resource_type = self._run.catalog[instance.type]
         if resource_type.referenced_by and not instance.external:
-            return self.attribute(resource, resource_type.referenced_by)
+            return self.attribute(resource, resource_type.referenced_by, ())
         # A config's id stands for its text wherever it is used.
         stands_for_text = resource_type.has_effect and resource_type.echoes_properties
         return Value(instance.physical_id, stands_for_text and bool(instance.secret_properties))
 
-    def attribute(self, resource: str, name: str) -> Value:
+    def attribute(self, resource: str, name: str, path: Sequence[Any]) -> Value:
         instance = self._stack.in_place.get(resource)
         if instance is None or resource in self._stack.changing:
             return Value(UNKNOWN)
@@ -92,7 +92,7 @@ class Reader:
             return Value(UNKNOWN)
         if self._run.catalog[instance.type].service:
             self.from_cloud[key] = self._known[key]
-        return self._known[key]
+        return Value(select(self._known[key].data, path), self._known[key].secret)
 
     def attribute_names(self, resource: str) -> Sequence[str]:
         return self._stack.outline.attribute_names(resource)

@@ -5,6 +5,7 @@ from hotplate.cloud.client import Cloud, Service
 from hotplate.cloud.errors import CloudError
 from hotplate.sdk.constraints import Format, Length, OneOf, Range
 from hotplate.sdk.context import Context
+from hotplate.sdk.nesting import Child, Existing, Member, Members, NestType, Situation, Template
 from hotplate.sdk.observation import Observation, State
 from hotplate.sdk.properties import Invalid, Properties, prop
 from hotplate.sdk.resource import (
@@ -18,14 +19,18 @@ from hotplate.sdk.resource import (
     ResourceType,
 )
 from hotplate.template import coerce as convert
+from hotplate.template import select
+from hotplate.values import is_known
 
 __all__ = [
     "Attribute",
     "Change",
+    "Child",
     "Claim",
     "Cloud",
     "CloudError",
     "Context",
+    "Existing",
     "Format",
     "Invalid",
     "Length",
@@ -33,6 +38,9 @@ __all__ = [
     "LocalType",
     "Lookup",
     "MakePart",
+    "Member",
+    "Members",
+    "NestType",
     "Observation",
     "OneOf",
     "Properties",
@@ -40,7 +48,11 @@ __all__ = [
     "ResourceError",
     "ResourceType",
     "Service",
+    "Situation",
     "State",
+    "Template",
     "convert",
+    "is_known",
     "prop",
+    "select",
 ]

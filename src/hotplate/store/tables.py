@@ -112,6 +112,9 @@ stacks = Table(
     Column("sealed_reason", LargeBinary, nullable=False),
     Column("sealed_summary", LargeBinary, nullable=False),
     Column("sealed_outputs", LargeBinary, nullable=False),
+    # Of a nested stack: the revision that last reached it, and which of its files it is made from.
+    Column("revision_id", ForeignKey("revisions.id")),
+    Column("sealed_template", LargeBinary),
 )
 
 operations = Table(

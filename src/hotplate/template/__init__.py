@@ -5,6 +5,7 @@ from hotplate.template.compiler import AttributeUse
 from hotplate.template.conversions import coerce
 from hotplate.template.expressions import EvaluationError, Expression, Scope
 from hotplate.template.functions.base import Facade
+from hotplate.template.functions.lookups import select
 from hotplate.template.parameters import Parameter
 from hotplate.template.sources import Sources, gather
 from hotplate.template.stack import compile_child, compile_stack
@@ -24,4 +25,5 @@ __all__ = [
     "compile_child",
     "compile_stack",
     "gather",
+    "select",
 ]

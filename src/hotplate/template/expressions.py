@@ -21,7 +21,8 @@ class Scope(Protocol):
 
     def reference(self, resource: str) -> Value: ...
 
-    def attribute(self, resource: str, name: str) -> Value: ...
+    def attribute(self, resource: str, name: str, path: Sequence[Any]) -> Value:
+        """The path is the scope's to follow, because a group follows it within each member."""
 
     def attribute_names(self, resource: str) -> Sequence[str]: ...
 
@@ -254,8 +255,10 @@ class Run:
     def reference(self, resource: str) -> Any:
         return self.reveal(self.scope.reference(resource))
 
-    def attribute(self, resource: str, name: Any) -> Any:
-        return UNKNOWN if name is UNKNOWN else self.reveal(self.scope.attribute(resource, name))
+    def attribute(self, resource: str, name: Any, path: Sequence[Any] = ()) -> Any:
+        if name is UNKNOWN:
+            return UNKNOWN
+        return self.reveal(self.scope.attribute(resource, name, path))
 
     def attributes(self, resource: str) -> Any:
         names: Any = self.scope.attribute_names(resource)

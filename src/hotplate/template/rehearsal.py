@@ -37,7 +37,7 @@ class _NoResources:
     def reference(self, resource: str) -> Value:
         return Value(UNKNOWN)
 
-    def attribute(self, resource: str, name: str) -> Value:
+    def attribute(self, resource: str, name: str, path: Sequence[Any]) -> Value:
         return Value(UNKNOWN)
 
     def attribute_names(self, resource: str) -> Sequence[str]:
@@ -64,7 +64,7 @@ class Rehearsal(Run):
     def reference(self, resource: str) -> Any:
         return self._ask(Question(resource, for_attributes=False))
 
-    def attribute(self, resource: str, name: Any) -> Any:
+    def attribute(self, resource: str, name: Any, path: Sequence[Any] = ()) -> Any:
         return self._ask(Question(resource, True, None if name is UNKNOWN else name))
 
     def attributes(self, resource: str) -> Any:

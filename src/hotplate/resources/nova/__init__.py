@@ -1,1 +1,9 @@
 """Nova's types."""
+
+TYPES = {
+    "Hotplate::RootVolumeImage": "server_copies:RootVolumeImage",
+    "Hotplate::ServerImage": "server_copies:ServerImage",
+    "OS::Nova::KeyPair": "key_pair:KeyPair",
+    "OS::Nova::Server": "server:Server",
+    "OS::Nova::ServerGroup": "server_group:ServerGroup",
+}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -71,9 +72,13 @@ def _get_attr(argument: list[Any], context: Context) -> Any:
     if len(argument) == 1:
         return context.attributes(resource)
     expect(argument[1], str, "an attribute's name", 1)
-    data = context.attribute(resource, argument[1])
+    return context.attribute(resource, argument[1], argument[2:])
+
+
+def select(data: Any, path: Sequence[Any]) -> Any:
+    """Return the part of an attribute that a path leads to, or None if it leads nowhere."""
     try:
-        for key in argument[2:]:
+        for key in path:
             if isinstance(data, list | str) and isinstance(key, str):
                 return None
             data = _step(data, key)

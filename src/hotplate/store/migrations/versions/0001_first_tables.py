@@ -230,6 +230,12 @@ def upgrade() -> None:
         sa.Column("sealed_reason", sa.LargeBinary(), nullable=False),
         sa.Column("sealed_summary", sa.LargeBinary(), nullable=False),
         sa.Column("sealed_outputs", sa.LargeBinary(), nullable=False),
+        sa.Column("revision_id", sa.String(), nullable=True),
+        sa.Column("sealed_template", sa.LargeBinary(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["revision_id"],
+            ["revisions.id"],
+        ),
         sa.ForeignKeyConstraint(
             ["parent_id"],
             ["stacks.id"],
