@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import copy
+import dataclasses
 import json
 import random
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qs, quote, urlencode, urlsplit
@@ -18,8 +21,8 @@ from hotplate.cloud.identity import Token, TokenSource
 from hotplate.cloud.transport import NoResponse, Request, Response, Transport
 
 Query = Mapping[str, str | int | Sequence[str]]
-Invent = Callable[[str, str], Awaitable[str | None]]
-"""Given a kind and a name, makes up the missing object and returns its id. Only a sandbox can."""
+Invent = Callable[["Cloud", str, str], Awaitable[str | None]]
+"""Makes up the missing object of a kind and name, and returns its id. Only a sandbox can."""
 
 _READ_TRIES = 3
 _LISTING_TRIES = 5
@@ -52,6 +55,27 @@ _APIS = {
 SERVICE_TYPES = tuple(api.service_type for api in _APIS.values())
 
 
+class NoSuchRegion(CloudError):
+    """It has no status: this is not the 404 that says an object is gone."""
+
+
+class _Login:
+    """A token that is renewed as needed, and is shared by the clients of all regions."""
+
+    def __init__(self, tokens: TokenSource, token: Token) -> None:
+        self._tokens, self.token = tokens, token
+        self._logging_in = asyncio.Lock()
+
+    async def renew(self, stale: Token) -> Token:
+        async with self._logging_in:
+            if self.token is stale:
+                fresh = await self._tokens.log_in()
+                if fresh.project_id != stale.project_id:
+                    raise CloudError("the credentials now lead to another project")
+                self.token = fresh
+        return self.token
+
+
 class Cloud:
     def __init__(
         self,
@@ -64,18 +88,40 @@ class Cloud:
         calls_per_service: int,
         invent: Invent | None = None,
     ) -> None:
-        self._transport, self._tokens, self._clock = transport, tokens, clock
-        self._logging_in = asyncio.Lock()
+        self._transport, self._login, self._clock = transport, _Login(tokens, token), clock
+        self._rng, self._calls_per_service, self._invent = rng, calls_per_service, invent
+        self._regions: dict[str, Cloud] = {}
+        self._serve(token.region)
+
+    def _serve(self, region: str) -> None:
+        self._region = region
+        self._regions[region] = self
         self._services = {
-            name: Service(self, api, rng, calls_per_service) for name, api in _APIS.items()
+            name: Service(self, api, self._rng, self._calls_per_service)
+            for name, api in _APIS.items()
         }
-        self.token = token
-        self.invent = invent
+        self.invent = partial(self._invent, self) if self._invent else None
         self.nova = self._services["nova"]
         self.neutron = self._services["neutron"]
         self.cinder = self._services["cinder"]
         self.glance = self._services["glance"]
         self.keystone = self._services["keystone"]
+
+    @property
+    def token(self) -> Token:
+        """The present token, with this region's endpoints."""
+        return _for_region(self._login.token, self._region)
+
+    def in_region(self, name: str | None) -> Cloud:
+        """Return the same project in a region, or with no name this one. Raises `NoSuchRegion`.
+
+        All regions share the login and the connections, so closing one closes them all.
+        """
+        name = name or self._region
+        if name not in self._regions:
+            _for_region(self._login.token, name)
+            copy.copy(self)._serve(name)
+        return self._regions[name]
 
     @property
     def project_id(self) -> str:
@@ -95,22 +141,25 @@ class Cloud:
         await self._transport.close()
 
     async def _send(self, request: Request) -> Response:
-        token = self.token
+        token = self._login.token
         if token.expires_at and token.expires_at - self._clock() < _RENEW_TOKEN_EARLY_S:
-            token = await self._renew(token)
+            token = await self._login.renew(token)
         response = await self._transport.send(_signed(request, token))
         if response.status == HTTPStatus.UNAUTHORIZED:
-            response = await self._transport.send(_signed(request, await self._renew(token)))
+            response = await self._transport.send(_signed(request, await self._login.renew(token)))
         return response
 
-    async def _renew(self, stale: Token) -> Token:
-        async with self._logging_in:
-            if self.token is stale:
-                fresh = await self._tokens.log_in()
-                if fresh.project_id != stale.project_id:
-                    raise CloudError("the credentials now lead to another project")
-                self.token = fresh
-        return self.token
+
+def _for_region(token: Token, region: str) -> Token:
+    if region == token.region:
+        return token
+    if region not in token.elsewhere:
+        known = sorted(filter(None, [token.region, *token.elsewhere]))
+        raise NoSuchRegion(
+            f"The cloud's catalog has no region {region!r}. It has: {', '.join(known) or 'none'}."
+        )
+    others = {token.region: token.endpoints, **token.elsewhere}
+    return dataclasses.replace(token, region=region, endpoints=others.pop(region), elsewhere=others)
 
 
 class Service:

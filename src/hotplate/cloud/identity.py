@@ -17,6 +17,7 @@ class Token:
     region: str
     identity_urls: frozenset[str]  # Every address of the cloud's Keystone.
     endpoints: Mapping[str, str]  # By service type, in this region.
+    elsewhere: Mapping[str, Mapping[str, str]]  # The endpoints of each other region.
 
 
 class TokenSource(Protocol):

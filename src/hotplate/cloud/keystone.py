@@ -112,11 +112,12 @@ class KeystoneTokens:
 
     def _token(self, access: Any) -> Token:
         region = self._config.get_region_name() or self._first_region(access.service_catalog)
-        endpoints = {
-            service_type: url
+        overrides = {
+            service_type: str(url)
             for service_type in SERVICE_TYPES
-            if (url := self._endpoint(access.service_catalog, service_type, region))
+            if (url := self._config.get_endpoint(service_type))
         }
+        endpoints = self._listed(access.service_catalog, region) | overrides
         if not endpoints:
             raise BadInput(f"The catalog of {self._title} has nothing in the region {region!r}.")
         every_interface = access.service_catalog.get_urls(service_type="identity", interface=None)
@@ -130,6 +131,7 @@ class KeystoneTokens:
             region=region,
             identity_urls=frozenset(url.rstrip("/").removesuffix("/v3") for url in identity_urls),
             endpoints={"identity": self.auth_url, **endpoints},
+            elsewhere=self._elsewhere(access.service_catalog, region, endpoints.get("identity")),
         )
 
     def _first_region(self, catalog: Any) -> str:
@@ -138,9 +140,26 @@ class KeystoneTokens:
                 return str(data.region_name or "")
         return ""
 
+    def _elsewhere(
+        self, catalog: Any, region: str, identity_url: str | None
+    ) -> dict[str, dict[str, str]]:
+        """The overrides of clouds.yaml are for one region, so only the catalog counts here."""
+        services = catalog.get_endpoints_data(interface=None).values()
+        others = {data.region_name for service in services for data in service} - {region, None, ""}
+        return {
+            other: {"identity": identity_url or self.auth_url, **endpoints}
+            for other in sorted(others)
+            if (endpoints := self._listed(catalog, other))
+        }
+
+    def _listed(self, catalog: Any, region: str) -> dict[str, str]:
+        return {
+            service_type: url
+            for service_type in SERVICE_TYPES
+            if (url := self._endpoint(catalog, service_type, region))
+        }
+
     def _endpoint(self, catalog: Any, service_type: str, region: str) -> str | None:
-        if override := self._config.get_endpoint(service_type):
-            return str(override)
         try:
             found = catalog.url_for(
                 service_type=self._config.get_service_type(service_type),

@@ -14,10 +14,18 @@ from typing import ClassVar
 from urllib.parse import parse_qs, urlsplit
 
 from hotplate.sandbox import cinder, glance, invent, keystone, neutron, nova
-from hotplate.sandbox.seed import seed
+from hotplate.sandbox.seed import furnish, seed
 from hotplate.sandbox.store import Store
 from hotplate.sandbox.web import Call, Fault, Reply, Service, keystone_error, parse_version
-from hotplate.sandbox.world import NEWEST_COMPUTE, NEWEST_VOLUME, PASSWORD, STATE, Settings, World
+from hotplate.sandbox.world import (
+    NEWEST_COMPUTE,
+    NEWEST_VOLUME,
+    OTHER_REGION,
+    PASSWORD,
+    STATE,
+    Settings,
+    World,
+)
 
 _SERVICES = {
     module.SERVICE.prefix: module.SERVICE
@@ -58,13 +66,18 @@ class Sandbox:
     ) -> Reply:
         """Answer one HTTP request."""
         parts = urlsplit(url)
-        service = _SERVICES.get("/".join(parts.path.split("/")[:2]), _NO_SERVICE)
-        with self._world() as world:
+        region = OTHER_REGION if parts.path.startswith(f"/{OTHER_REGION}/") else ""
+        prefix = f"/{region}" if region else ""
+        path = parts.path.removeprefix(prefix)
+        service = _SERVICES.get("/".join(path.split("/")[:2]), _NO_SERVICE)
+        with self._world() as world, self._store.within(region):
+            if region and world.count(f"requests to {region}") == 1:
+                furnish(world)  # Only now, because few sandboxes ever need it.
             call = Call(
                 world,
                 method=method.upper(),
-                origin=f"{parts.scheme}://{parts.netloc}",
-                path=parts.path,
+                origin=f"{parts.scheme}://{parts.netloc}{prefix}",
+                path=path,
                 query=parse_qs(parts.query, keep_blank_values=True),
                 headers={name.lower(): value for name, value in headers.items()},
                 raw_body=body or b"",

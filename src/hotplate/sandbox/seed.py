@@ -13,9 +13,16 @@ from hotplate.sandbox.world import World
 
 
 def seed(world: World) -> None:
-    admin = Call(world, keystone.add_account(world, "admin", admin=True))
-    demo = Call(world, keystone.add_account(world, "demo"))
+    keystone.add_account(world, "admin", admin=True)
+    keystone.add_account(world, "demo")
     keystone.add_account(world, "other")
+    furnish(world)
+
+
+def furnish(world: World) -> None:
+    """Give a region its flavors, images, networks and volume types."""
+    admin = Call(world, keystone.account_named(world, "admin"))
+    demo = Call(world, keystone.account_named(world, "demo"))
     add_flavor(world, "1", "m1.tiny", ram=512, vcpus=1, disk=1)
     add_flavor(world, "2", "m1.small", ram=2048, vcpus=1, disk=20)
     add_flavor(world, "3", "m1.medium", ram=4096, vcpus=2, disk=40)

@@ -7,7 +7,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,8 @@ class Table:
     kind: str
     indexed: tuple[str, ...] = ()
     """Fields to search by, most selective first. Lists count by item, and maps by `key=value`."""
+    everywhere: bool = False
+    """Whether all regions share it. Otherwise each has its own."""
 
     def label(self, field: str, value: str) -> str:
         return f"{self.kind}/{field}/{value}"
@@ -60,6 +62,7 @@ def public(doc: Doc) -> Doc:
 
 class Store:
     def __init__(self, path: Path | None) -> None:
+        self._region = ""
         if path is not None:
             path.parent.mkdir(parents=True, exist_ok=True)
         self._db = sqlite3.connect(
@@ -119,9 +122,23 @@ class Store:
             raise
         self._db.execute("RELEASE part")
 
+    @contextmanager
+    def within(self, region: str) -> Iterator[None]:
+        """Work on the objects and timers of a region. The first region's name is empty here."""
+        before, self._region = self._region, region
+        try:
+            yield
+        finally:
+            self._region = before
+
+    def _local(self, table: Table) -> Table:
+        if table.everywhere or not self._region:
+            return table
+        return replace(table, kind=f"{self._region}:{table.kind}")
+
     def get(self, table: Table, id_: str | None) -> Doc | None:
         query = "SELECT doc FROM objects WHERE kind = ? AND id = ?"
-        row = self._db.execute(query, (table.kind, id_)).fetchone()
+        row = self._db.execute(query, (self._local(table).kind, id_)).fetchone()
         return json.loads(row[0]) if row else None
 
     def require(self, table: Table, id_: str) -> Doc:
@@ -134,15 +151,16 @@ class Store:
     def position(self, table: Table, id_: str) -> int | None:
         """Say where the object stands in the order of creation."""
         query = "SELECT seq FROM objects WHERE kind = ? AND id = ?"
-        row = self._db.execute(query, (table.kind, id_)).fetchone()
+        row = self._db.execute(query, (self._local(table).kind, id_)).fetchone()
         return int(row[0]) if row else None
 
     def put(self, table: Table, doc: Doc) -> Doc:
-        seq, text, labels = self.position(table, doc["id"]), json.dumps(doc), table.labels(doc)
+        local = self._local(table)
+        seq, text, labels = self.position(table, doc["id"]), json.dumps(doc), local.labels(doc)
         old: set[str] = set()
         if seq is None:
             insert = "INSERT INTO objects (kind, id, doc) VALUES (?, ?, ?)"
-            seq = self._db.execute(insert, (table.kind, doc["id"], text)).lastrowid
+            seq = self._db.execute(insert, (local.kind, doc["id"], text)).lastrowid
         else:
             self._db.execute("UPDATE objects SET doc = ? WHERE seq = ?", (text, seq))
             old = {x for (x,) in self._db.execute("SELECT label FROM labels WHERE seq = ?", (seq,))}
@@ -158,7 +176,8 @@ class Store:
 
     def has(self, table: Table, field: str, value: str) -> bool:
         query = "SELECT 1 FROM labels WHERE label = ? LIMIT 1"
-        return self._db.execute(query, (table.label(field, value),)).fetchone() is not None
+        label = self._local(table).label(field, value)
+        return self._db.execute(query, (label,)).fetchone() is not None
 
     def find(self, table: Table, field: str, *values: str) -> list[Doc]:
         return list(self.scan(table, (field, values)))
@@ -175,6 +194,7 @@ class Store:
         newest_first: bool = False,
     ) -> Iterator[Doc]:
         """Yield objects in the order of creation, reading only as many as are asked for."""
+        table = self._local(table)
         beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
         source, keys = "objects WHERE kind = ?", [table.kind]
         if where:
@@ -199,13 +219,14 @@ class Store:
 
     def add_timer(self, due: float, step: str, args: Sequence[Any]) -> None:
         insert = "INSERT INTO timers (due, step, args) VALUES (?, ?, ?)"
-        self._db.execute(insert, (due, step, json.dumps(args)))
+        self._db.execute(insert, (due, f"{self._region}:{step}", json.dumps(args)))
 
-    def take_timer(self, now: float) -> tuple[float, str, list[Any]] | None:
-        """Remove and return the earliest timer that is due."""
+    def take_timer(self, now: float) -> tuple[float, str, str, list[Any]] | None:
+        """Remove the earliest timer that is due, and return its time, region, step, args."""
         query = "SELECT seq, due, step, args FROM timers WHERE due <= ? ORDER BY due, seq LIMIT 1"
         row = self._db.execute(query, (now,)).fetchone()
         if row is None:
             return None
         self._db.execute("DELETE FROM timers WHERE seq = ?", (row[0],))
-        return row[1], row[2], json.loads(row[3])
+        region, _, step = row[2].rpartition(":")
+        return row[1], region, step, json.loads(row[3])

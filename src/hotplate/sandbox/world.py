@@ -16,8 +16,9 @@ from typing import Any, Concatenate, ParamSpec
 
 from hotplate.sandbox.store import Store, Table
 
-STATE = Table("state")
+STATE = Table("state", everywhere=True)
 REGION = "RegionOne"
+OTHER_REGION = "RegionTwo"
 ZONE = "nova"
 PASSWORD = "sandbox-password"
 NEWEST_COMPUTE = "2.104"
@@ -74,6 +75,7 @@ class World:
     def catch_up(self) -> None:
         present = self.now
         while timer := self.store.take_timer(present):
-            self.now, name, args = timer
-            _STEPS[name](self, *args)
+            self.now, region, name, args = timer
+            with self.store.within(region):
+                _STEPS[name](self, *args)
         self.now = present

@@ -16,7 +16,6 @@ from hotplate.cloud.transport import Request, Response, Transport
 from hotplate.engine.run import Runtime
 from hotplate.sandbox import Sandbox
 
-_ORIGIN = Sandbox.AUTH_URL.removesuffix("/identity/v3")
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -54,21 +53,22 @@ class SandboxTokens:
         return self.token_from(response.headers["x-subject-token"], description)
 
     def token_from(self, value: str, description: Mapping[str, Any]) -> Token:
-        public: dict[str, Any] = {
-            service["type"]: endpoint
-            for service in description["catalog"]
-            for endpoint in service["endpoints"]
-            if endpoint["interface"] == "public"
-        }
+        regions: dict[str, dict[str, str]] = {}
+        for service in description["catalog"]:
+            for endpoint in service["endpoints"]:
+                if endpoint["interface"] == "public":
+                    regions.setdefault(endpoint["region"], {})[service["type"]] = endpoint["url"]
+        first = next(iter(regions))
         return Token(
             value=value,
             expires_at=datetime.fromisoformat(description["expires_at"]).timestamp(),
             project_id=description["project"]["id"],
             project_name=description["project"]["name"],
             user_id=description["user"]["id"],
-            region=public["compute"]["region"],
+            region=first,
             identity_urls=frozenset([Sandbox.AUTH_URL]),
-            endpoints={kind: endpoint["url"] for kind, endpoint in public.items()},
+            endpoints=regions.pop(first),
+            elsewhere=regions,
         )
 
 
@@ -78,13 +78,14 @@ async def connect(runtime: Runtime, transport: Transport, account: str = "demo")
 
 
 def client(runtime: Runtime, transport: Transport, tokens: TokenSource, token: Token) -> Cloud:
-    async def invent(kind: str, name: str) -> str | None:
+    async def invent(cloud: Cloud, kind: str, name: str) -> str | None:
+        url = cloud.token.endpoints["network"].removesuffix("/network") + "/sandbox/invent"
         headers = {**_JSON, "X-Auth-Token": cloud.token.value}
         body = json.dumps({"kind": kind, "name": name}).encode()
-        response = await transport.send(Request("POST", f"{_ORIGIN}/sandbox/invent", headers, body))
+        response = await transport.send(Request("POST", url, headers, body))
         return json.loads(response.body)["id"] if response.status == HTTPStatus.CREATED else None
 
-    cloud = Cloud(
+    return Cloud(
         transport,
         tokens,
         token,
@@ -93,4 +94,3 @@ def client(runtime: Runtime, transport: Transport, tokens: TokenSource, token: T
         calls_per_service=runtime.limits.calls_per_service,
         invent=invent,
     )
-    return cloud

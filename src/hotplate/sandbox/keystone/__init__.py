@@ -1,8 +1,16 @@
 """Keystone. Importing a module adds its routes."""
 
 from hotplate.sandbox.keystone import delegation, directory, sessions
-from hotplate.sandbox.keystone.directory import add_account
+from hotplate.sandbox.keystone.directory import account_named, add_account
 from hotplate.sandbox.keystone.service import SERVICE
 from hotplate.sandbox.keystone.tokens import authenticate
 
-__all__ = ["SERVICE", "add_account", "authenticate", "delegation", "directory", "sessions"]
+__all__ = [
+    "SERVICE",
+    "account_named",
+    "add_account",
+    "authenticate",
+    "delegation",
+    "directory",
+    "sessions",
+]

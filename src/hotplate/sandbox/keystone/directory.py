@@ -29,6 +29,12 @@ def add_account(world: World, name: str, *, admin: bool = False) -> Account:
     return Account(project["id"], user["id"], admin)
 
 
+def account_named(world: World, name: str) -> Account:
+    """Return what `add_account` made. The ids of what has been deleted since are empty."""
+    project, user = (world.store.first(table, "name", name) or {} for table in (PROJECTS, USERS))
+    return Account(project.get("id", ""), user.get("id", ""), name == "admin")
+
+
 def _add_project(world: World, name: str) -> Doc:
     fields = {"description": "", "parent_id": "default", "tags": [], "is_domain": False}
     return world.store.put(PROJECTS, _entry(world, PROJECTS, name) | fields)

@@ -6,11 +6,11 @@ from hotplate.sandbox.store import Doc, Table, public
 from hotplate.sandbox.web import Answer, Call, Fault, Service, keystone_error
 
 SERVICE = Service("/identity", keystone_error)
-USERS = Table("user", ("name",))
-PROJECTS = Table("project", ("name",))
-CREDENTIALS = Table("application_credential", ("user_id",))
-TRUSTS = Table("trust", ("trustor_user_id", "trustee_user_id"))
-REVOCATIONS = Table("revocation")
+USERS = Table("user", ("name",), everywhere=True)
+PROJECTS = Table("project", ("name",), everywhere=True)
+CREDENTIALS = Table("application_credential", ("user_id",), everywhere=True)
+TRUSTS = Table("trust", ("trustor_user_id", "trustee_user_id"), everywhere=True)
+REVOCATIONS = Table("revocation", everywhere=True)
 
 ROLES = {
     "reader": ["reader"],

@@ -18,7 +18,7 @@ from hotplate.sandbox.keystone.service import (
 from hotplate.sandbox.keystone.tokens import Grant, callers_grant, read_token
 from hotplate.sandbox.store import Doc, Table
 from hotplate.sandbox.web import Answer, Call, Fault
-from hotplate.sandbox.world import REGION
+from hotplate.sandbox.world import OTHER_REGION, REGION
 
 _TOKEN_LIFE_S = 3600
 _DOMAIN = {"id": "default", "name": "Default"}
@@ -148,12 +148,15 @@ def _catalog(origin: str, project_id: str) -> list[Doc]:
             "name": name,
             "endpoints": [
                 {
-                    "id": f"{name}-{interface}",
+                    "id": f"{name}-{interface}-{region}",
                     "interface": interface,
-                    "region_id": REGION,
-                    "region": REGION,
-                    "url": origin + path.format(project_id=project_id),
+                    "region_id": region,
+                    "region": region,
+                    "url": origin
+                    + ("" if kind == "identity" else prefix)
+                    + path.format(project_id=project_id),
                 }
+                for region, prefix in ((REGION, ""), (OTHER_REGION, f"/{OTHER_REGION}"))
                 for interface in ("public", "internal", "admin")
             ],
         }
