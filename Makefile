@@ -11,7 +11,7 @@ demo: $(READY) ## Deploy the example to the sandbox, with its state in .demo
 	@echo "Next: HOTPLATE_HOME=.demo $(BIN)/hotplate show web   (or events web, or down web)"
 
 test: $(READY) ## Run the tests, on the sandbox
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 test-cloud: $(READY) ## Run the cloud, contract and tenancy suites on the real cloud that OS_CLOUD names
 	@test -n "$$OS_CLOUD" || { echo "Set OS_CLOUD to a project that nothing else is using."; exit 2; }

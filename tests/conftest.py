@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support import shortcuts  # noqa: E402
 from tests.support.command import Shell  # noqa: E402
 from tests.support.project import Project  # noqa: E402
 
@@ -14,6 +15,10 @@ def pytest_addoption(parser):
         action="store_true",
         help="run cloud tests against the cloud named by OS_CLOUD, not the sandbox",
     )
+
+
+def pytest_configure():
+    shortcuts.take()
 
 
 def pytest_collection_modifyitems(config, items):

@@ -22,6 +22,7 @@ class Shell:
         self.folder, self._started = folder, []
         dropped = ("HOTPLATE_",) if keep_cloud else ("HOTPLATE_", "OS_")
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(dropped)}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every command compiles Hotplate again.
         self.env |= {"HOTPLATE_HOME": str(folder / "home"), "HOTPLATE_DEBUG": "1"}
 
     def write(self, name, document):

@@ -25,7 +25,7 @@ from dataclasses import dataclass
 import pytest
 
 from hotplate.cloud.client import Cloud
-from hotplate.engine.run import Limits
+from hotplate.engine.run import Limits, Runtime
 from hotplate.problems import BadInput
 from hotplate.records import Action, Options, Tenant
 from hotplate.sandbox import Sandbox
@@ -36,6 +36,7 @@ from hotplate.service.home import Home
 from hotplate.store import queries
 from hotplate.template import gather
 from tests.support.process import Process
+from tests.support.shortcuts import SECRET_KEY
 from tests.support.virtual_time import VirtualClock
 from tests.support.wire import Faults, Wire
 
@@ -117,7 +118,7 @@ def sources_of(template, parameters=None, environment=None, files=None):
 class Project:
     def __init__(self, folder, *, real):
         self.real = real
-        self.home = Home(folder / "home", "a secret key for the tests")
+        self.home = Home(folder / "home", SECRET_KEY)
         self.clock = time.time if real else VirtualClock()
         self.rng = random.SystemRandom() if real else random.Random(1)
         self.limits = Limits()
@@ -276,8 +277,7 @@ class Project:
             processes = [Process(self).perform(command) for command in commands]
             return await asyncio.gather(*processes, return_exceptions=True)
 
-        with asyncio.Runner(loop_factory=None if self.real else self.clock.new_loop) as runner:
-            results = runner.run(main())
+        results = self._run_loop(main())
         for result in results:
             if isinstance(result, BaseException):
                 raise result
@@ -332,11 +332,13 @@ class Project:
         assert self.inventory() == self.inventory_at_start
         assert not unused, "these faults never struck"
 
-    async def connect(self, process, name, region, *, observed=True):
+    async def connect(self, process, name, region):
         def wired(transport):
-            return Wire(transport, self._faults, self.calls, process) if observed else transport
+            return Wire(transport, self._faults, self.calls, process)
 
-        runtime = process.runtime
+        return await self._connect(process.runtime, name, region, wired)
+
+    async def _connect(self, runtime, name, region, wired=lambda transport: transport):
         if not self.real:
             transport = wired(sandbox.SandboxTransport(self._sandbox))
             return await sandbox.connect(runtime, transport, _SANDBOX_ACCOUNTS[name])
@@ -365,14 +367,19 @@ class Project:
         return self.run(lambda process: self._operate(process, request, fails))
 
     def _directly(self, use, cloud_name):
-        async def command(process):
-            cloud = await self.connect(process, cloud_name or self.cloud_name, None, observed=False)
+        async def command():
+            storeless = Runtime(None, None, self.clock, self.rng, self.limits)
+            cloud = await self._connect(storeless, cloud_name or self.cloud_name, None)
             try:
                 return await use(cloud)
             finally:
                 await cloud.close()
 
-        return self.run(command)
+        return self._run_loop(command())
+
+    def _run_loop(self, main):
+        with asyncio.Runner(loop_factory=None if self.real else self.clock.new_loop) as runner:
+            return runner.run(main)
 
     async def _operate(self, process, request, fails):
         stacks, steps, already = process.stacks, [], len(self.calls)

@@ -25,6 +25,7 @@ from hotplate.sandbox import Sandbox
 from hotplate.service import sandbox
 from hotplate.service.home import Home
 from hotplate.service.settings import Settings
+from tests.support.shortcuts import SECRET_KEY
 
 PROJECT = "demo"
 _PATIENCE_S = 60
@@ -36,7 +37,7 @@ class Served:
     def __init__(self, home, *, extra_types=(), environ=None, **settings):
         self.environ = {
             "HOTPLATE_HOME": str(home),
-            "HOTPLATE_SECRET_KEY": "a secret key for the tests",
+            "HOTPLATE_SECRET_KEY": SECRET_KEY,
             **(environ or {}),
         }
         self.home = Home.from_environment(self.environ)
