@@ -5,7 +5,7 @@ import pytest
 from hotplate.engine.job import run_job
 from hotplate.problems import BadInput
 from hotplate.sdk import Attribute, LocalType, Observation, Properties
-from hotplate.store import queries, shared
+from hotplate.service.actions import Actions
 from hotplate.store.errors import Fenced
 from tests.support.process import Crashed
 from tests.support.templates import attr, net, probe, stack
@@ -114,13 +114,14 @@ def test_a_runner_without_credentials_leaves_a_request_that_needs_them_to_its_ma
 class Mailbox(LocalType):
     name = "Test::Mailbox"
     properties = Properties
+    takes_signals = True
     attributes = {"letters": Attribute("The signals.")}
 
     async def observe(self):
         return Observation.ready() if await self.context.signals() else Observation.pending("empty")
 
     async def attribute(self, name):
-        return list(await self.context.signals())
+        return [signal.body for signal in await self.context.signals()]
 
 
 def test_a_signal_reaches_a_resource_that_a_running_update_added(project):
@@ -128,10 +129,8 @@ def test_a_signal_reaches_a_resource_that_a_running_update_added(project):
     project.up(stack())
 
     async def signal(process):
-        root, database = await process.stacks.root(project.name), process.runtime.database
-        (box,) = await database.read(lambda tx: queries.instances(tx, root.id))
-        assert await database.write(lambda tx: shared.add_signal(tx, box.id, "canary-letter", 0))
-        assert not await database.write(lambda tx: shared.add_signal(tx, "nobody", "", 0))
+        root = await process.stacks.root(project.name)
+        await Actions(process.stacks).signal(root, "box", "canary-letter")
 
     template = stack(box={"type": Mailbox.name}, outputs={"letters": attr("box", "letters")})
     result, _ = project.run_together(up(project, template), later(5, signal))

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import random
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, TypeVar
 
 from hotplate.clock import backoff
+from hotplate.engine.credentials import RENEWALS_IN_MEMO, URL_IN_MEMO, credential_of
 from hotplate.engine.run import Run
 from hotplate.records import Instance
 from hotplate.sdk import Claim, Cloud, CloudError, Observation, ResourceError, ResourceType, State
 from hotplate.sdk.context import Configs
-from hotplate.store import shared
+from hotplate.sdk.guests import Credential, Received
+from hotplate.store import signals
 from hotplate.values import same
 
 T = TypeVar("T")
@@ -105,6 +107,15 @@ class InstanceContext:
         return self._run.generation
 
     @property
+    def name(self) -> str:
+        return self._instance.path.rpartition("/")[2]
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        written: Mapping[str, Any] = self._instance.metadata.data
+        return written
+
+    @property
     def default_name(self) -> str:
         return self._instance.default_name
 
@@ -183,10 +194,35 @@ class InstanceContext:
     async def look_up(self, kind: str, name: str) -> str:
         return await self._run.names.look_up(kind, name)
 
-    async def signals(self) -> Sequence[Any]:
-        return await self._run.runtime.database.read(
-            lambda tx: shared.signals(tx, self._instance.id)
+    def credential(self) -> Credential:
+        run, instance = self._run, self._instance
+        credential, resource_type = (
+            credential_of(run.runtime, run.root, instance),
+            run.catalog[instance.type],
         )
+        props = resource_type.properties.restore(instance.properties)
+        # It goes into user data, where another URL would replace the server.
+        if resource_type.expects_guests(props):
+            self.memo.setdefault(URL_IN_MEMO, credential.url)
+        return credential
+
+    def renew_credential(self) -> None:
+        self.memo[RENEWALS_IN_MEMO] = self.memo.get(RENEWALS_IN_MEMO, 0) + 1
+
+    async def signals(self, after: int = 0) -> Sequence[Received]:
+        return await self._run.runtime.database.read(
+            lambda tx: signals.of_instance(tx, self._instance.id, after)
+        )
+
+    async def discard_signals(self, numbers: Collection[int] | None = None) -> None:
+        await self._books.commit_with(lambda tx: signals.discard(tx, self._instance.id, numbers))
+
+    def peer(self, reference: str) -> ResourceType[Any] | None:
+        sibling = self._instance.path.removesuffix(self.name) + reference
+        named = [one for one in self._books.at(sibling) if one.stack_id == self._instance.stack_id]
+        found = [*self._books.standing_for(reference), *named]
+        current = next((one for one in found if one.current and not one.snapshot_id), None)
+        return resource_for(self._run, current) if current else None
 
     def exclusively(self, key: str) -> asyncio.Lock:
         return self._run.locks[f"asked for: {key}"]

@@ -5,6 +5,7 @@ from hotplate.cloud.client import Cloud, Service
 from hotplate.cloud.errors import CloudError
 from hotplate.sdk.constraints import Format, Length, OneOf, Range
 from hotplate.sdk.context import Context
+from hotplate.sdk.guests import Credential, Received, Signal
 from hotplate.sdk.nesting import Child, Existing, Member, Members, NestType, Situation, Template
 from hotplate.sdk.observation import Observation, State
 from hotplate.sdk.properties import Invalid, Properties, prop
@@ -30,6 +31,7 @@ __all__ = [
     "Cloud",
     "CloudError",
     "Context",
+    "Credential",
     "Existing",
     "Format",
     "Invalid",
@@ -45,9 +47,11 @@ __all__ = [
     "OneOf",
     "Properties",
     "Range",
+    "Received",
     "ResourceError",
     "ResourceType",
     "Service",
+    "Signal",
     "Situation",
     "State",
     "Template",

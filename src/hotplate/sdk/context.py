@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from hotplate.claims import Claim
 from hotplate.cloud.client import Cloud
+from hotplate.sdk.guests import Credential, Received
 from hotplate.sdk.observation import Observation
+
+if TYPE_CHECKING:
+    from hotplate.sdk.resource import ResourceType
 
 
 class Configs(Protocol):
@@ -44,6 +48,14 @@ class Context(Protocol):
     @property
     def operation(self) -> int:
         """Tells the stack's operations apart. One that is resumed keeps its number."""
+
+    @property
+    def name(self) -> str:
+        """The resource's, within its own stack."""
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        """The template's `metadata` for it, as last applied."""
 
     @property
     def default_name(self) -> str:
@@ -86,8 +98,23 @@ class Context(Protocol):
     async def look_up(self, kind: str, name: str) -> str:
         """Return the id for a name that no `prop(names=…)` can declare."""
 
-    async def signals(self) -> Sequence[Any]:
-        """Return the bodies in this instance's inbox, oldest first."""
+    def credential(self) -> Credential:
+        """Return what a guest needs to call back. It works once the instance's record is stored.
+
+        Ask first in `prepare` or `create`: that fixes its URL, so that it never changes.
+        """
+
+    def renew_credential(self) -> None:
+        """Change its secrets. The new ones work, and the old stop, once the memo is saved."""
+
+    async def signals(self, after: int = 0) -> Sequence[Received]:
+        """Return this instance's inbox, oldest first: all of it, or what came after a number."""
+
+    async def discard_signals(self, numbers: Collection[int] | None = None) -> None:
+        """Take signals out of the inbox for good. By default, all."""
+
+    def peer(self, reference: str) -> ResourceType[Any] | None:
+        """Return a current resource, to read from: of the tree by id, or of this stack by name."""
 
     def exclusively(self, key: str) -> AbstractAsyncContextManager[Any]:
         """Take turns with the tree's other instances that work on one thing, such as a server."""

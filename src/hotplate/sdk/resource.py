@@ -11,6 +11,7 @@ from hotplate.claims import Claim
 from hotplate.cloud.client import Cloud
 from hotplate.problems import HotplateError
 from hotplate.sdk.context import Context
+from hotplate.sdk.guests import Signal
 from hotplate.sdk.observation import Observation, State
 from hotplate.sdk.properties import Invalid, Properties
 
@@ -294,6 +295,26 @@ class ResourceType(abc.ABC, Generic[P]):
         cls, cloud: Cloud, props: P, physical_id: str, data: Mapping[str, Any]
     ) -> Mapping[str, str]:
         """Return the ids of its helpers by key, for an object that another engine made."""
+        return {}
+
+    # Guests. These are answered from the record alone, at any stage of its life, with no cloud.
+
+    @classmethod
+    def expects_guests(cls, props: P) -> bool:
+        """Whether making or changing it is of no use unless a guest can reach Hotplate."""
+        return False
+
+    @classmethod
+    def read_signal(cls, props: P, body: Any) -> Signal:
+        """Check a signal before it is stored, and raise `ResourceError` to refuse it."""
+        return Signal(body)
+
+    def grants_metadata(self, resource: str) -> bool:
+        """Whether its credential may read the metadata of this resource of its stack."""
+        return resource == self.context.name
+
+    async def metadata(self) -> Mapping[str, Any]:
+        """Return what it adds to the template's `metadata`, each time that is read."""
         return {}
 
     # Reading.

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from hotplate.engine.books import event_of
-from hotplate.problems import BadInput, NotFound, NotSupported, WrongState
+from hotplate.problems import BadInput, NotFound, WrongState
 from hotplate.records import Action, Instance, Root, Snapshot, Status
+from hotplate.service.signals import deliver, newest_instance
 from hotplate.service.stacks import Stacks
 from hotplate.service.views import current_instance
-from hotplate.store import admission, hooks, queries, requests, shared, snapshots
+from hotplate.store import admission, hooks, requests, snapshots
 from hotplate.store.database import Transaction
 from hotplate.template.registry import HOOKS
 
@@ -97,22 +98,16 @@ class Actions:
     async def signal(self, root: Root, path: str, body: Any) -> None:
         """Clear a hook, or put a signal in a resource's inbox. Either is durable on return."""
         self._stacks.demand_own(root)
-        catalog = self._runtime.catalog
 
         def request(tx: Transaction) -> None:
             current_instance(tx, root, path)
             if isinstance(body, dict) and "unset_hook" in body:
                 _clear_hook(tx, root, path, body["unset_hook"], self._clock())
                 return
-            if queries.root(tx, root.id).suspended:
-                raise WrongState("Signal resource during SUSPEND is not supported.")
             # The newest, which may still be waiting for this very signal to become the current.
-            newest = [one for one in queries.instances(tx, root.id, path) if not one.part][-1:]
-            if not any(one.type in catalog and catalog[one.type].takes_signals for one in newest):
-                raise NotSupported("signal is not supported for resource.")
-            shared.add_signal(tx, newest[0].id, body, self._clock())
+            deliver(tx, self._runtime, root.id, newest_instance(tx, root.id, path), body)
 
-        await self._database.write(request)
+        await self._stacks.request(root.id, request)
 
     async def _delegation(self, root: Root) -> str | None:
         stacks = self._stacks

@@ -43,6 +43,10 @@ class Sealer:
         """Name some content. The hash is keyed, so that it cannot confirm a guess at a secret."""
         return hmac.new(self._digest_key, json.dumps(document).encode(), hashlib.sha256).hexdigest()
 
+    def derive(self, purpose: str, subject: str) -> str:
+        """Return a secret that is the same each time. No `digest` is it: no JSON has a NUL."""
+        return hmac.digest(self._digest_key, f"{purpose}\0{subject}".encode(), "sha256").hex()
+
 
 def unlock(connection: Connection, secret: str) -> Sealer:
     """Return the store's sealer, making its key if the store is new."""

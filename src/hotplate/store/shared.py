@@ -1,4 +1,4 @@
-"""Rows outside any job's fence: software configs, and the inbox of signals."""
+"""Software configs, which are outside any job's fence."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, and_, insert, select
 
 from hotplate.clock import Clock
 from hotplate.store import tables
-from hotplate.store.database import Database, Transaction
+from hotplate.store.database import Database
 from hotplate.store.software import delete_config
 
 
@@ -39,22 +39,3 @@ class StoredConfigs:
     def _is(self, config_id: str) -> ColumnElement[bool]:
         table = tables.software_configs
         return and_(table.c.id == config_id, table.c.project_id == self._project_id)
-
-
-def add_signal(tx: Transaction, instance_id: str, body: Any, now: float) -> bool:
-    """Put a signal in an instance's inbox. Return False if there is no such instance."""
-    instances = tables.instances
-    if not tx.connection.execute(
-        select(instances.c.id).where(instances.c.id == instance_id)
-    ).first():
-        return False
-    row = {"instance_id": instance_id, "received_at": now, "sealed": tx.sealer.seal(body)}
-    tx.connection.execute(insert(tables.signals), row)
-    return True
-
-
-def signals(tx: Transaction, instance_id: str) -> list[Any]:
-    table = tables.signals
-    query = select(table.c.sealed).where(table.c.instance_id == instance_id)
-    found = tx.connection.execute(query.order_by(table.c.number))
-    return [tx.sealer.open(sealed) for sealed in found.scalars()]

@@ -1,0 +1,32 @@
+"""Guests' credentials. None is stored: each is a keyed hash of its instance's id.
+
+So one can be checked from the moment its instance has a row, and goes with that row.
+"""
+
+from __future__ import annotations
+
+from hotplate.engine.run import RootFacts, Runtime
+from hotplate.records import Instance
+from hotplate.sdk import Credential
+
+TOKEN_PREFIX = "hotplate-guest-"
+USUAL_URL = "http://127.0.0.1:8004"  # Where `hotplate serve` would answer for this home.
+URL_IN_MEMO, RENEWALS_IN_MEMO = "guest url", "guest renewals"
+
+
+def credential_of(runtime: Runtime, root: RootFacts, instance: Instance) -> Credential:
+    subject = f"{instance.id}/{instance.memo.get(RENEWALS_IN_MEMO, 0)}"
+
+    def derived(purpose: str) -> str:
+        return runtime.database.sealer.derive(purpose, subject)
+
+    return Credential(
+        url=instance.memo.get(URL_IN_MEMO) or USUAL_URL,
+        project_id=root.project_id or "local",
+        stack_name=root.name,
+        stack_id=instance.stack_id,
+        resource=instance.path.rpartition("/")[2],
+        key=instance.id,
+        secret=derived("guest secret"),
+        token=f"{TOKEN_PREFIX}{instance.id}-{derived('guest token')}",
+    )

@@ -1,0 +1,55 @@
+"""Taking a signal in, whoever sends it: checked, stored and announced in one transaction."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+from hotplate.engine.books import event_of
+from hotplate.engine.run import Runtime
+from hotplate.problems import BadInput, NotSupported, WrongState
+from hotplate.records import Instance, Phase, Status
+from hotplate.sdk import ResourceError
+from hotplate.store import queries, signals
+from hotplate.store.database import Transaction
+
+_LONGEST_NOTE = 255
+
+
+class BadSignal(BadInput):
+    """The resource takes signals, but not this one."""
+
+
+def newest_instance(tx: Transaction, root_id: str, path: str) -> Instance | None:
+    """Return the one that is being made or changed, or else the one that is in use."""
+    own = [
+        one
+        for one in queries.instances(tx, root_id, path)
+        if not (one.part or one.snapshot_id or one.phase is Phase.ABANDONED)
+    ]
+    return max(
+        reversed(own), key=lambda one: (one.status is Status.IN_PROGRESS, one.current), default=None
+    )
+
+
+def deliver(
+    tx: Transaction, runtime: Runtime, root_id: str, instance: Instance | None, body: Any
+) -> None:
+    catalog, now = runtime.catalog, runtime.clock()
+    is_waiting = instance is not None and instance.status is Status.IN_PROGRESS
+    if queries.root(tx, root_id).suspended and not is_waiting:
+        raise WrongState("Signal resource during SUSPEND is not supported.")
+    if not (instance and instance.type in catalog and catalog[instance.type].takes_signals):
+        raise NotSupported("signal is not supported for resource.")
+    resource_type = catalog[instance.type]
+    try:
+        signal = resource_type.read_signal(
+            resource_type.properties.restore(instance.properties), body
+        )
+    except ResourceError as error:
+        raise BadSignal(str(error)) from None
+    signals.add(tx, instance, signal.body, now)
+    if signal.note is not None:
+        event = event_of(instance, now, signal.note[:_LONGEST_NOTE])
+        event = dataclasses.replace(event, status=Status.COMPLETE)
+        signals.announce(tx, root_id, event)
