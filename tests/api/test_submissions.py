@@ -118,7 +118,7 @@ def test_a_stack_from_the_command_line_can_be_patched_and_copied(api, shell):
     shell.write("app/t.yaml", stack({**reads, "a": {"get_param": "a"}}, PARAMETERS))
     shell.write("env.yaml", "parameters: {a: file}")
     shell.env["HOTPLATE_SECRET_KEY"] = api.environ["HOTPLATE_SECRET_KEY"]
-    shell.run("up", "local", "-t", "app/t.yaml", "-e", "env.yaml", "-p", "a=flag")
+    shell.run_here("up", "local", "-t", "app/t.yaml", "-e", "env.yaml", "-p", "a=flag")
     path = f"/stacks/local/{api.http.get('/stacks').json()['stacks'][0]['id']}"
     expected = {"script": "first", "shared": "shared", "a": "flag"}
 

@@ -28,16 +28,16 @@ def test_a_stack_s_whole_life_on_the_sandbox(shell):
     assert server["resource_status"] == "CREATE_COMPLETE"
 
     assert shell.json("show", "web") == up
-    assert server["physical_resource_id"] in shell.run("show", "web").stdout
-    assert [one["stack_name"] for one in shell.json("list")["stacks"]] == ["web"]
-    assert shell.json("up", "web", "-t", EXAMPLE)["resources"] == up["resources"]
+    assert server["physical_resource_id"] in shell.run_here("show", "web").stdout
+    assert [one["stack_name"] for one in shell.json_here("list")["stacks"]] == ["web"]
+    assert shell.json_here("up", "web", "-t", EXAMPLE)["resources"] == up["resources"]
 
     down = shell.json("down", "web", "--yes")
     assert (down["stack_status"], down["resources"], down["outputs"]) == ("DELETE_COMPLETE", [], {})
-    assert shell.json("list") == {"stacks": []}
-    assert shell.json("down", "web", "--yes")["stack_status"] == "DELETE_COMPLETE"
+    assert shell.json_here("list") == {"stacks": []}
+    assert shell.json_here("down", "web", "--yes")["stack_status"] == "DELETE_COMPLETE"
     assert shell.json("events", "web")["events"][-1]["resource_status"] == "DELETE_COMPLETE"
-    assert "has been deleted" in shell.run("show", "web", code=2).stderr
+    assert "has been deleted" in shell.run_here("show", "web", code=2).stderr
 
 
 def test_validate_reports_every_error_with_its_place(shell):
@@ -53,14 +53,14 @@ def test_validate_reports_every_error_with_its_place(shell):
         "outputs:\n"
         "  o: {value: {get_attr: [b, statos]}}\n",
     )
-    text = shell.run("validate", "-t", "t.yaml", code=2).stderr
+    text = shell.run_here("validate", "-t", "t.yaml", code=2).stderr
     assert (
         "t.yaml:4:11: error: Hotplate has no resource type 'OS::Neutron::Nett'. "
         "Did you mean 'OS::Neutron::Net'?\n"
         "     4 |     type: OS::Neutron::Nett\n"
         "       |           ^\n"
     ) in text
-    problems = shell.json("validate", "-t", "t.yaml", code=2)["problems"]
+    problems = shell.json_here("validate", "-t", "t.yaml", code=2)["problems"]
     assert [(one["line"], one["suggestion"]) for one in problems] == [
         (4, "OS::Neutron::Net"),
         (7, "size"),
@@ -77,7 +77,7 @@ def test_parameters_and_environments_are_taken_as_typed(shell):
     shell.write("one.yaml", "parameters: {a: one, b: one, c: one}")
     shell.write("two.yaml", "parameters: {b: two}")
     arguments = ["-t", "t.json", "-e", "one.yaml", "-e", "two.yaml", "-p", 'c=["x, y=z"]\n']
-    assert shell.json("up", "s", *arguments)["outputs"] == {
+    assert shell.json_here("up", "s", *arguments)["outputs"] == {
         "a": "one",
         "b": "two",
         "c": '["x, y=z"]\n',
@@ -103,7 +103,7 @@ def test_parameters_and_environments_are_taken_as_typed(shell):
     ],
 )
 def test_bad_input_exits_with_2_and_still_prints_one_document(shell, arguments, cause):
-    assert cause in shell.json(*arguments, code=2)["error"]
+    assert cause in shell.json_here(*arguments, code=2)["error"]
 
 
 def test_a_failed_operation_exits_with_1(shell):
@@ -112,12 +112,12 @@ def test_a_failed_operation_exits_with_1(shell):
 
 
 def test_with_no_terminal_nothing_is_deleted_without_yes(shell):
-    shell.run("up", "s", "-t", shell.write("t.json", stack(a=value(1), b=value(2))))
+    shell.run_here("up", "s", "-t", shell.write("t.json", stack(a=value(1), b=value(2))))
     shell.write("t.json", stack(a=value(1)))
-    assert "delete  b" in shell.run("up", "s", "-t", "t.json", code=2).stderr
-    assert "--yes" in shell.run("down", "s", code=2).stderr
-    assert len(shell.json("show", "s")["resources"]) == 2
-    assert len(shell.json("up", "s", "-t", "t.json", "--yes")["resources"]) == 1
+    assert "delete  b" in shell.run_here("up", "s", "-t", "t.json", code=2).stderr
+    assert "--yes" in shell.run_here("down", "s", code=2).stderr
+    assert len(shell.json_here("show", "s")["resources"]) == 2
+    assert len(shell.json_here("up", "s", "-t", "t.json", "--yes")["resources"]) == 1
 
 
 def on_a_terminal(shell, *arguments, typed=""):
@@ -147,7 +147,7 @@ def test_a_terminal_shows_a_live_tree_and_asks_before_deleting(shell):
     code, screen = on_a_terminal(shell, "down", "s", typed="n\n")
     assert (code, "Go ahead?" in screen, "Nothing was changed" in screen) == (1, True, True)
     assert on_a_terminal(shell, "down", "s", typed="y\n")[0] == 0
-    assert shell.json("list") == {"stacks": []}
+    assert shell.json_here("list") == {"stacks": []}
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -157,10 +157,10 @@ def test_an_interrupted_up_is_shown_as_such_and_resumed(shell, how):
     process.send_signal(how)
     ended = shell.finish(process, code=-how if how == signal.SIGKILL else 130)
     assert how == signal.SIGKILL or "hotplate resume s" in ended.stdout
-    before = shell.json("show", "s")
+    before = shell.json_here("show", "s")
     assert (before["stack_status"], before["interrupted"]) == ("CREATE_IN_PROGRESS", True)
 
-    (after,) = shell.json("resume")["stacks"]
+    (after,) = shell.json_here("resume")["stacks"]
     assert after["stack_status"] == "CREATE_COMPLETE"
     assert after["resources"][0] == before["resources"][0]
 
@@ -171,7 +171,7 @@ def test_down_overtakes_a_running_up_while_events_follows_both(shell):
     shell.wait_for("s", is_waiting)
     following = shell.start("events", "s", "--follow")
     assert "CREATE_IN_PROGRESS" in following.stdout.readline()
-    assert shell.json("down", "s", "--yes")["stack_status"] == "DELETE_COMPLETE"
+    assert shell.json_here("down", "s", "--yes")["stack_status"] == "DELETE_COMPLETE"
     assert "overtaken by a later DELETE" in shell.finish(up, code=1).stdout
     assert "Stack DELETE completed successfully" in shell.finish(following).stdout
 
@@ -181,7 +181,7 @@ def test_first_commands_at_once_agree_on_one_store_and_one_stack(shell):
     documents = [shell.finish(one).stdout for one in [shell.start(*arguments) for _ in range(3)]]
     created = [
         event["path"]
-        for event in shell.json("events", "web")["events"]
+        for event in shell.json_here("events", "web")["events"]
         if event["path"] and event["resource_status"] == "CREATE_COMPLETE"
     ]
     assert len(created) == len(set(created)) == 10
@@ -189,32 +189,34 @@ def test_first_commands_at_once_agree_on_one_store_and_one_stack(shell):
 
 
 def test_the_sandbox_says_what_it_invents(shell):
-    result = shell.run("up", "web", "-t", EXAMPLE, "--cloud", "sandbox", "-p", "image=Fedora 44")
+    result = shell.run_here(
+        "up", "web", "-t", EXAMPLE, "--cloud", "sandbox", "-p", "image=Fedora 44"
+    )
     assert "The sandbox invented the image 'Fedora 44'." in result.stderr
 
 
 def test_the_generated_key_is_private_and_a_wrong_key_is_refused(shell):
-    shell.run("list")
+    shell.run_here("list")
     assert stat.S_IMODE((shell.folder / "home" / "secret.key").stat().st_mode) == 0o600
     shell.env["HOTPLATE_SECRET_KEY"] = "some other key that is long enough"
-    assert "not the one that this store was made with" in shell.run("list", code=2).stderr
+    assert "not the one that this store was made with" in shell.run_here("list", code=2).stderr
 
 
 def test_a_template_cannot_drive_the_terminal(shell):
     shell.write("t.json", stack(v=value("\x1b[2J[bold]"), outputs={"o": attr("v", "value")}))
-    assert "o: \\x1b[2J[bold]" in shell.run("up", "s", "-t", "t.json").stdout
+    assert "o: \\x1b[2J[bold]" in shell.run_here("up", "s", "-t", "t.json").stdout
 
 
 def test_a_number_that_json_lacks_becomes_text(shell):
     shell.write("t.yaml", "heat_template_version: wallaby\noutputs: {o: {value: .inf}}")
-    assert shell.json("up", "s", "-t", "t.yaml")["outputs"] == {"o": "inf"}
+    assert shell.json_here("up", "s", "-t", "t.yaml")["outputs"] == {"o": "inf"}
 
 
 def test_types_describes_every_type(shell):
-    assert len(shell.json("types")["resource_types"]) == 22
-    subnet = shell.json("types", "OS::Neutron::Subnet")
+    assert len(shell.json_here("types")["resource_types"]) == 22
+    subnet = shell.json_here("types", "OS::Neutron::Subnet")
     assert subnet["properties"]["network"]["old_spellings"] == ["network_id"]
-    assert "flavor: string" in shell.run("types", "OS::Nova::Server").stdout
+    assert "flavor: string" in shell.run_here("types", "OS::Nova::Server").stdout
 
 
 def test_help_imports_no_engine_store_or_cloud_library():

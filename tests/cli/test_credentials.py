@@ -42,27 +42,28 @@ def cloud(shell):
 
 def test_a_stack_remembers_its_cloud_and_refuses_other_places(shell, cloud):
     shell.env["OS_CLOUD"] = "mine"
-    assert shell.json("up", "s", "-t", "t.json")["cloud"] == "mine"
+    assert shell.json_here("up", "s", "-t", "t.json")["cloud"] == "mine"
     for other in ("theirs", "sandbox"):
         assert (
-            "lives in project demo" in shell.run("down", "s", "-y", "--cloud", other, code=2).stderr
+            "lives in project demo"
+            in shell.run_here("down", "s", "-y", "--cloud", other, code=2).stderr
         )
-    assert "RegionTwo" in shell.run("down", "s", "-y", "--cloud", "elsewhere", code=2).stderr
-    assert shell.json("up", "s", "-t", "t.json", "--cloud", "alias")["cloud"] == "alias"
+    assert "RegionTwo" in shell.run_here("down", "s", "-y", "--cloud", "elsewhere", code=2).stderr
+    assert shell.json_here("up", "s", "-t", "t.json", "--cloud", "alias")["cloud"] == "alias"
     shell.env["OS_CLOUD"] = "theirs"
-    assert "Using cloud 'alias'" in shell.run("down", "s", "--yes").stderr
+    assert "Using cloud 'alias'" in shell.run_here("down", "s", "--yes").stderr
 
 
 def test_the_os_variables_work_and_are_checked_again_later(shell, cloud):
     variables = {f"OS_{k.upper()}": v for k, v in cloud_config(cloud.url)["auth"].items()}
     plain, shell.env = shell.env, shell.env | variables
-    shell.run("up", "s", "-t", "t.json")
+    shell.run_here("up", "s", "-t", "t.json")
     shell.env = plain
-    assert "Set the OS_* variables" in shell.run("down", "s", "--yes", code=2).stderr
+    assert "Set the OS_* variables" in shell.run_here("down", "s", "--yes", code=2).stderr
     shell.env = plain | variables | {"OS_USERNAME": "other", "OS_PROJECT_NAME": "other"}
-    assert "for project other" in shell.run("down", "s", "--yes", code=2).stderr
+    assert "for project other" in shell.run_here("down", "s", "--yes", code=2).stderr
     shell.env = plain | variables
-    shell.run("down", "s", "--yes")
+    shell.run_here("down", "s", "--yes")
 
 
 @pytest.mark.parametrize(
@@ -72,13 +73,13 @@ def test_a_failed_login_names_its_cause_and_stores_nothing(shell, cloud, name, c
     text = shell.run("up", "s", "-t", "t.json", "--cloud", name, code=1).stderr
     assert cause in text
     assert "canary" not in text
-    assert shell.json("list") == {"stacks": []}
+    assert shell.json_here("list") == {"stacks": []}
 
 
 @pytest.mark.parametrize("text", ["clouds: [", "clouds: {x: 5}", "clouds: {x: {auth: {}}}", "- 1"])
 def test_a_malformed_clouds_yaml_is_bad_input(shell, cloud, text):
     shell.write("clouds.yaml", text)
-    assert "error:" in shell.run("up", "s", "-t", "t.json", "--cloud", "x", code=2).stderr
+    assert "error:" in shell.run_here("up", "s", "-t", "t.json", "--cloud", "x", code=2).stderr
 
 
 def test_kill_9_between_a_create_and_its_reply_duplicates_nothing(shell, cloud):
@@ -94,5 +95,5 @@ def test_kill_9_between_a_create_and_its_reply_duplicates_nothing(shell, cloud):
     process = shell.start("up", "s", "-t", "t.json", "--cloud", "mine")
     started.set()
     shell.finish(process, code=-9)
-    assert shell.json("up", "s", "-t", "t.json")["stack_status"] == "CREATE_COMPLETE"
+    assert shell.json_here("up", "s", "-t", "t.json")["stack_status"] == "CREATE_COMPLETE"
     assert len(creates) == 1

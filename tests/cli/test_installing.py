@@ -37,17 +37,19 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_the_example_runs_when_installed_from(source, shell):
-    venv = shell.folder / "venv"
+def test_the_example_runs_when_installed_from_a_wheel_and_from_git(shell):
+    venv = shell.folder / "venv"  # One for both, because the dependencies take most of the time.
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
-    package = source(shell.folder / "package")
-    run(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", package)
     shutil.copy(EXAMPLE, shell.folder)
 
     def hotplate(*arguments):
         return run(venv / "bin" / "hotplate", *arguments, cwd=shell.folder, env=shell.env)
 
-    assert "CREATE_COMPLETE" in hotplate("up", "web", "-t", "web.yaml", "--cloud", "sandbox")
-    assert "DELETE_COMPLETE" in hotplate("down", "web", "--yes")
+    for source in (wheel, git_url):
+        assert not (venv / "bin" / "hotplate").exists()
+        package = source(shell.folder / source.__name__)
+        run(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", package)
+        assert "CREATE_COMPLETE" in hotplate("up", "web", "-t", "web.yaml", "--cloud", "sandbox")
+        assert "DELETE_COMPLETE" in hotplate("down", "web", "--yes")
+        run(*pip, "uninstall", "--yes", "hotplate")

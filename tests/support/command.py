@@ -53,6 +53,7 @@ class Shell:
         """Like `run`, but in the test's own process, which saves a second.
 
         With `answer` there is a terminal, on which the user types what that function returns.
+        With `code=None` any exit code will do.
         """
         out, err = io.StringIO(), io.StringIO()
         terminal = mock.Mock(isatty=lambda: answer is not None)
@@ -63,8 +64,8 @@ class Shell:
             mock.patch("builtins.input", answer),
         ):
             returned = main(list(map(str, arguments)))
-        assert returned == code, f"{out.getvalue()}\n{err.getvalue()}"
-        return subprocess.CompletedProcess(arguments, code, out.getvalue(), err.getvalue())
+        assert code in (returned, None), f"{out.getvalue()}\n{err.getvalue()}"
+        return subprocess.CompletedProcess(arguments, returned, out.getvalue(), err.getvalue())
 
     def json_here(self, *arguments, code=0):
         return json.loads(self.run_here(*arguments, "--json", code=code).stdout)
@@ -97,9 +98,10 @@ class Shell:
         """Wait until `condition` holds for the stack's resources, by path."""
         deadline = time.monotonic() + 100
         while time.monotonic() < deadline:
-            shown = json.loads(self.start("show", name, "--json").communicate()[0])
+            shown = json.loads(self.run_here("show", name, "--json", code=None).stdout)
             if "resources" in shown and condition({one["path"]: one for one in shown["resources"]}):
                 return
+            time.sleep(0.1)
         raise AssertionError("it did not happen in time")
 
     def close(self):
