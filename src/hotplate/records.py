@@ -95,6 +95,8 @@ class Instance:
     part: str = ""  # A helper object's key within its resource.
     type: str
     written_type: str  # Before the resource registry was applied.
+    source: str = ""  # The file and line that define it.
+    region: str | None = None  # None: the root's.
     created_at: float
     updated_at: float
     generation: int  # Of the operation that began it.
@@ -132,6 +134,12 @@ class Instance:
     external: bool = False
     delete_hooks: list[str] = field(default_factory=list)
 
+    # Of one that stands for a nested stack, whose id is its physical id.
+    is_nest: bool = False
+    secret_paths: set[tuple[str | int, ...]] = field(default_factory=set)  # In the properties.
+    update_policy: Value = field(default_factory=lambda: Value({}))
+    reference: str | None = None  # What `get_resource` last gave.
+
     claims: set[Claim] = field(default_factory=set)
     uses: set[str] = field(default_factory=set)  # Ids of instances that must outlive it.
 
@@ -148,6 +156,11 @@ class Instance:
     @property
     def label(self) -> str:
         return label(self.path, self.part)
+
+    @property
+    def name(self) -> str:
+        """Its resource's name within its own stack."""
+        return self.path.rpartition("/")[2]
 
     @property
     def may_exist(self) -> bool:
@@ -228,7 +241,8 @@ class Stack:
     changed_at: float | None  # When the latest operation after its create began.
     deleted_at: float | None
     summary: Summary
-    outputs: dict[str, Output]
+    outputs: dict[str, Output]  # A nested stack's are not stored.
+    revision_id: str | None = None  # Of a nested stack: the last that an operation brought to it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -311,7 +325,7 @@ class Event:
     root_id: str = ""  # Filled in by the store.
     time: float
     stack_id: str
-    path: str  # Empty for the root stack itself.
+    path: str  # Empty for the stack itself, be it a root or nested.
     part: str = ""
     type: str = ""
     instance_id: str | None = None

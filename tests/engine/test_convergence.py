@@ -152,7 +152,7 @@ def test_a_value_that_turns_out_bad_during_the_run_fails_its_resource(project):
 
 def test_a_time_out_says_what_was_waited_for(project):
     result = project.up(stack(a=probe(wait_secs=500)), timeout_s=60, fails=True)
-    assert "a: Timed out after 60 s, having waited 60 s for a delay of 500 s" in result.reason
+    assert "a (template.yaml): Timed out after 60 s, having waited 60 s for a" in result.reason
     assert result.statuses == {"a": "CREATE_FAILED"}
 
 

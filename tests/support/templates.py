@@ -1,5 +1,7 @@
 """Short ways to write templates as data."""
 
+import json
+import textwrap
 from pathlib import Path
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "web.yaml"
@@ -37,3 +39,21 @@ def ref(name):
 
 def attr(*path):
     return {"get_attr": list(path)}
+
+
+def nested(file, *, after=(), policy=None, **properties):
+    return {**resource("", after=after, policy=policy, **properties), "type": file}
+
+
+def param(name):
+    return {"get_param": name}
+
+
+def files(**templates):
+    """Name each template NAME.yaml. A text stays as it is, and so keeps its lines."""
+    return {
+        f"{name}.yaml": "heat_template_version: wallaby\n" + textwrap.dedent(template).lstrip("\n")
+        if isinstance(template, str)
+        else json.dumps({"heat_template_version": "wallaby", **template})
+        for name, template in templates.items()
+    }

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from hotplate.engine.context import at_rest, persist, resource_for
@@ -28,24 +27,55 @@ def managed(run: Run) -> list[Instance]:
 
 async def suspend(run: Run) -> list[Failure]:
     instances = managed(run)
-    return await in_turn(
+    order = deleted_before(instances, run.books.nests())
+    return await through_tree(
+        run,
+        Action.SUSPEND,
         instances,
-        deleted_before(instances),
+        order,
         lambda one: act(run, one, Action.SUSPEND, lambda resource: resource.suspend()),
     )
 
 
 async def resume(run: Run) -> list[Failure]:
     instances = managed(run)
-    used_by_user = defaultdict(list)
-    for used, users in deleted_before(instances).items():
-        for user in users:
-            used_by_user[user].append(used)
-    return await in_turn(
+    forward = deleted_before(instances, run.books.nests())
+    backward: dict[str, list[str]] = {turn: [] for turn in forward}
+    for later, turns in forward.items():
+        for turn in turns:
+            backward[turn].append(later)
+    return await through_tree(
+        run,
+        Action.RESUME,
         instances,
-        used_by_user,
+        backward,
         lambda one: act(run, one, Action.RESUME, lambda resource: resource.resume()),
     )
+
+
+async def through_tree(
+    run: Run,
+    action: Action,
+    instances: list[Instance],
+    order: Mapping[str, Sequence[str]],
+    step: Callable[[Instance], Awaitable[None]],
+) -> list[Failure]:
+    """Take a step on each object. A nested stack is done when all that is in it is."""
+    books = run.books
+    nests = [one for one in instances if one.is_nest and one.acted_in != run.generation]
+    nests.sort(key=lambda nest: nest.path.count("/"))
+    for nest in nests:
+        if (nest.action, nest.status) != (action, Status.IN_PROGRESS):
+            books.mark(nest, action, Status.IN_PROGRESS)
+    objects = [one for one in instances if not one.is_nest]
+    failures = await in_turn(objects, order, step)
+    behind = [one for one in objects if one.acted_in != run.generation]
+    unfinished = {nest.id for one in behind for nest in books.nests_above(one)}
+    for nest in reversed(nests):
+        if nest.id not in unfinished:
+            nest.unhealthy &= action is not Action.CHECK
+            complete(run, nest, action)
+    return failures
 
 
 async def check(run: Run) -> list[Failure]:
@@ -61,7 +91,7 @@ async def check(run: Run) -> list[Failure]:
 
         await act(run, instance, Action.CHECK, step)
 
-    return await in_turn(applied(run), {}, check_one)
+    return await through_tree(run, Action.CHECK, applied(run), {}, check_one)
 
 
 async def act(run: Run, instance: Instance, action: Action, step: Step) -> None:

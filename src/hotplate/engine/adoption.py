@@ -47,7 +47,7 @@ def forget_half_adopted(run: Run) -> None:
 
 async def _part_id(run: Run, owner: Desired, part: Desired, entry: Mapping[str, Any]) -> str:
     known: Mapping[str, str] = entry["parts"]
-    if not known and (cloud := run.cloud):
+    if not known and (cloud := run.cloud_in(owner.region)):
         known = await persist(
             run,
             None,

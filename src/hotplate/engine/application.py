@@ -28,7 +28,7 @@ async def apply(run: Run, instance: Instance, desired: Desired, uses: set[str], 
                     await _finish(run, instance, desired)
                 if changed:
                     await _update(run, instance, desired, changed)
-        _record_result(run, instance, desired, uses)
+        record_result(run, instance, desired, uses)
 
 
 async def _record_intent(
@@ -54,7 +54,7 @@ async def _record_intent(
         if not any(same(attempt, desired.properties) for attempt in instance.attempted):
             instance.attempted.append(desired.properties)
         books.set_claims(instance, instance.claims | set(desired.claims(instance)))
-        books.redact.learn(secret_values(desired.properties, desired.secret_properties))
+        books.redact.learn(secret_values(desired))
     books.save(instance)
     if changed and desired.type.has_effect:
         await books.commit()
@@ -84,7 +84,7 @@ async def _update(run: Run, instance: Instance, desired: Desired, changed: froze
     await persist(run, instance, step, through_conflicts=True)
 
 
-def _record_result(run: Run, instance: Instance, desired: Desired, uses: set[str]) -> None:
+def record_result(run: Run, instance: Instance, desired: Desired, uses: set[str]) -> None:
     books = run.books
     result = {
         "phase": Phase.MADE,
@@ -93,6 +93,7 @@ def _record_result(run: Run, instance: Instance, desired: Desired, uses: set[str
         "doubted": False,
         "snapshotted": False,
         "written_type": desired.written_type,
+        "source": desired.source,
         "properties": desired.properties,
         "attempted": [],
         "unsettled": set(),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -11,7 +12,7 @@ from hotplate.claims import Claim
 from hotplate.clock import Clock
 from hotplate.engine.failures import Failure, Redactor, Stopped, describe
 from hotplate.plan.decisions import Desired
-from hotplate.records import Action, Event, Instance, Status, Wait
+from hotplate.records import Action, Event, Instance, Stack, Status, Summary, Wait
 from hotplate.store.database import Transaction
 from hotplate.store.errors import StoreError
 from hotplate.store.journal import Journal
@@ -19,12 +20,20 @@ from hotplate.store.journal import Journal
 
 class Books:
     def __init__(
-        self, instances: Iterable[Instance], journal: Journal | None, clock: Clock
+        self,
+        instances: Iterable[Instance],
+        journal: Journal | None,
+        clock: Clock,
+        stacks: Iterable[Stack] = (),
     ) -> None:
         """Without a journal nothing is stored, which is what a preview needs."""
         self._journal, self._clock = journal, clock
         self._by_id: dict[str, Instance] = {}
         self._by_path: dict[str, list[Instance]] = defaultdict(list)
+        self._by_stack: dict[str, dict[str, Instance]] = defaultdict(dict)
+        self._paths_in: dict[str, dict[str, None]] = defaultdict(dict)  # By their stack's path.
+        self.stacks = {stack.id: stack for stack in stacks}
+        """The nested ones that have not been deleted."""
         self._by_physical_id: dict[str, list[Instance]] = defaultdict(list)
         self._by_claim: dict[str, list[tuple[Instance, Claim]]] = defaultdict(list)
         self.redact = Redactor()
@@ -53,6 +62,32 @@ class Books:
         """Return a resource's instances, and those of its helpers."""
         return list(self._by_path.get(path, ()))
 
+    def in_stack(self, stack_id: str) -> list[Instance]:
+        return [one for one in self._by_stack.get(stack_id, {}).values() if not one.snapshot_id]
+
+    def paths_in(self, path: str) -> list[str]:
+        return list(self._paths_in.get(path, ()))
+
+    def paths_below(self, path: str) -> Iterator[str]:
+        for inner in self._paths_in.get(path, ()):
+            yield inner
+            yield from self.paths_below(inner)
+
+    def within(self, paths: Iterable[str]) -> list[Instance]:
+        """Return the instances of these resources and of all that is nested in them."""
+        reached = (one for path in paths for one in (path, *self.paths_below(path)))
+        return [one for path in reached for one in self.under(path) if not one.snapshot_id]
+
+    def nests(self) -> list[Instance]:
+        return [one for one in self._by_id.values() if one.is_nest and one.physical_id]
+
+    def nests_above(self, instance: Instance) -> Iterator[Instance]:
+        """Yield the instances that stand for the stacks around this one, innermost first."""
+        for other in self.standing_for(instance.stack_id):
+            if other.is_nest:
+                yield other
+                yield from self.nests_above(other)
+
     def standing_for(self, physical_id: str) -> list[Instance]:
         return list(self._by_physical_id.get(physical_id, ()))
 
@@ -68,6 +103,7 @@ class Books:
         self.set_claims(instance, set())
         del self._by_id[instance.id]
         self._by_path[instance.path].remove(instance)
+        del self._by_stack[instance.stack_id][instance.id]
         if instance.physical_id is not None:
             self._by_physical_id[instance.physical_id].remove(instance)
         if self._journal:
@@ -123,7 +159,40 @@ class Books:
         instance.reason, instance.updated_at = self.redact(reason), self._clock()
         self.save(instance)
         properties = applying.masked_properties if applying else None
-        self.emit(event_of(instance, instance.updated_at, instance.reason, properties))
+        event = event_of(instance, instance.updated_at, instance.reason, properties)
+        if status is Status.IN_PROGRESS:
+            self.emit(event)
+        if instance.is_nest:
+            self._mark_stack(instance)
+        if status is not Status.IN_PROGRESS:
+            self.emit(event)
+
+    def open_stack(
+        self, nest: Instance, summary: Summary, revision_id: str | None, template: Mapping[str, str]
+    ) -> None:
+        """Record what a nested stack is to hold. This commits no later than anything in it."""
+        assert nest.physical_id
+        above = self.stacks.get(nest.stack_id)
+        stack = self.stacks.get(nest.physical_id) or Stack(
+            id=nest.physical_id,
+            root_id=above.root_id if above else nest.stack_id,
+            parent_id=nest.stack_id,
+            path=nest.path,
+            name=nest.default_name,
+            action=Action.INIT,
+            status=Status.COMPLETE,
+            reason="",
+            created_at=nest.created_at,
+            updated_at=nest.created_at,
+            changed_at=None,
+            deleted_at=None,
+            summary=summary,
+            outputs={},
+        )
+        stack = dataclasses.replace(stack, summary=summary, revision_id=revision_id)
+        self.stacks[stack.id] = stack
+        if self._journal:
+            self._journal.save_stack(stack, template)
 
     def note(self, instance: Instance, text: str) -> None:
         self.emit(event_of(instance, self._clock(), self.redact(text)))
@@ -151,16 +220,56 @@ class Books:
             raise
         except Exception as error:
             self.mark(instance, action or instance.action, Status.FAILED, describe(error))
-            raise Failure(instance.label, instance.reason) from error
+            raise Failure(instance.label, instance.reason, instance.source) from error
+
+    def _mark_stack(self, nest: Instance) -> None:
+        """A nested stack has the status of the instance that stands for it."""
+        stack = self.stacks.get(nest.physical_id or "")
+        if stack is None:
+            return
+        action, status, now = nest.action, nest.status, nest.updated_at
+        reason = {
+            Status.IN_PROGRESS: f"Stack {action} started",
+            Status.COMPLETE: f"Stack {action} completed successfully",
+        }.get(status, nest.reason)
+        is_later = status is Status.IN_PROGRESS and action not in (Action.CREATE, Action.ADOPT)
+        stack = self.stacks[stack.id] = dataclasses.replace(
+            stack,
+            action=action,
+            status=status,
+            reason=reason,
+            updated_at=now,
+            changed_at=now if is_later else stack.changed_at,
+            deleted_at=now if (action, status) == (Action.DELETE, Status.COMPLETE) else None,
+        )
+        if self._journal:
+            self._journal.save_stack(stack)
+        self.emit(
+            Event(
+                time=now,
+                stack_id=stack.id,
+                path="",
+                physical_id=stack.id,
+                action=action,
+                status=status,
+                reason=reason,
+            )
+        )
 
     def _index(self, instance: Instance) -> None:
         self._by_id[instance.id] = instance
         self._by_path[instance.path].append(instance)
+        self._by_stack[instance.stack_id][instance.id] = instance
+        path = instance.path
+        while path:  # All the way up: an attempt that was abandoned may outlast its nested stack.
+            above = path.rpartition("/")[0]
+            self._paths_in[above][path] = None
+            path = above
         if instance.physical_id is not None:
             self._by_physical_id[instance.physical_id].append(instance)
         for claim in instance.claims:
             self._by_claim[claim.key].append((instance, claim))
-        self.redact.learn(secret_values(instance.properties, instance.secret_properties))
+        self.redact.learn(secret_values(instance))
 
 
 def event_of(
@@ -181,5 +290,6 @@ def event_of(
     )
 
 
-def secret_values(properties: Mapping[str, Any], secret_names: Iterable[str]) -> list[Any]:
-    return [properties.get(name) for name in secret_names]
+def secret_values(holder: Instance | Desired) -> list[Any]:
+    """A nested stack's are left to its resources: a group's one secret is not all of its member."""
+    return [] if holder.is_nest else [holder.properties.get(n) for n in holder.secret_properties]

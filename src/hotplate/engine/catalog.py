@@ -6,6 +6,7 @@ import importlib
 from collections.abc import Iterable
 from typing import Any
 
+from hotplate.engine.providers import Provider
 from hotplate.problems import closest
 from hotplate.resources import BUILT_IN
 from hotplate.sdk import Attribute, ResourceError, ResourceType
@@ -17,7 +18,8 @@ _SHOW = Attribute("Everything that the service says about the object.", "map")
 
 class Catalog:
     def __init__(self, extra: Iterable[AnyType] = ()) -> None:
-        self._loaded = {resource_type.name: resource_type for resource_type in extra}
+        types: list[AnyType] = [Provider, *extra]
+        self._loaded = {resource_type.name: resource_type for resource_type in types}
 
     def names(self) -> list[str]:
         """Return the types that templates may name."""

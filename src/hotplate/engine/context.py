@@ -82,9 +82,10 @@ class InstanceContext:
 
     @property
     def cloud(self) -> Cloud:
-        if self._run.cloud is None:
+        cloud = self._run.cloud_in(self._instance.region)
+        if cloud is None:
             raise ResourceError("This stack has no cloud. Name one with --cloud.")
-        return self._run.cloud
+        return cloud
 
     @property
     def configs(self) -> Configs:
@@ -192,7 +193,7 @@ class InstanceContext:
             self._books.save(instance)
 
     async def look_up(self, kind: str, name: str) -> str:
-        return await self._run.names.look_up(kind, name)
+        return await self._run.names_in(self._instance.region).look_up(kind, name)
 
     def credential(self) -> Credential:
         run, instance = self._run, self._instance
@@ -286,4 +287,5 @@ class InstanceContext:
         return [other for other in self._others(physical_id) if self._run.catalog[other.type].kind]
 
     def _others(self, physical_id: str) -> list[Instance]:
-        return [i for i in self._books.standing_for(physical_id) if i is not self._instance]
+        own, found = self._instance, self._books.standing_for(physical_id)
+        return [one for one in found if one is not own and one.region == own.region]

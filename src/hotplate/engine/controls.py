@@ -19,7 +19,8 @@ _SLOWEST_POLL_S = 1.0
 async def before_change(run: Run, graph: Graph, node: Node) -> None:
     if not node.definition.hooks:
         return
-    earlier = [i for i in run.books.at(node.path) if i.was_ready and i.generation < run.generation]
+    instances = node.resolver.instances(node.definition.name)
+    earlier = [i for i in instances if i.was_ready and i.generation < run.generation]
     hook = "pre-update" if earlier else "pre-create"
     if hook in node.definition.hooks:
         current = next((instance for instance in earlier if instance.current), None)

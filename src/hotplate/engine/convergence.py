@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
+from collections.abc import Collection, Iterator, Sequence
 
 from hotplate.engine import adoption, controls, creation, handover
 from hotplate.engine.application import apply
 from hotplate.engine.choice import choose
 from hotplate.engine.failures import Failure, Stopped, Vanished, describe
 from hotplate.engine.graph import Graph, Node
-from hotplate.engine.policies import protect
-from hotplate.engine.removal import settle_deletions
+from hotplate.engine.policies import protect, protect_nested
+from hotplate.engine.removal import remove_all, settle_deletions
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run
+from hotplate.engine.standing import Standing
+from hotplate.engine.subtree import Subtree
 from hotplate.plan.decisions import Decision, Desired, Verb, refusals
 from hotplate.records import Action, Instance, Status
 from hotplate.sdk import ResourceError
@@ -23,50 +27,122 @@ from hotplate.values import leaves
 class Convergence:
     def __init__(self, run: Run, failures: list[str]) -> None:
         self._run, self._books = run, run.books
-        self._graph = Graph()
+        self.graph = Graph()
         self._failures = failures
 
     async def converge(self, resolver: Resolver) -> None:
-        """Put one stack's resources in place, as part of this tree."""
-        nodes = {
-            name: Node(resolver.path(name), definition, resolver.outline.types[name], resolver)
-            for name, definition in resolver.outline.blueprint.resources.items()
-        }
-        for name, node in nodes.items():
-            node.dependencies = [nodes[other] for other in sorted(resolver.outline.after[name])]
-            self._graph.add(node)
-            self._run.progress.undecided.add(node.path)
-        protect(resolver)
+        """Put a root's resources in place, with all that is nested in them."""
+        nodes = self.add(resolver, list(resolver.outline.blueprint.resources), None)
+        protect_nested(resolver)
         try:
             await settle_deletions(self._run)
         except Failure as failure:
             self._failures.append(str(failure))
             return
+        await self.visit_all(nodes)
+
+    async def resize(self, root: Standing, path: str, only: Collection[str]) -> None:
+        """Open one nested stack again, from its record, and put only these members in place.
+
+        Then delete the members that it no longer has. All else counts as being in place.
+        """
+        run, graph = self._run, self.graph
+        self.add_standing(root, list(root.in_place), None, but=path)
+        node = graph.nodes[path]
+        assert node.instance and node.desired
+        # Whatever an unfinished change has left elsewhere is not for this to delete.
+        inside = {one.id for one in self._books.within([path])} - {node.instance.id}
+        run.progress.in_place.update(one.id for one in self._books.all() if one.id not in inside)
+        subtree = Subtree(run, self, node, node.desired, set(node.instance.uses), only)
+        with self._ending(node):
+            await subtree.put_in_place(Decision(Verb.KEEP, node.instance))
+
+    def add(self, resolver: Resolver, names: Sequence[str], parent: Node | None) -> list[Node]:
+        outline, progress = resolver.outline, self._run.progress
+        nodes = []
+        for name in names:
+            definition = outline.blueprint.resources[name]
+            nodes.append(
+                Node(resolver.path(name), definition, outline.types[name], resolver, parent)
+            )
+            self.graph.add(nodes[-1])
+        for name, node in zip(names, nodes, strict=True):
+            node.dependencies = [
+                self.graph.nodes[resolver.path(n)] for n in sorted(outline.after[name])
+            ]
+            progress.undecided.add(node.path)
+            if outline.is_nest(name):  # Until it is opened, anything in it may be wanted.
+                progress.undecided.update(self._books.paths_below(node.path))
+            if parent:
+                parent.waiting_for.append(node)
+        protect(resolver)
+        return nodes
+
+    def add_standing(
+        self, stack: Standing, names: Sequence[str], parent: Node | None, but: str = ""
+    ) -> None:
+        """Add resources as they are, so that others can be linked to them. `but` stays unopened."""
+        for name in names:
+            definition, path = stack.outline.blueprint.resources[name], stack.path(name)
+            node = Node(path, definition, stack.outline.types[name], stack, parent)
+            self.graph.add(node)
+            if name in stack.in_place:
+                node.instance, node.desired = stack.in_place[name], stack.applied(name)
+            self._run.progress.in_place.update(one.id for one in self._books.under(path))
+            if path != but:
+                self._close(node)
+                if child := stack.child(name):
+                    self.add_standing(child, list(child.in_place), node, but)
+
+    async def visit_all(self, nodes: Sequence[Node]) -> None:
         async with asyncio.TaskGroup() as group:
-            for node in nodes.values():
+            for node in nodes:
                 group.create_task(self._visit(node))
 
+    async def remove_unwanted(self, paths: Sequence[str]) -> None:
+        """Delete what is not in place at and below these paths, ahead of the operation's end."""
+        run = self._run
+        unwanted = [one for one in self._books.within(paths) if one.id not in run.progress.in_place]
+        if not unwanted:
+            return
+        if failures := await remove_all(run, unwanted, lambda one: handover.unlink_users(run, one)):
+            self._failures += map(str, failures)
+            self.graph.stopped = True
+            raise Stopped
+
     async def _visit(self, node: Node) -> None:
-        try:
+        with self._ending(node):
             for dependency in node.dependencies:
-                await self._graph.wait(dependency.done)
+                await self.graph.wait(dependency.done)
             await self._put_in_place(node)
+
+    @contextlib.contextmanager
+    def _ending(self, node: Node) -> Iterator[None]:
+        try:
+            yield
         except Stopped:
             pass
         except Vanished:
-            self._graph.stopped = self._run.progress.disturbed = True
-        except StoreError:
-            self._graph.stopped = True
+            self.graph.stopped = self._run.progress.disturbed = True
+        except (StoreError, ExceptionGroup, asyncio.CancelledError):
+            # A nested stack's tasks raise nothing but these, which no resource is to blame for.
+            self.graph.stopped = True
             raise
         except Exception as error:
-            self._graph.stopped = True
+            self.graph.stopped = True
             self._record_failure(node, error)
+        finally:
+            self._close(node)
+
+    def _close(self, node: Node) -> None:
+        self.graph.note_opened(node)
         node.resolved.set()
         node.done.set()
 
     async def _put_in_place(self, node: Node) -> None:
         run, resolver, name = self._run, node.resolver, node.definition.name
-        await controls.before_change(run, self._graph, node)
+        await controls.before_change(run, self.graph, node)
+        node.is_opening = True
         last_change = max((other.last_change for other in node.dependencies), default=0)
         pins = resolver.compared_with(name)
         desired = await self._resolve(node, pins, last_change)
@@ -77,8 +153,9 @@ class Convergence:
             decision = await choose(run, desired)
 
         instance = await self._carry_out(node, desired, decision)
-        await controls.after_change(run, self._graph, node, instance)
+        await controls.after_change(run, self.graph, node, instance)
         node.instance = resolver.in_place[name] = instance
+        resolver.note_made(desired, instance)
         own = (instance, *node.parts.values())
         node.last_change = max(last_change, *(one.changed_in for one in own))
         run.progress.in_place.update(one.id for one in own)
@@ -131,18 +208,24 @@ class Convergence:
             )
         if refused := refusals(desired, decision):
             raise ResourceError(" ".join(refusal.message for refusal in refused))
-        linked = await self._graph.wait_for_links(node, desired.needs())
-        if self._graph.stopped:
+        linked = await self.graph.wait_for_links(node, desired.needs())
+        if self.graph.stopped:
             raise Stopped
         chosen = decision.kept
-        await handover.free_claims(run, self._graph, node, desired, chosen)
+        if decision.verb is not Verb.KEEP:
+            in_use = decision.instance is not None and decision.instance.was_ready
+            await node.announce_change(disrupts=in_use and not (chosen and chosen.is_nest))
+        await handover.free_claims(run, self.graph, node, desired, chosen)
         if run.progress.disturbed:
-            self._graph.stopped = True  # What was resolved may be stale. The next pass goes on.
+            self.graph.stopped = True  # What was resolved may be stale. The next pass goes on.
             raise Stopped
         if chosen and chosen not in self._books:
             chosen = None  # A handover elsewhere had to delete it meanwhile.
 
         uses = {other.instance.id for other in (*node.dependencies, *linked) if other.instance}
+        uses |= node.parent.passed_on if node.parent else set()
+        if desired.is_nest:
+            return await Subtree(run, self, node, desired, uses).put_in_place(decision)
         mentioned = set(leaves(desired.properties)) if desired.part else None
         uses |= {p.id for p in node.parts.values() if not mentioned or p.physical_id in mentioned}
         if chosen is None and desired.external_id is not None:

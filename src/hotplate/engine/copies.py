@@ -29,7 +29,7 @@ async def take(run: Run, snapshot: Snapshot, revision_id: str) -> list[Failure]:
         await actions.act(run, instance, Action.SNAPSHOT, step)
 
     owners = [instance for instance in actions.managed(run) if not instance.part]
-    failures = await in_turn(owners, {}, copy_one)
+    failures = await actions.through_tree(run, Action.SNAPSHOT, owners, {}, copy_one)
     copies = {one.path: one.physical_id for one in _copies(run, snapshot.id) if one.current}
     resources = {
         one.path: {
@@ -155,6 +155,7 @@ async def _make(
         part=f"snapshot-{snapshot.id}",
         type=copy_type,
         written_type=copy_type.name,
+        region=owner.region,
         properties=properties,
         snapshot_id=snapshot.id,
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import re
 
-from hotplate.engine.books import secret_values
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired
@@ -35,6 +34,9 @@ def new_instance(run: Run, desired: Desired) -> Instance:
         part=desired.part,
         type=desired.type.name,
         written_type=desired.written_type,
+        source=desired.source,
+        region=desired.region,
+        is_nest=desired.is_nest,
         created_at=now,
         updated_at=now,
         generation=run.generation,
@@ -52,7 +54,6 @@ def new_instance(run: Run, desired: Desired) -> Instance:
         changed_in=run.generation,
     )
     run.books.add(instance)
-    run.books.redact.learn(secret_values(desired.properties, desired.secret_properties))
     return instance
 
 

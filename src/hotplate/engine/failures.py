@@ -21,8 +21,8 @@ _SHORTEST_SECRET = 4
 class Failure(Exception):
     """A final failure that is on the books already, and is only being passed up."""
 
-    def __init__(self, label: str, reason: str) -> None:
-        super().__init__(f"{label}: {reason}")
+    def __init__(self, label: str, reason: str, source: str = "") -> None:
+        super().__init__(f"{label} ({source}): {reason}" if source else f"{label}: {reason}")
         self.label, self.reason = label, reason
 
 

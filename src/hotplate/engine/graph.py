@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+import itertools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 
 from hotplate.engine.catalog import AnyType
 from hotplate.engine.failures import Stopped
 from hotplate.engine.reader import is_pending_reference
-from hotplate.engine.resolver import Resolver
+from hotplate.engine.resolver import Resolver, Site
 from hotplate.plan.decisions import Desired
 from hotplate.plan.order import leads_to
 from hotplate.records import Instance
-from hotplate.sdk import Link
+from hotplate.sdk import Link, NestType
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.template import ResourceDefinition
 
@@ -27,6 +28,7 @@ class Node:
     definition: ResourceDefinition
     type: AnyType
     resolver: Resolver  # Of its stack.
+    parent: Node | None = None  # The resource whose nested stack it is in.
     dependencies: list[Node] = field(default_factory=list)
     waiting_for: list[Node] = field(default_factory=list)  # Edges that appear during the run.
     resolved: asyncio.Event = field(default_factory=asyncio.Event)
@@ -36,6 +38,21 @@ class Node:
     instance: Instance | None = None  # Once it is in place.
     parts: dict[str, Instance] = field(default_factory=dict)
     last_change: int = 0  # The generation in which it, or anything before it, last changed.
+
+    # Of one that stands for a nested stack.
+    is_opening: bool = False  # It waits for nothing more.
+    opened: asyncio.Event = field(default_factory=asyncio.Event)  # Its resources have nodes.
+    passed_on: set[str] = field(default_factory=set)  # What it uses, and so all in it does.
+    before_inner_change: Callable[[Node, Node, bool], Awaitable[None]] | None = None
+
+    async def announce_change(self, *, disrupts: bool) -> None:
+        """Tell the nested stacks around it, outermost first. It `disrupts` something in use."""
+        chain = [self]
+        while chain[0].parent:
+            chain.insert(0, chain[0].parent)
+        for nest, member in itertools.pairwise(chain):
+            if nest.before_inner_change:
+                await nest.before_inner_change(member, self, disrupts)
 
     def sketch(self) -> Desired | None:
         """Return what it wants, as far as that can be told without waiting."""
@@ -48,11 +65,30 @@ class Graph:
         self.stopped = False
         """After a final failure nothing new is started, and what is under way settles."""
         self._offering: dict[str, list[Node]] = defaultdict(list)
+        self._unopened: dict[str, Node] = {}
 
     def add(self, node: Node) -> None:
         self.nodes[node.path] = node
         for kind in sorted(node.type.link_kinds):
             self._offering[kind].append(node)
+        if issubclass(node.type, NestType):
+            self._unopened[node.path] = node
+
+    def note_opened(self, node: Node) -> None:
+        self._unopened.pop(node.path, None)
+        node.opened.set()
+
+    async def owner_of(self, path: str, asking: Node) -> Node | None:
+        """Return the node of a path, once the nested stacks on the way have been opened.
+
+        If one of those waits for the node that is asking, return that one.
+        """
+        steps = path.split("/")
+        for depth in range(1, len(steps)):
+            nest = self._unopened.get("/".join(steps[:depth]))
+            if nest and not await self.wait_unless_circular(asking, nest, nest.opened):
+                return nest
+        return self.nodes.get(path)
 
     async def wait(self, event: asyncio.Event) -> None:
         await event.wait()
@@ -77,7 +113,8 @@ class Graph:
         """
         linked = []
         for need in dict.fromkeys(needs):
-            for other in self._offering.get(need.kind, ()):
+            await self._wait_for_openings(node, need)
+            for other in list(self._offering.get(need.kind, ())):
                 if (
                     _may_offer(other, need)
                     and await self.wait_unless_circular(node, other, other.resolved)
@@ -86,6 +123,15 @@ class Graph:
                 ):
                     linked.append(other)
         return linked
+
+    async def _wait_for_openings(self, node: Node, need: Link) -> None:
+        """A nested stack that is not open yet may hold what the node needs."""
+        asked: set[str] = set()
+        while nests := [nest for path, nest in self._unopened.items() if path not in asked]:
+            for nest in nests:
+                asked.add(nest.path)
+                if not nest.opened.is_set() and (nest.is_opening or _may_hold(nest, need)):
+                    await self.wait_unless_circular(node, nest, nest.opened)
 
 
 def _awaited_by(node: Node) -> list[Node]:
@@ -103,6 +149,29 @@ def _may_offer(node: Node, need: Link) -> bool:
     except NotKnownYet:
         return True
     return any(need.matches(offer) or _may_be_a_name(node, offer.key) for offer in offers)
+
+
+def _may_hold(nest: Node, need: Link) -> bool:
+    """Tell as exactly as can be: a needless wait for what waits for a guest could be for ever."""
+    resolver, name = nest.resolver, nest.definition.name
+    sample = resolver.outline.sample(name).outline
+    if sample and need.kind not in sample.link_kinds:
+        return False
+    wish = nest.sketch()
+    outline = resolver.outline.sample_with(name, wish.properties).outline if wish else None
+    if outline is None:
+        return sample is not None
+    inner = Resolver(resolver.run, outline, Site("", f"{nest.path}/", resolver.site.region))
+    nodes = [
+        Node(inner.path(key), outline.blueprint.resources[key], type_, inner)
+        for key, type_ in outline.types.items()
+    ]
+    return any(
+        _may_hold(one, need)
+        if issubclass(one.type, NestType)
+        else need.kind in one.type.link_kinds and _may_offer(one, need)
+        for one in nodes
+    )
 
 
 def _may_be_a_name(node: Node, key: str | None) -> bool:

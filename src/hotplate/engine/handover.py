@@ -9,7 +9,7 @@ from hotplate.engine.context import persist, resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.graph import Graph, Node
 from hotplate.engine.removal import remove
-from hotplate.engine.run import Run
+from hotplate.engine.run import Claimant, Run
 from hotplate.plan.decisions import Desired, Verb
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import Claim, ResourceError, State
@@ -18,15 +18,17 @@ from hotplate.sdk.properties import Path
 
 def announce_claims(run: Run, desired: Desired, instance: Instance | None = None) -> None:
     for claim in desired.claims(instance):
-        if not claim.shareable and (rivals := run.progress.claimants(claim) - {desired.path}):
+        rivals = run.progress.claimants(claim, desired.region) - {desired.path}
+        if rivals and not claim.shareable:
             raise _contested(claim, min(rivals))
-        run.progress.claims.setdefault(claim.key, []).append((desired.path, claim))
+        claimant = Claimant(desired.path, desired.region, claim)
+        run.progress.claims.setdefault(claim.key, []).append(claimant)
 
 
 def refuse_retained_predecessors(run: Run, desired: Desired, chosen: Instance | None) -> None:
     """Refuse, before any write, a replacement that could only go ahead by deleting the old one."""
     for claim in desired.claims(chosen):
-        for holder, held in run.books.holding(claim):
+        for holder, held in _holders(run, desired, claim):
             is_predecessor = holder is not chosen and holder.label == desired.label
             is_firm = is_predecessor and not claim.shareable and holder.is_retained
             if is_firm and not holder.gone and _detaching_property(run, holder, held) is None:
@@ -41,7 +43,7 @@ async def free_claims(
     for claim in desired.claims(chosen):
         if chosen and claim in chosen.claims:
             continue
-        for holder, held in run.books.holding(claim):
+        for holder, held in _holders(run, desired, claim):
             if holder is chosen or (claim.shareable and holder.is_retained):
                 continue
             if await _must_yield(run, graph, node, holder, held, claim):
@@ -87,15 +89,19 @@ async def unlink_users(run: Run, going: Instance) -> None:
                     await _detach(run, user, claim, f"{going.label} is going")
 
 
+def _holders(run: Run, desired: Desired, claim: Claim) -> list[tuple[Instance, Claim]]:
+    return [held for held in run.books.holding(claim) if held[0].region == desired.region]
+
+
 async def _must_yield(
     run: Run, graph: Graph, node: Node, holder: Instance, held: Claim, claim: Claim
 ) -> bool:
     """Wait until it is clear whether the holder's own resource still wants the claim."""
-    owner = graph.nodes.get(holder.path)
+    owner = await graph.owner_of(holder.path, node)
     if owner is not None and owner is not node:
         await graph.wait_unless_circular(node, owner, owner.resolved)
         wish = owner.sketch()
-        if owner.path in run.progress.claimants(claim) or (
+        if owner.path in run.progress.claimants(claim, holder.region) or (
             wish and any(map(claim.collides_with, wish.claims()))
         ):
             if claim.shareable:
@@ -196,7 +202,10 @@ def _with_doomed_users(run: Run, holder: Instance) -> list[Instance]:
 
 
 def _users(run: Run, used: Instance) -> list[Instance]:
-    return [user for user in run.books.all() if used.id in user.uses and not user.external]
+    """Whatever uses a nested stack may use anything in it."""
+    ids = {used.id, *(nest.id for nest in run.books.nests_above(used))}
+    users = (user for user in run.books.all() if not ids.isdisjoint(user.uses))
+    return [user for user in users if not (user.external or user.is_nest)]
 
 
 def _users_tied_to(run: Run, used: Instance) -> list[Instance]:

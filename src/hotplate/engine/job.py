@@ -7,6 +7,7 @@ import enum
 
 from hotplate.cloud.client import Cloud
 from hotplate.engine.books import Books
+from hotplate.engine.failures import Failure
 from hotplate.engine.run import Run, Runtime
 from hotplate.engine.work import Work
 from hotplate.records import Action, Binding, Instance, Operation, Phase, Root, Status
@@ -71,9 +72,11 @@ class _Attempt:
     async def of(
         cls, runtime: Runtime, root: Root, operation: Operation, cloud: Cloud | None
     ) -> _Attempt:
-        instances = await runtime.database.read(lambda tx: queries.instances(tx, root.id))
-        journal = Journal(runtime.database, root, instances)
-        books = Books(instances, journal, runtime.clock)
+        instances, stacks = await runtime.database.read(
+            lambda tx: (queries.instances(tx, root.id), queries.stacks_of(tx, root.id))
+        )
+        journal = Journal(runtime.database, root, [*instances, *stacks])
+        books = Books(instances, journal, runtime.clock, stacks)
         run = Run(runtime, cloud if root.binding else None, books, root, operation.generation)
         return cls(run, journal, root, operation)
 
@@ -94,15 +97,16 @@ class _Attempt:
         run, operation, work = self._run, self._operation, self._work
         failures, late = work.failures, f"Timed out after {operation.timeout_s:g} s"
         for instance in self._books.all():
-            if instance.status is Status.IN_PROGRESS and instance.phase is not Phase.ABANDONED:
+            if _is_unfinished(instance) and not instance.is_nest:
                 reason = _timed_out(late, instance, run) if timed_out else "It was cut short."
                 self._books.mark(instance, instance.action, Status.FAILED, reason)
                 if timed_out:
-                    failures.append(f"{instance.label}: {instance.reason}")
+                    failures.append(str(Failure(instance.label, instance.reason, instance.source)))
         if timed_out:
             for path, hook in run.paused.items():
                 failures.append(f"{path}: {late}, waiting for the hook {hook} to be cleared.")
             failures += [] if failures else [f"{late}."]
+        _fail_nests(self._books, failures)
         failure = failure or _headline(operation.action, failures)
         return await self._journal.commit_with(
             lambda tx: operations.end(
@@ -135,6 +139,23 @@ class _Attempt:
                 lambda tx: queries.is_called_off(tx, operation.root_id, operation.generation)
             ):
                 return True
+
+
+def _is_unfinished(instance: Instance) -> bool:
+    return instance.status is Status.IN_PROGRESS and instance.phase is not Phase.ABANDONED
+
+
+def _fail_nests(books: Books, failures: list[str]) -> None:
+    """Each nested stack around a failure quotes it, innermost first. None is one more failure."""
+    causes: dict[str, str] = {}
+    for failure in failures:
+        for slash in (index for index, letter in enumerate(failure) if letter == "/"):
+            causes.setdefault(failure[:slash], failure)
+    for nest in sorted(books.nests(), key=lambda nest: -nest.path.count("/")):
+        cause = causes.get(nest.path)
+        if _is_unfinished(nest) or (cause and nest.current and nest.status is Status.COMPLETE):
+            step = nest.action if _is_unfinished(nest) else Action.UPDATE
+            books.mark(nest, step, Status.FAILED, cause or "It was cut short.")
 
 
 def _timed_out(late: str, instance: Instance, run: Run) -> str:

@@ -19,11 +19,20 @@ def pin_key(kind: str, name: str) -> str:
 
 
 class Names:
-    def __init__(self, cloud: Cloud | None, books: Books, catalog: Catalog) -> None:
-        self._cloud, self._books, self._catalog = cloud, books, catalog
+    """Those of one region."""
+
+    def __init__(
+        self,
+        cloud: Cloud | None,
+        region: str | None,
+        books: Books,
+        catalog: Catalog,
+        on_invented: Callable[[str], None],
+    ) -> None:
+        self._cloud, self._region, self._books, self._catalog = cloud, region, books, catalog
         self._found: dict[str, str] = {}
         self._looking: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self.on_invented: Callable[[str], None] = lambda note: None
+        self._on_invented = on_invented
 
     async def look_up(self, kind: str, name: str, pins: Mapping[str, str] | None = None) -> str:
         """Return the id for a name.
@@ -46,7 +55,7 @@ class Names:
         return bool(self._own(kind, physical_id))
 
     def _own(self, kind: str, physical_id: str) -> list[Instance]:
-        found = self._books.standing_for(physical_id)
+        found = [i for i in self._books.standing_for(physical_id) if i.region == self._region]
         return [instance for instance in found if self._catalog[instance.type].kind == kind]
 
     async def _ask_cloud(self, kind: str, name: str) -> str:
@@ -59,5 +68,6 @@ class Names:
             invented = await invent(kind, name) if invent and error.missing else None
             if invented is None:
                 raise
-        self.on_invented(self._books.redact(f"The sandbox invented the {KINDS[kind][0]} {name!r}."))
+        note = f"The sandbox invented the {KINDS[kind][0]} {name!r}."
+        self._on_invented(self._books.redact(note))
         return invented

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
 from hotplate.cloud.names import KINDS
 from hotplate.engine.catalog import AnyType, Catalog, attributes_of
+from hotplate.engine.contents import Contents, Owner, compile_contents
+from hotplate.engine.providers import Provider
+from hotplate.engine.readings import Reading, names_in, read_properties, read_update_policy
 from hotplate.plan.order import leads_to
-from hotplate.problems import Position, Problem, closest
+from hotplate.problems import BadInput, Position, Problem, closest
 from hotplate.records import Listed, Summary
+from hotplate.sdk import Members, NestType
 from hotplate.sdk.constraints import FORMATS, Format
-from hotplate.sdk.properties import Path
-from hotplate.sdk.validation import Fault, read, spelled_now
-from hotplate.template import Blueprint, EvaluationError, ResourceDefinition
-from hotplate.values import UNKNOWN, Value, as_json, is_known
+from hotplate.sdk.properties import NotKnownYet
+from hotplate.template import Blueprint, EvaluationError, Facade, ResourceDefinition
+from hotplate.values import UNKNOWN, Value, is_known
 
-_LONGEST_QUOTE = 60
+_MOST_LEVELS = 20  # A group is one, and its members' template another.
+_MOST_SAMPLES = 5000
 
 
 def pseudo_parameters(name: Any, stack_id: Any, project_id: Any) -> dict[str, Any]:
@@ -27,51 +32,26 @@ def pseudo_parameters(name: Any, stack_id: Any, project_id: Any) -> dict[str, An
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
-    properties: dict[str, Any] = field(default_factory=dict)  # In their normal form.
-    secret: frozenset[str] = frozenset()
-    problems: list[Problem] = field(default_factory=list)
+class Sample:
+    """As much of a nested stack as parameters alone settle: of a group, one member."""
 
-
-def read_properties(
-    definition: ResourceDefinition, resource_type: AnyType, values: Mapping[str, Value]
-) -> Reading:
-    shape = resource_type.properties
-    plain, faults = read(shape, as_json({name: v.data for name, v in values.items()}))
-    secret = {spelled_now(shape, name) for name, value in values.items() if value.secret}
-    secret |= {name for name, schema in shape.schemas().items() if schema.secret}
-
-    def problem(fault: Fault) -> Problem:
-        position = definition.position_of(("properties", *fault.path), key=fault.at_key)
-        if fault.value is None:
-            return Problem(fault.message, position, fault.suggestion)
-        if spelled_now(shape, str(fault.path[0])) in secret:
-            return Problem(fault.message, position)
-        quote = repr(fault.value)
-        quote = quote if len(quote) <= _LONGEST_QUOTE else quote[:_LONGEST_QUOTE] + "…"
-        return Problem(f"{fault.message} It is {quote}.", position, fault.suggestion)
-
-    return Reading(plain, frozenset(secret & plain.keys()), list(map(problem, faults)))
-
-
-def names_in(resource_type: AnyType, plain: Mapping[str, Any]) -> list[tuple[str, str, Path]]:
-    """Return the kind, name and place of everything that the properties name."""
-    found: list[tuple[str, str, Path]] = []
-    resource_type.properties.map_names(plain, lambda *use: found.append(use))
-    return found
+    contents: Contents | None = None
+    outline: Outline | None = None
+    problems: Sequence[Problem] = ()
 
 
 class Outline:
     """It is also the scope in which no resource exists yet."""
 
-    def __init__(self, blueprint: Blueprint, catalog: Catalog) -> None:
-        self.blueprint, self._catalog = blueprint, catalog
-        self.types = {
-            name: catalog[definition.resolved_type]
+    def __init__(self, blueprint: Blueprint, catalog: Catalog, level: int = 0) -> None:
+        self.blueprint, self._catalog, self._level = blueprint, catalog, level
+        self.types: dict[str, AnyType] = {
+            name: Provider if definition.provider else catalog[definition.resolved_type]
             for name, definition in blueprint.resources.items()
-            if definition.provider is None and catalog.offers(definition.resolved_type)
+            if definition.provider or catalog.offers(definition.resolved_type)
         }
         self._static: dict[str, Reading] = {}
+        self._samples: dict[str, Sample] = {}
 
     def reference(self, resource: str) -> Value:
         return Value(UNKNOWN)
@@ -79,8 +59,88 @@ class Outline:
     def attribute(self, resource: str, name: str, path: Sequence[Any]) -> Value:
         return Value(UNKNOWN)
 
-    def attribute_names(self, resource: str) -> Sequence[str]:
+    def attribute_names(self, resource: str, child: Outline | None = None) -> Sequence[str]:
+        if self.types.get(resource) is Provider:
+            child = child or self.sample(resource).outline
+            outputs = child.blueprint.outputs if child else ()
+            return [name for name in outputs if name != "OS::stack_id"]
         return list(self.types[resource].attributes) if resource in self.types else []
+
+    def is_nest(self, name: str) -> bool:
+        return name in self.types and issubclass(self.types[name], NestType)
+
+    def below(self, name: str, blueprint: Blueprint) -> Outline:
+        """Return the outline of a resource's nested stack. Raises `BadInput`."""
+        if self._level >= _MOST_LEVELS:
+            message = f"Stacks may nest {_MOST_LEVELS} levels deep. Does a template include itself?"
+            at = self.blueprint.resources[name].type_position
+            raise BadInput([self.blueprint.locate(Problem(message, at))])
+        return Outline(blueprint, self._catalog, self._level + 1)
+
+    def sample(self, name: str) -> Sample:
+        if name not in self._samples:
+            self._samples[name] = Sample()  # Its own properties may ask for its attributes.
+            definition, static = self.blueprint.resources[name], self.static(name)
+            is_usable = definition.has_known_properties and definition.external_id is None
+            if self.is_nest(name) and is_usable and not static.problems:
+                self._samples[name] = self.sample_with(name, static.properties)
+        return self._samples[name]
+
+    def sample_with(self, name: str, properties: dict[str, Any]) -> Sample:
+        definition, nest_type = self.blueprint.resources[name], self.types[name]
+        assert issubclass(nest_type, NestType)
+        try:
+            metadata, policy = definition.metadata, definition.update_policy
+            facade = Facade(
+                metadata.evaluate(self), policy.evaluate(self), definition.deletion_policy
+            )
+            owner = Owner(self.blueprint, name, definition.secret_paths(self), facade)
+            contents = nest_type.sample(nest_type.properties.restore(properties))
+            blueprint = compile_contents(owner, contents, pseudo_parameters(*[UNKNOWN] * 3))
+            return Sample(contents, self.below(name, blueprint))
+        except (NotKnownYet, EvaluationError):  # The second is reported with its resource.
+            return Sample()
+        except BadInput as error:
+            return Sample(problems=error.problems)
+
+    @functools.cached_property
+    def tree(self) -> list[Outline]:
+        """This outline and the samples at every depth. It is cut off beyond the most allowed."""
+        found, pending = list[Outline](), [self]
+        while pending and len(found) <= _MOST_SAMPLES:
+            found.append(outline := pending.pop())
+            samples = [outline.sample(name) for name in outline.types if outline.is_nest(name)]
+            if outline._level >= _MOST_LEVELS and samples:
+                break  # One endless branch is enough to refuse it.
+            pending += [sample.outline for sample in samples if sample.outline]
+        return found
+
+    @functools.cached_property
+    def link_kinds(self) -> frozenset[str]:
+        """The kinds of link that anything in it may offer, at any depth."""
+        return frozenset(
+            kind for one in self.tree for type_ in one.types.values() for kind in type_.link_kinds
+        )
+
+    def secret_inputs(self, contents: Contents) -> set[str]:
+        """Return its owner's properties from which this nested stack takes a secret."""
+        if not isinstance(contents, Members):
+            parameters = self.blueprint.parameters
+            hidden = [name for name in parameters if parameters[name].hidden]
+            place = contents.parameters_from
+            return {str((*place, name)[0]) for name in hidden if name in contents.parameters}
+        kinds = {member.type: member for member in contents.members if member.name in self.types}
+        return {
+            str((*member.properties_from, name)[0])
+            for member in kinds.values()
+            for name in self._secret_properties(member.name)
+        }
+
+    def _secret_properties(self, name: str) -> set[str]:
+        sample, own = self.sample(name), set(self.static(name).secret)
+        if sample.outline is None or sample.contents is None:
+            return own
+        return own | sample.outline.secret_inputs(sample.contents)
 
     def static(self, name: str) -> Reading:
         """Return a resource's properties as far as parameters alone settle them."""
@@ -132,11 +192,11 @@ class Outline:
 
     @property
     def services(self) -> set[str]:
-        return {kind.service for kind in self.types.values() if kind.service}
+        return {kind.service for one in self.tree for kind in one.types.values() if kind.service}
 
     @property
     def needs_cloud(self) -> bool:
-        has_constraints = next(self.constrained_parameters(), None) is not None
+        has_constraints = any(any(one.constrained_parameters()) for one in self.tree)
         return bool(self.services) or has_constraints or self.blueprint.sources.needs_zones
 
     def constrained_parameters(self) -> Iterator[tuple[str, str, Any]]:
@@ -145,8 +205,10 @@ class Outline:
             if kind in KINDS:
                 yield name, kind, item
 
-    def summary(self) -> Summary:
+    def summary(self, names: Sequence[str] | None = None) -> Summary:
         parameters, resources = self.blueprint.parameters, self.blueprint.resources
+        if names is not None:
+            resources = {name: resources[name] for name in names}
         return Summary(
             self.blueprint.description,
             {name: parameter.value for name, parameter in parameters.items()},
@@ -157,6 +219,14 @@ class Outline:
         )
 
     def problems(self) -> list[Problem]:
+        """Return what is wrong here and in the nested stacks."""
+        found = list(itertools.chain.from_iterable(one.own_problems() for one in self.tree))
+        found += [p for one in self.tree for s in one._samples.values() for p in s.problems]
+        if len(self.tree) > _MOST_SAMPLES:
+            found.append(Problem(f"A template may nest {_MOST_SAMPLES:,} others in all."))
+        return list(dict.fromkeys(found))
+
+    def own_problems(self) -> list[Problem]:
         found = list(self._parameter_problems())
         for definition in self.blueprint.resources.values():
             found += self._resource_problems(definition)
@@ -198,8 +268,10 @@ class Outline:
         def at(key: str) -> Position:
             return definition.position_of((key,), key=True)
 
+        if definition.external_id is not None and self.is_nest(definition.name):
+            yield Problem("A nested stack cannot have an 'external_id'.", at("external_id"))
         if definition.deletion_policy == "Snapshot" and not resource_type.can_snapshot:
-            message = f"{resource_type.name} does not support the deletion policy Snapshot."
+            message = f"{definition.resolved_type} does not support the deletion policy Snapshot."
             yield Problem(message, at("deletion_policy"))
         if definition.deletion_policy == "Retain" and resource_type.kind:
             for other in sorted(definition.depends_on & self.types.keys()):
@@ -211,9 +283,7 @@ class Outline:
                     yield Problem(message, at("deletion_policy"), severity="warning")
         try:
             definition.metadata.evaluate(self)
-            if definition.update_policy.evaluate(self).data:
-                message = f"{resource_type.name} has no update policies, so this has no effect."
-                yield Problem(message, at("update_policy"), severity="warning")
+            yield from read_update_policy(definition, resource_type, self)[1]
         except EvaluationError as error:
             yield from error.problems
 
@@ -228,19 +298,33 @@ class Outline:
         )
 
     def _missing_type(self, definition: ResourceDefinition) -> Problem:
-        if definition.provider is not None:
-            message = f"{definition.type!r} is a template, and Hotplate does not run nested stacks."
-            return Problem(message, definition.type_position)
         name = definition.resolved_type
         message = f"Hotplate has no resource type {name!r}."
         return Problem(message, definition.type_position, self._catalog.closest(name))
 
     def _attribute_problems(self, uses: Sequence[Any]) -> Iterator[Problem]:
         for use in uses:
-            resource_type = self.types.get(use.resource)
-            if resource_type is None or use.attribute is None:
+            if use.resource not in self.types or use.attribute is None:
                 continue
-            known = attributes_of(resource_type)
-            if use.attribute not in known and not resource_type.properties.accepts_anything:
-                message = f"{resource_type.name} has no attribute {use.attribute!r}."
+            known = self._known_attributes(use.resource, use.attribute)
+            if known is not None and use.attribute not in known:
+                type_name = self.blueprint.resources[use.resource].resolved_type
+                message = f"{type_name} has no attribute {use.attribute!r}."
                 yield Problem(message, use.position, closest(use.attribute, known))
+
+    def _known_attributes(self, name: str, asked: str) -> set[str] | None:
+        """Return None where only a run can tell whether a resource has the attribute."""
+        resource_type = self.types[name]
+        known = set(attributes_of(resource_type))
+        if not issubclass(resource_type, NestType):
+            return None if resource_type.properties.accepts_anything else known
+        if asked in known or resource_type.more_attributes is None:
+            return known
+        child = self.sample(name).outline
+        if child is None or asked.startswith("resource."):
+            return None
+        if resource_type.more_attributes == "outputs":
+            outputs = child.blueprint.outputs
+            return None if child.is_broken and not outputs else known | outputs.keys()
+        inner = [child._known_attributes(member, asked) for member in child.types]
+        return None if not inner or None in inner else known.union(*filter(None, inner))

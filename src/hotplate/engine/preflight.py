@@ -1,47 +1,79 @@
-"""The checks of a template that need the cloud."""
+"""The checks of a template that need the cloud, or the stack's past."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from hotplate.cloud.names import NameNotUsable
-from hotplate.engine.books import secret_values
-from hotplate.engine.outline import names_in
+from hotplate.engine.outline import Outline
+from hotplate.engine.readings import names_in
 from hotplate.engine.resolver import Resolver
 from hotplate.problems import Position, Problem
 from hotplate.records import Instance, Summary
 from hotplate.sdk import CloudError
-from hotplate.values import same
+from hotplate.values import is_known, same
 
 
-async def cloud_problems(resolver: Resolver, earlier: Summary) -> list[Problem]:
-    """Check that the cloud has the services that a template needs, and all that it names."""
-    run, outline = resolver.run, resolver.outline
+async def parameter_problems(resolver: Resolver, earlier: Summary) -> list[Problem]:
+    """Check that the cloud has the services that a template needs, and what parameters name."""
+    outline, cloud = resolver.outline, resolver.run.cloud_in(resolver.site.region)
     blueprint = outline.blueprint
     problems: list[Problem] = []
-
-    async def check(kind: str, name: str, position: Position, pins: Instance | None) -> None:
-        try:
-            if (kind, name) not in outline.named:
-                await run.names.look_up(kind, name, pins.names if pins else None)
-        except (NameNotUsable, CloudError) as error:
-            if isinstance(error, CloudError) and error.transient:
-                raise
-            message = run.books.redact(str(error))
-            suggestion = getattr(error, "suggestion", None) if message == str(error) else None
-            problems.append(Problem(message, position, suggestion))
-
     for name, kind, item in outline.constrained_parameters():
         parameter = blueprint.parameters[name]
         before = earlier.parameters.get(name)
         if before is None or not same(before.data, parameter.value.data):
-            await check(kind, str(item), parameter.position, None)
+            problems += await _look_for(resolver, kind, str(item), parameter.position, None)
     for name, resource_type in outline.types.items():
-        definition, static = blueprint.resources[name], outline.static(name)
-        if resource_type.service and run.cloud and not run.cloud.offers(resource_type.service):
+        if resource_type.service and cloud and not cloud.offers(resource_type.service):
             message = f"{resource_type.name} needs {resource_type.service}, which this cloud lacks."
-            problems.append(Problem(message, definition.type_position))
-            continue
-        run.books.redact.learn(secret_values(static.properties, static.secret))
-        for kind, text, path in names_in(resource_type, static.properties):
-            position = definition.position_of(("properties", *path))
-            await check(kind, text, position, resolver.compared_with(name))
+            problems.append(Problem(message, blueprint.resources[name].type_position))
     return [blueprint.locate(problem) for problem in problems]
+
+
+async def property_problems(resolver: Resolver) -> list[Problem]:
+    """Check that the cloud has all that the properties name."""
+    run, outline = resolver.run, resolver.outline
+    cloud = run.cloud_in(resolver.site.region)
+    problems: list[Problem] = []
+    # A nested stack may make such an object, which only the preview can tell.
+    in_doubt = {kind.kind for nested in outline.tree[1:] for kind in nested.types.values()}
+    for name, resource_type in outline.types.items():
+        service = resource_type.service
+        if outline.is_nest(name) or (service and cloud and not cloud.offers(service)):
+            continue
+        definition, static = outline.blueprint.resources[name], outline.static(name)
+        run.books.redact.learn(static.properties[key] for key in static.secret)
+        for kind, text, path in names_in(resource_type, static.properties):
+            if kind in in_doubt:
+                continue
+            position = definition.position_of(("properties", *path))
+            problems += await _look_for(
+                resolver, kind, text, position, resolver.compared_with(name)
+            )
+    return [outline.blueprint.locate(problem) for problem in problems]
+
+
+def immutable_problems(outline: Outline, earlier: Summary) -> Iterator[Problem]:
+    for name in earlier.immutable:
+        parameter = outline.blueprint.parameters.get(name)
+        if parameter is None or not is_known(parameter.value.data):
+            continue
+        if not same(earlier.parameters[name].data, parameter.value.data):
+            message = f"Parameter {name!r} is immutable, so an update cannot change it."
+            yield outline.blueprint.locate(Problem(message, parameter.position))
+
+
+async def _look_for(
+    resolver: Resolver, kind: str, name: str, position: Position, pins: Instance | None
+) -> list[Problem]:
+    try:
+        if not resolver.is_made_in_tree(kind, name):
+            await resolver.names.look_up(kind, name, pins.names if pins else None)
+    except (NameNotUsable, CloudError) as error:
+        if isinstance(error, CloudError) and error.transient:
+            raise
+        message = resolver.run.books.redact(str(error))
+        suggestion = getattr(error, "suggestion", None) if message == str(error) else None
+        return [Problem(message, position, suggestion)]
+    return []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from hotplate.engine.catalog import attributes_of
@@ -13,7 +14,8 @@ from hotplate.engine.outline import Outline
 from hotplate.engine.run import Run
 from hotplate.problems import BadInput
 from hotplate.records import Instance
-from hotplate.sdk import ResourceError, ResourceType
+from hotplate.sdk import NestType, ResourceError, ResourceType
+from hotplate.sdk.properties import NotKnownYet
 from hotplate.sdk.resource import Gone
 from hotplate.template import EvaluationError, Scope, select
 from hotplate.values import UNKNOWN, Value, as_json, leaves
@@ -33,69 +35,68 @@ class StackSoFar(Protocol):
     in_place: dict[str, Instance]
     changing: set[str]
 
+    def path(self, name: str) -> str: ...
+
+    def nest(self, name: str) -> Nest | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Nest:
+    """A nested stack that has been opened, with the resource that stands for it."""
+
+    resource: NestType[Any]
+    stack: StackSoFar
+    name: Any
+    arn: Any
+    resources: Sequence[str]
+
 
 class Reader:
-    """A template's view of its resources. Evaluation cannot wait, so it asks, and is run again."""
+    """A template's view of its resources. Evaluation cannot wait, so it asks, and is run again.
+
+    A nested stack's outputs are evaluated in the same way as part of what uses them. So only the
+    attributes of real objects are ever read or remembered, and only those that are needed.
+    """
 
     def __init__(
         self, run: Run, stack: StackSoFar, known: Mapping[str, Value], *, sketching: bool = False
     ) -> None:
-        self._run, self._stack, self._sketching = run, stack, sketching
+        self._run, self._stack = run, stack
         self._known = dict(known)
-        self._missing: dict[str, tuple[Instance, str]] = {}
         self._resources: dict[str, ResourceType[Any]] = {}
         self._reading: dict[str, asyncio.Lock] = {}
-        self._evaluating = asyncio.Lock()
+        self._sketching = sketching
         self.from_cloud: dict[str, Value] = {}
+
+    def scope(self) -> Scope:
+        """Return a scope that reads nothing: what would have to be read is unknown."""
+        return _Scope(self._new_pass(), self._stack)
 
     async def evaluate(self, expression: Callable[[Scope], T]) -> T:
         while True:
-            missing: dict[str, tuple[Instance, str]] = {}
+            attempt = self._new_pass()
             try:
-                result = await self._try(expression, missing)
-                if not missing:
+                result = await self._try(expression, _Scope(attempt, self._stack))
+                if not attempt.missing:
                     return result
             except (BadInput, EvaluationError):
-                if not missing:
+                if not attempt.missing:
                     raise
-            for key, (instance, name) in missing.items():
-                self._known[key] = await self._read(instance, name)
+            reads = [self._read(instance, name) for instance, name in attempt.missing.values()]
+            found = await asyncio.gather(*reads, return_exceptions=True)
+            for key, value in zip(attempt.missing, found, strict=True):
+                if isinstance(value, BaseException):
+                    raise value
+                self._known[key] = value
 
-    async def _try(
-        self, expression: Callable[[Scope], T], missing: dict[str, tuple[Instance, str]]
-    ) -> T:
+    def _new_pass(self) -> _Pass:
+        return _Pass(self._run, self._known, self.from_cloud, self._sketching, {}, {})
+
+    async def _try(self, expression: Callable[[Scope], T], scope: Scope) -> T:
         run = self._run
-        async with self._evaluating:
-            self._missing = missing
-            if self._stack.outline.may_compute_long:
-                return await run.runtime.compute(run.root.project_id, lambda: expression(self))
-            return expression(self)
-
-    def reference(self, resource: str) -> Value:
-        instance = self._stack.in_place.get(resource)
-        if instance is None:
-            return Value(_PENDING + resource if self._sketching else UNKNOWN)
-        resource_type = self._run.catalog[instance.type]
-        if resource_type.referenced_by and not instance.external:
-            return self.attribute(resource, resource_type.referenced_by, ())
-        # A config's id stands for its text wherever it is used.
-        stands_for_text = resource_type.has_effect and resource_type.echoes_properties
-        return Value(instance.physical_id, stands_for_text and bool(instance.secret_properties))
-
-    def attribute(self, resource: str, name: str, path: Sequence[Any]) -> Value:
-        instance = self._stack.in_place.get(resource)
-        if instance is None or resource in self._stack.changing:
-            return Value(UNKNOWN)
-        key = f"{instance.id}/{name}"
-        if key not in self._known:
-            self._missing[key] = instance, name
-            return Value(UNKNOWN)
-        if self._run.catalog[instance.type].service:
-            self.from_cloud[key] = self._known[key]
-        return Value(select(self._known[key].data, path), self._known[key].secret)
-
-    def attribute_names(self, resource: str) -> Sequence[str]:
-        return self._stack.outline.attribute_names(resource)
+        if self._stack.outline.may_compute_long:
+            return await run.runtime.compute(run.root.project_id, lambda: expression(scope))
+        return expression(scope)
 
     async def _read(self, instance: Instance, name: str) -> Value:
         if instance.id not in self._resources:
@@ -120,3 +121,110 @@ class Reader:
             return Value(data, bool(instance.secret_properties))
         secrets = set(leaves([instance.properties.get(n) for n in instance.secret_properties]))
         return Value(data, any(leaf and leaf in secrets for leaf in leaves(data)))
+
+
+@dataclass(frozen=True, slots=True)
+class _Pass:
+    """One evaluation, through any number of nested stacks."""
+
+    run: Run
+    known: Mapping[str, Value]
+    from_cloud: dict[str, Value]
+    sketching: bool
+    missing: dict[str, tuple[Instance, str]]
+    outputs: dict[str, Value]  # Without this, the work could double with each level.
+
+
+class _Scope:
+    def __init__(self, attempt: _Pass, stack: StackSoFar) -> None:
+        self._pass, self._stack, self._catalog = attempt, stack, attempt.run.catalog
+
+    def reference(self, resource: str) -> Value:
+        instance = self._stack.in_place.get(resource)
+        if instance is None:
+            path = self._stack.path(resource)
+            return Value(_PENDING + path if self._pass.sketching else UNKNOWN)
+        if instance.is_nest:
+            return self._of_nest(resource, lambda nest, child: nest.reference(child))
+        resource_type = self._catalog[instance.type]
+        if resource_type.referenced_by and not instance.external:
+            return self.attribute(resource, resource_type.referenced_by, ())
+        # A config's id stands for its text wherever it is used.
+        stands_for_text = resource_type.has_effect and resource_type.echoes_properties
+        return Value(instance.physical_id, stands_for_text and bool(instance.secret_properties))
+
+    def attribute(self, resource: str, name: str, path: Sequence[Any]) -> Value:
+        if self._stack.outline.is_nest(resource):
+            return self._of_nest(resource, lambda nest, child: nest.read(child, name, path))
+        instance, known = self._stack.in_place.get(resource), self._pass.known
+        if instance is None or resource in self._stack.changing:
+            return Value(UNKNOWN)
+        key = f"{instance.id}/{name}"
+        if key not in known:
+            self._pass.missing[key] = instance, name
+            return Value(UNKNOWN)
+        if self._catalog[instance.type].service:
+            self._pass.from_cloud[key] = known[key]
+        return Value(select(known[key].data, path), known[key].secret)
+
+    def attribute_names(self, resource: str) -> Sequence[str]:
+        outline, nest = self._stack.outline, self._stack.nest(resource)
+        return outline.attribute_names(resource, nest.stack.outline if nest else None)
+
+    def _of_nest(self, resource: str, read: Callable[[NestType[Any], _Child], Any]) -> Value:
+        nest = self._stack.nest(resource)
+        if nest is None:
+            return Value(UNKNOWN)
+        child = _Child(self._pass, nest, self._stack.path(resource))
+        try:
+            return Value(read(nest.resource, child), child.met_secret)
+        except NotKnownYet:
+            return Value(UNKNOWN, child.met_secret)
+        except _InNest:
+            raise
+        except ResourceError as error:
+            raise _InNest(f"{self._stack.path(resource)}: {error}") from error
+
+
+class _InNest(ResourceError):
+    """It names the nested stack that it is about."""
+
+
+class _Child:
+    """The engine's side of `sdk.Child`."""
+
+    def __init__(self, attempt: _Pass, nest: Nest, path: str) -> None:
+        self._pass, self._path, self._scope = attempt, path, _Scope(attempt, nest.stack)
+        self._outline = nest.stack.outline
+        self.arn, self.name, self.resources = nest.arn, nest.name, nest.resources
+        self.outputs = list(self._outline.blueprint.outputs)
+        self.met_secret = False
+
+    def reference(self, resource: str) -> Any:
+        return self._reveal(self._scope.reference(self._checked(resource)))
+
+    def attribute(self, resource: str, name: str, path: Sequence[Any] = ()) -> Any:
+        if not isinstance(name, str):
+            if name is UNKNOWN:
+                return UNKNOWN
+            raise ResourceError("An attribute's name must be a string.")
+        return self._reveal(self._scope.attribute(self._checked(resource), name, path))
+
+    def output(self, name: str) -> Any:
+        definition = self._outline.blueprint.outputs.get(name)
+        if definition is None:
+            raise ResourceError(f"Its template has no output {name!r}.")
+        key, outputs = f"{self._path}/{name}", self._pass.outputs
+        if key not in outputs:
+            value = definition.value.evaluate(self._scope)
+            outputs[key] = Value(as_json(value.data), value.secret)
+        return self._reveal(outputs[key])
+
+    def _checked(self, resource: str) -> str:
+        if resource not in self._outline.types:
+            raise ResourceError(f"It has no resource {resource!r}.")
+        return resource
+
+    def _reveal(self, value: Value) -> Any:
+        self.met_secret |= value.secret
+        return value.data

@@ -9,6 +9,7 @@ from hotplate.engine import controls
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.failures import Failure
+from hotplate.engine.policies import retain_contents
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
 from hotplate.plan.order import deleted_before
@@ -29,7 +30,16 @@ async def remove_all(
             await first(instance)
         await remove(run, instance)
 
-    return await in_turn(unwanted, deleted_before(unwanted), step)
+    async def open_nest(nest: Instance) -> None:
+        if not nest.is_retained:
+            await controls.around_deletion(run, nest, "pre-delete")
+        if nest in run.books and not _is_being_deleted(nest):
+            run.books.mark(nest, Action.DELETE, Status.IN_PROGRESS)
+
+    if not unwanted:
+        return []
+    retain_contents(run.books, unwanted)
+    return await in_turn(unwanted, deleted_before(unwanted, run.books.nests()), step, open_nest)
 
 
 async def sweep(run: Run, *, last: bool) -> list[Failure]:
@@ -102,13 +112,18 @@ async def remove(run: Run, instance: Instance, cause: str = "") -> None:
         books.forget(instance)
 
 
+def _is_being_deleted(instance: Instance) -> bool:
+    return (instance.action, instance.status) == (Action.DELETE, Status.IN_PROGRESS)
+
+
 async def _delete(run: Run, instance: Instance, cause: str) -> None:
     books, resource = run.books, resource_for(run, instance)
     run.demand_approval(instance if instance.is_at_stake else None, cause or "it is not wanted")
     await controls.around_deletion(run, instance, "pre-delete")
     if instance.status is Status.FAILED:
         instance.snapshotted = False  # It has been in use since.
-    books.mark(instance, Action.DELETE, Status.IN_PROGRESS, cause)
+    if not (instance.is_nest and _is_being_deleted(instance)):
+        books.mark(instance, Action.DELETE, Status.IN_PROGRESS, cause)
     for physical_id in resource.takes_along(resource.props):
         for other in books.standing_for(physical_id):
             if other.is_retained:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from hotplate.engine.books import secret_values
 from hotplate.engine.catalog import AnyType
 from hotplate.engine.context import persist
-from hotplate.engine.names import pin_key
-from hotplate.engine.outline import Outline, Reading, names_in, read_properties
-from hotplate.engine.reader import Reader
-from hotplate.engine.run import Run
+from hotplate.engine.names import Names, pin_key
+from hotplate.engine.outline import Outline
+from hotplate.engine.reader import Nest, Reader
+from hotplate.engine.readings import Reading, names_in, read_properties, read_update_policy
+from hotplate.engine.run import Made, Run
 from hotplate.plan.decisions import Desired
 from hotplate.problems import BadInput
 from hotplate.records import Instance, Phase, Status
@@ -23,10 +25,20 @@ from hotplate.template import EvaluationError, ResourceDefinition, Scope
 from hotplate.values import UNKNOWN, Value, as_json, is_known
 
 
+@dataclass(frozen=True, slots=True)
+class Site:
+    """Where a stack is, in its tree and in the cloud."""
+
+    stack_id: str
+    prefix: str = ""
+    region: str | None = None
+
+
 class Resolver:
-    def __init__(self, run: Run, outline: Outline, stack_id: str, prefix: str = "") -> None:
-        self.run, self.outline = run, outline
-        self._stack_id, self._prefix = stack_id, prefix
+    def __init__(self, run: Run, outline: Outline, site: Site) -> None:
+        self.run, self.outline, self.site = run, outline, site
+        self.nests: dict[str, Nest] = {}
+        """The nested stacks that have been opened, by resource name."""
         self.in_place: dict[str, Instance] = {}
         """By resource name. Whatever is not in here is unknown."""
         self.changing: set[str] = set()
@@ -35,14 +47,29 @@ class Resolver:
         run.books.redact.learn(p.value.data for p in parameters if p.value.secret)
 
     def path(self, name: str) -> str:
-        return self._prefix + name
+        return self.site.prefix + name
+
+    def nest(self, name: str) -> Nest | None:
+        return self.nests.get(name)
+
+    def instances(self, name: str) -> list[Instance]:
+        """Those of a nested stack that this one replaces have the same paths, and are left out."""
+        return [i for i in self.run.books.at(self.path(name)) if i.stack_id == self.site.stack_id]
+
+    @property
+    def names(self) -> Names:
+        return self.run.names_in(self.site.region)
+
+    def is_made_in_tree(self, kind: str, name: str) -> bool:
+        """Whether this stack makes an object of that name, or another has been seen to."""
+        return (kind, name) in self.outline.named or (kind, name) in self.run.progress.made
 
     def is_physical_id(self, text: str) -> bool:
         return bool(self.run.books.standing_for(text))
 
     def compared_with(self, name: str) -> Instance | None:
         """Return the instance whose earlier look-ups and reads still hold for this resource."""
-        instances = self.run.books.at(self.path(name))
+        instances = self.instances(name)
         unfinished = [
             i for i in instances if (i.phase, i.status) == (Phase.CREATING, Status.IN_PROGRESS)
         ]
@@ -67,13 +94,28 @@ class Resolver:
 
         return await persist(self.run, pins, step)
 
+    def note_made(self, desired: Desired, instance: Instance | None) -> None:
+        """Let the tree's other stacks know an object by its name, even if it is yet to come."""
+        name = desired.properties.get("name")
+        if desired.type.kind and isinstance(name, str):
+            physical_id = instance.physical_id if instance else UNKNOWN
+            made = self.run.progress.made
+            earlier = made.get((desired.type.kind, name))
+            # A namesake makes it ambiguous, which the cloud is left to report.
+            is_unique = (desired.type.kind, name) not in made
+            is_unique = is_unique or (earlier is not None and earlier.physical_id == physical_id)
+            own = Made(self.site.stack_id, self.site.region, physical_id)
+            made[desired.type.kind, name] = own if is_unique else None
+
     def blank(self, definition: ResourceDefinition) -> Desired:
         """Return a resource with no values, which is enough to record a failure against."""
         return Desired(
-            stack_id=self._stack_id,
+            stack_id=self.site.stack_id,
             path=self.path(definition.name),
             type=self.outline.types[definition.name],
             written_type=definition.type,
+            source=definition.position.brief,
+            region=self.site.region,
             properties={},
             deletion_policy=definition.deletion_policy,
             delete_hooks=sorted(hook for hook in definition.hooks if hook.endswith("-delete")),
@@ -82,8 +124,8 @@ class Resolver:
     def sketch(self, definition: ResourceDefinition) -> Desired | None:
         """Resolve as far as is possible at once, with no call and no wait."""
         try:
-            return self._evaluate(definition, Reader(self.run, self, {}, sketching=True))
-        except (BadInput, EvaluationError):
+            return self._evaluate(definition, Reader(self.run, self, {}, sketching=True).scope())
+        except (BadInput, EvaluationError, ResourceError):
             return None
 
     async def expansions(
@@ -136,7 +178,7 @@ class Resolver:
         secret: bool,
     ) -> Desired:
         looked_up = {
-            name: await self.run.names.look_up(value.kind, value.key)
+            name: await self.names.look_up(value.kind, value.key)
             for name, value in properties.items()
             if isinstance(value, Lookup)
         }
@@ -149,6 +191,8 @@ class Resolver:
             part=key,
             type=resource_type,
             written_type=resource_type.name,
+            source=owner.source,
+            region=owner.region,
             properties=plain,
             secret_properties=frozenset(plain if secret else ()),
             deletion_policy="Retain" if owner.deletion_policy == "Retain" else "Delete",
@@ -164,16 +208,23 @@ class Resolver:
         if reading.problems:
             raise BadInput(reading.problems)
         metadata = definition.metadata.evaluate(scope)
-        return dataclasses.replace(
+        desired = dataclasses.replace(
             self.blank(definition),
             properties=reading.properties,
             secret_properties=reading.secret,
             metadata=Value(as_json(metadata.data or {}), metadata.secret),
             external_id=definition.external_id,
         )
+        if not desired.is_nest:
+            return desired
+        policy, problems = read_update_policy(definition, resource_type, scope)
+        if errors := [problem for problem in problems if problem.severity == "error"]:
+            raise BadInput(errors)
+        secret_paths = definition.secret_paths(scope) if reading.secret else frozenset()
+        return dataclasses.replace(desired, update_policy=policy, secret_paths=secret_paths)
 
     async def _with_ids(self, desired: Desired, pins: Mapping[str, str]) -> Desired:
-        self.run.books.redact.learn(secret_values(desired.properties, desired.secret_properties))
+        self.run.books.redact.learn(secret_values(desired))
         found: dict[str, Any] = {}
         for kind, name, _ in names_in(desired.type, desired.properties):
             found[pin_key(kind, name)] = await self._look_up(desired, kind, name, pins)
@@ -188,17 +239,19 @@ class Resolver:
         self, desired: Desired, kind: str, name: str, pins: Mapping[str, str]
     ) -> Any:
         maker = self.outline.named.get((kind, name))
-        if (
-            maker is None
-            or maker not in self.outline.after[desired.path.removeprefix(self._prefix)]
-        ):
-            return await self.run.names.look_up(kind, name, pins)
+        elsewhere = self.run.progress.made.get((kind, name))
+        is_near = maker is not None and maker in self.outline.after[desired.name]
+        is_far = elsewhere and elsewhere.stack_id != self.site.stack_id
+        if not is_near and not (elsewhere and is_far and elsewhere.region == self.site.region):
+            return await self.names.look_up(kind, name, pins)
         # What was pinned outside the stack stays so, though the stack now makes a namesake.
         pinned = pins.get(pin_key(kind, name))
-        if pinned and not self.run.names.is_own(kind, pinned):
+        if pinned and not self.names.is_own(kind, pinned):
             return pinned
+        if elsewhere and not is_near:
+            return elsewhere.physical_id
         if maker in self.in_place:
             return self.in_place[maker].physical_id
         if self.run.is_preview:
             return UNKNOWN  # In a preview, its maker is yet to make it.
-        return await self.run.names.look_up(kind, name, pins)
+        return await self.names.look_up(kind, name, pins)

@@ -34,6 +34,7 @@ class Limits:
     conflict_s: float = 15  # How long "in use" is taken for the cloud lagging behind.
     abandoned_s: float = 7 * 24 * 3600  # How long an attempt that never landed is looked for.
     request_poll_s: float = 0.2
+    most_resources: int = 50_000  # In the nested stacks of one tree.
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,18 +56,34 @@ class Runtime:
         return uuid.UUID(int=self.rng.getrandbits(128), version=4)
 
 
+@dataclass(frozen=True, slots=True)
+class Claimant:
+    path: str
+    region: str | None
+    claim: Claim
+
+
+@dataclass(frozen=True, slots=True)
+class Made:
+    stack_id: str
+    region: str | None
+    physical_id: Any  # In a preview it may be unknown.
+
+
 @dataclass(slots=True)
 class Progress:
     """How far one pass over the desired tree has come in telling the wanted from the unwanted."""
 
     undecided: set[str] = field(default_factory=set)  # Paths of resources not yet in place.
     in_place: set[str] = field(default_factory=set)  # Ids of instances that stay.
-    claims: dict[str, list[tuple[str, Claim]]] = field(default_factory=dict)  # By key, with path.
+    claims: dict[str, list[Claimant]] = field(default_factory=dict)  # By key.
+    made: dict[tuple[str, str], Made | None] = field(default_factory=dict)  # By kind and name.
+    size: int = 0  # How many resources the nested stacks have that were opened so far.
     disturbed: bool = False  # Something in place had to give way, so another pass is needed.
 
-    def claimants(self, claim: Claim) -> set[str]:
+    def claimants(self, claim: Claim, region: str | None) -> set[str]:
         wanted = self.claims.get(claim.key, ())
-        return {path for path, other in wanted if claim.collides_with(other)}
+        return {w.path for w in wanted if w.region == region and claim.collides_with(w.claim)}
 
 
 class RootFacts(Protocol):
@@ -89,7 +106,9 @@ class Run:
         self.runtime, self.cloud, self.books = runtime, cloud, books
         self.root, self.generation = root, generation
         self.catalog, self.clock, self.limits = runtime.catalog, runtime.clock, runtime.limits
-        self.names = Names(cloud, books, runtime.catalog)
+        self.project_id = cloud.project_id if cloud else root.project_id
+        self.on_invented: Callable[[str], None] = lambda note: None
+        self._names: dict[str | None, Names] = {}
         self.configs = StoredConfigs(runtime.database, root.project_id, self.clock)
 
         self.is_preview = not books.are_kept
@@ -97,6 +116,9 @@ class Run:
 
         self.approved: frozenset[str] | None = None
         """The ids of the instances that the user agreed to lose. None: any."""
+
+        self.revision_id: str | None = None
+        """The revision from which nested stacks are opened."""
 
         self.is_rollback = False
         """No hook or restriction holds one up, and it replaces only what it must to go back."""
@@ -117,6 +139,15 @@ class Run:
             lambda: asyncio.Semaphore(self.limits.calls_per_service)
         )
         """By service. An intent is stored only once its call is about to go out."""
+
+    def cloud_in(self, region: str | None) -> Cloud | None:
+        return self.cloud.in_region(region) if self.cloud and region else self.cloud
+
+    def names_in(self, region: str | None) -> Names:
+        if region not in self._names:
+            cloud = self.cloud_in(region)
+            self._names[region] = Names(cloud, region, self.books, self.catalog, self.on_invented)
+        return self._names[region]
 
     def doubt_the_cloud(self) -> None:
         """Should what follows be cut short, the next operation must look before it trusts."""

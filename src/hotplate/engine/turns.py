@@ -6,33 +6,44 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from hotplate.engine.failures import Failure
+from hotplate.plan.order import opening
 from hotplate.records import Instance
+
+Step = Callable[[Instance], Awaitable[None]]
 
 
 async def in_turn(
     instances: Sequence[Instance],
     waits_for: Mapping[str, Sequence[str]],
-    step: Callable[[Instance], Awaitable[None]],
+    step: Step,
+    open_nest: Step | None = None,
 ) -> list[Failure]:
-    """Return the failures. Each holds back only the instances that wait for it, by id."""
+    """Return the failures. Each holds back only the turns that wait for it.
+
+    A turn that is neither an instance's id nor, with `open_nest`, its opening only passes time on.
+    """
     failures: list[Failure] = []
     turns: dict[str, asyncio.Task[bool]] = {}
+    steps = {instance.id: (step, instance) for instance in instances}
+    if open_nest:
+        steps |= {opening(nest): (open_nest, nest) for nest in instances if nest.is_nest}
 
-    async def take_turn(instance: Instance) -> bool:
-        if earlier := [turns[other] for other in waits_for.get(instance.id, ())]:
+    async def take_turn(turn: str) -> bool:
+        if earlier := [turns[other] for other in waits_for.get(turn, ()) if other in turns]:
             await asyncio.wait(earlier)
             if not all(map(_succeeded, earlier)):
                 return False
         try:
-            await step(instance)
+            if turn in steps:
+                await steps[turn][0](steps[turn][1])
         except Failure as failure:
             failures.append(failure)
             return False
         return True
 
     async with asyncio.TaskGroup() as group:
-        for instance in instances:
-            turns[instance.id] = group.create_task(take_turn(instance))
+        for turn in {**steps, **waits_for}:
+            turns[turn] = group.create_task(take_turn(turn))
     return failures
 
 

@@ -8,14 +8,13 @@ from hotplate.engine import actions, adoption, copies
 from hotplate.engine.convergence import Convergence
 from hotplate.engine.failures import Failure
 from hotplate.engine.handover import unlink_users
-from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.engine.outputs import read_outputs
 from hotplate.engine.removal import forget_unmarked_attempts, remove_all, sweep
-from hotplate.engine.resolver import Resolver
+from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Progress, Run
+from hotplate.engine.standing import root_outline
 from hotplate.records import Action, Operation, Output, Root, Snapshot
-from hotplate.store import queries, revisions, snapshots
-from hotplate.template import compile_stack
+from hotplate.store import queries, snapshots
 
 _MOST_PASSES = 10
 
@@ -71,7 +70,7 @@ class Work:
 
     async def _converge(self, revision_id: str) -> None:
         run, operation = self._run, self._operation
-        outline = await self._outline(revision_id)
+        run.revision_id, outline = revision_id, await root_outline(run, revision_id)
         if outline.is_broken:  # It was valid for the Hotplate that accepted it.
             self.failures += [str(p) for p in outline.problems() if p.severity == "error"]
             return
@@ -83,7 +82,7 @@ class Work:
         if self.failures:
             return
         for _ in range(_MOST_PASSES):
-            run.progress, resolver = Progress(), Resolver(run, outline, run.root.id)
+            run.progress, resolver = Progress(), Resolver(run, outline, Site(run.root.id))
             self.is_in_place = False
             await Convergence(run, self.failures).converge(resolver)
             if not self.failures and not run.progress.undecided:
@@ -107,20 +106,11 @@ class Work:
         self.is_in_place = any(instance.is_at_stake for instance in unwanted)
         self._note(await remove_all(run, unwanted, lambda going: unlink_users(run, going)))
 
-    async def _outline(self, revision_id: str) -> Outline:
-        run, root = self._run, self._run.root
-        sources = await self._database.read(lambda tx: revisions.get(tx, revision_id))
-        project_id = run.cloud.project_id if run.cloud else root.project_id
-        pseudo = pseudo_parameters(root.name, root.id, project_id)
-        blueprint = await run.runtime.compute(
-            root.project_id, lambda: compile_stack(sources, pseudo=pseudo)
-        )
-        return Outline(blueprint, run.catalog)
-
     async def _learn_secrets(self) -> None:
         """For an operation that reads no template."""
         stack = await self._database.read(lambda tx: queries.stack(tx, self._run.root.id))
-        self._books.redact.learn(v.data for v in stack.summary.parameters.values() if v.secret)
+        for one in (stack, *self._books.stacks.values()):
+            self._books.redact.learn(v.data for v in one.summary.parameters.values() if v.secret)
 
     async def _snapshot(self) -> Snapshot | None:
         root_id, snapshot_id = self._run.root.id, self._operation.snapshot_id

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from hotplate.records import Instance, Phase, label
-from hotplate.sdk import Claim, Invalid, Link, ResourceType
-from hotplate.sdk.properties import NotKnownYet
+from hotplate.sdk import Claim, Invalid, Link, NestType, ResourceType
+from hotplate.sdk.properties import NotKnownYet, Path
 from hotplate.values import MASK, Value, is_known, same
 
 T = TypeVar("T")
@@ -33,8 +33,12 @@ class Desired:
     part: str = ""
     type: type[ResourceType[Any]]
     written_type: str
+    source: str = ""
+    region: str | None = None
     properties: dict[str, Any]
     secret_properties: frozenset[str] = frozenset()
+    secret_paths: frozenset[Path] = frozenset()  # These two only for a nested stack.
+    update_policy: Value = field(default_factory=lambda: Value({}))
     metadata: Value = field(default_factory=lambda: Value({}))
     deletion_policy: str = "Delete"
     external_id: str | None = None
@@ -47,6 +51,14 @@ class Desired:
     @property
     def label(self) -> str:
         return label(self.path, self.part)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def is_nest(self) -> bool:
+        return issubclass(self.type, NestType)
 
     @property
     def props(self) -> Any:
@@ -170,6 +182,10 @@ def _changing(desired: Desired, instance: Instance) -> Decision:
 
 
 def _ruled_out(desired: Desired, instance: Instance, generation: int) -> str | None:
+    if instance.stack_id != desired.stack_id:
+        return "its nested stack is replaced"
+    if instance.region != desired.region:
+        return "its region changed"
     if instance.type != desired.type.name:
         return f"its type changed from {instance.type}"
     if desired.external_id != (instance.physical_id if instance.external else None):
@@ -177,7 +193,12 @@ def _ruled_out(desired: Desired, instance: Instance, generation: int) -> str | N
     if instance.gone:
         return "it no longer exists"
     is_inherited = instance.generation != generation and not instance.external
-    if is_inherited and instance.phase is Phase.CREATING and not desired.type.has_effect:
+    if (
+        is_inherited
+        and not instance.is_nest
+        and instance.phase is Phase.CREATING
+        and not desired.type.has_effect
+    ):
         return "its creation did not finish"
     return None
 

@@ -24,24 +24,50 @@ def leads_to(start: T, goal: T, edges: Callable[[T], Iterable[T]]) -> bool:
     return False
 
 
-def deleted_before(unwanted: Sequence[Instance]) -> dict[str, list[str]]:
-    """Map each instance's id to the ids of those that must be gone before it goes.
+def opening(nest: Instance) -> str:
+    """The turn that comes after a nested stack's users, and before all that is in it."""
+    return f"{nest.id}/opening"
+
+
+def deleted_before(unwanted: Sequence[Instance], nests: Iterable[Instance]) -> dict[str, list[str]]:
+    """Map each turn to those that must be over before it. An instance's turn is named by its id.
+
+    `nests` are all of the tree's, because one that stays may lose a member that was being used.
 
     An unfinished update keeps its old edges and its new ones, so the edges can form a cycle.
     Each cycle is cut where the user was least recently changed, which is the stalest edge.
     """
     by_id = {instance.id: instance for instance in unwanted}
-    users: dict[str, list[str]] = {instance_id: [] for instance_id in by_id}
+    by_stack = {nest.physical_id: nest for nest in nests}
+    first_turns = {key: key for key in by_id} | {n.id: opening(n) for n in by_stack.values()}
+    before: dict[str, list[str]] = {turn: [] for turn in (*by_id, *first_turns.values())}
+    for instance in {**by_id, **{nest.id: nest for nest in by_stack.values()}}.values():
+        is_going = instance.id in by_id
+        if is_going and first_turns[instance.id] != instance.id:
+            before[instance.id].append(opening(instance))
+        if above := by_stack.get(instance.stack_id):
+            before[first_turns[instance.id]].append(opening(above))
+            if is_going and above.id in by_id:
+                before[above.id].append(instance.id)
+    uses = set()
     for instance in unwanted:
-        for used in sorted(instance.uses & by_id.keys()):
-            users[used].append(instance.id)
+        for used in sorted(instance.uses & first_turns.keys()):
+            before[first_turns[used]].append(instance.id)
+            uses.add((instance.id, first_turns[used]))
     while True:
         try:
-            TopologicalSorter(users).prepare()
+            TopologicalSorter(before).prepare()
         except CycleError as error:
-            cycle: list[str] = error.args[1]  # Each uses the next.
-            edges = itertools.pairwise(cycle)
+            edges = [edge for edge in itertools.pairwise(error.args[1]) if edge in uses]
             user, used = min(edges, key=lambda edge: by_id[edge[0]].updated_at)
-            users[used].remove(user)
+            before[used].remove(user)
+            uses.remove((user, used))
         else:
-            return users
+            return before
+
+
+def retained_along(unwanted: Sequence[Instance]) -> list[Instance]:
+    """Return those that are to stay in the cloud because a nested stack around them is retained."""
+    prefixes = tuple(f"{one.path}/" for one in unwanted if one.is_nest and one.is_retained)
+    stack_ids = {one.physical_id for one in unwanted if one.is_nest}
+    return [one for one in unwanted if one.stack_id in stack_ids and one.path.startswith(prefixes)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +12,9 @@ from hotplate.cloud.names import zones
 from hotplate.engine.books import Books
 from hotplate.engine.catalog import attributes_of
 from hotplate.engine.outline import Outline, pseudo_parameters
-from hotplate.engine.preflight import cloud_problems
+from hotplate.engine.preflight import immutable_problems, parameter_problems, property_problems
 from hotplate.engine.preview import Preview, Step, preview
-from hotplate.engine.resolver import Resolver
+from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Run, Runtime
 from hotplate.problems import BadInput, HotplateError, Problem
 from hotplate.records import Binding, Instance, Root, Stack, Summary
@@ -22,8 +22,8 @@ from hotplate.service.access import Access
 from hotplate.service.validation import has_errors, in_order
 from hotplate.store import queries
 from hotplate.store.database import Transaction
-from hotplate.template import Blueprint, Sources, compile_stack
-from hotplate.values import UNKNOWN, same, with_nulls
+from hotplate.template import Sources, compile_stack
+from hotplate.values import UNKNOWN, with_nulls
 
 Notify = Callable[[Problem | str], None]
 
@@ -38,11 +38,13 @@ class Target:
     root: Root | None = None
     stack: Stack | None = None
     instances: list[Instance] = field(default_factory=list)
+    nested: list[Stack] = field(default_factory=list)
 
     @classmethod
     def read(cls, tx: Transaction, root_id: str) -> Target:
         root, stack = queries.root(tx, root_id), queries.stack(tx, root_id)
-        return cls(root.id, root.name, root.project_id, root, stack, queries.instances(tx, root.id))
+        instances, nested = queries.instances(tx, root.id), queries.stacks_of(tx, root.id)
+        return cls(root.id, root.name, root.project_id, root, stack, instances, nested)
 
     @property
     def generation(self) -> int:
@@ -83,7 +85,7 @@ class Proposal:
                 with_nulls(desired.masked_properties),
                 with_nulls(desired.metadata.masked),
                 [name for name, one in attributes_of(desired.type).items() if not one.hidden],
-                summary.resources[path].depends_on,
+                self.preview.summaries[path.rpartition("/")[0]].resources[desired.name].depends_on,
             )
             for path, desired in self.preview.wanted.items()
         }
@@ -120,13 +122,14 @@ async def propose(
         project_id = cloud.project_id if cloud else target.project_id
         outline, problems = await runtime.compute(target.project_id, lambda: outlined(project_id))
 
-    books = Books(target.instances, None, runtime.clock)
+    books = Books(target.instances, None, runtime.clock, target.nested)
     run = Run(runtime, cloud, books, target, target.generation + 1)
-    run.names.on_invented = notify
-    resolver = Resolver(run, outline, target.id)
+    run.on_invented = notify
+    resolver = Resolver(run, outline, Site(target.id))
     earlier = target.stack.summary if target.stack else Summary()
-    problems += await cloud_problems(resolver, earlier)
-    problems += _immutable_problems(outline.blueprint, earlier)
+    problems += await parameter_problems(resolver, earlier)
+    problems += await property_problems(resolver)
+    problems += immutable_problems(outline, earlier)
     if has_errors(problems):
         raise BadInput(in_order(problems))
     for warning in in_order(problems):
@@ -142,13 +145,3 @@ async def _cloud_for(
     if cloud_name or wants_cloud:
         return await access.chosen(cloud_name)
     return None, None
-
-
-def _immutable_problems(blueprint: Blueprint, earlier: Summary) -> Iterator[Problem]:
-    for name in earlier.immutable:
-        parameter = blueprint.parameters.get(name)
-        if parameter is None or parameter.value.data is UNKNOWN:
-            continue
-        if not same(earlier.parameters[name].data, parameter.value.data):
-            message = f"Parameter {name!r} is immutable, so an update cannot change it."
-            yield blueprint.locate(Problem(message, parameter.position))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from sqlalchemy import bindparam, delete, insert, update
 
-from hotplate.records import Event, Instance, Root
+from hotplate.records import Event, Instance, Root, Stack
 from hotplate.store import rows, tables
 from hotplate.store.database import Database, Transaction
 from hotplate.store.errors import Fenced
@@ -23,14 +23,19 @@ class _Batch:
     updates: list[dict[str, Any]]
     deletes: list[dict[str, Any]]
     events: list[dict[str, Any]]
+    new_stacks: list[dict[str, Any]] = field(default_factory=list)
+    reopened_stacks: list[dict[str, Any]] = field(default_factory=list)
+    statuses: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Journal:
     """`save`, `forget` and `emit` return at once, and are written soon. `commit` waits for them."""
 
-    def __init__(self, database: Database, root: Root, stored: Iterable[Instance]) -> None:
+    def __init__(self, database: Database, root: Root, stored: Iterable[Instance | Stack]) -> None:
         self._database, self._root = database, root
-        self._stored = {instance.id for instance in stored}
+        self._stored = {record.id for record in stored}
+        self._stacks: dict[str, Stack] = {}
+        self._templates: dict[str, Mapping[str, str]] = {}
         self._changed: dict[str, Instance | None] = {}  # None: forgotten.
         self._events: list[Event] = []
         self._waiters: list[asyncio.Future[None]] = []
@@ -40,6 +45,13 @@ class Journal:
 
     def save(self, instance: Instance) -> None:
         self._changed[instance.id] = instance
+        self._write_soon()
+
+    def save_stack(self, stack: Stack, template: Mapping[str, str] | None = None) -> None:
+        """Without a template only its status is written. A new one commits with its template."""
+        self._stacks[stack.id] = stack
+        if template is not None:
+            self._templates[stack.id] = template
         self._write_soon()
 
     def forget(self, instance: Instance) -> None:
@@ -84,7 +96,9 @@ class Journal:
             self._writer = asyncio.create_task(self._drain())
 
     async def _drain(self) -> None:
-        while self._waiters or (not self.failure and (self._changed or self._events)):
+        while self._waiters or (
+            not self.failure and (self._changed or self._events or self._stacks)
+        ):
             waiters, self._waiters = self._waiters, []
             try:
                 if not self.failure:
@@ -113,16 +127,30 @@ class Journal:
             else:
                 batch.inserts.append(rows.instance_row(sealer, root_id, instance))
                 self._stored.add(instance_id)
-        self._changed, self._events = {}, []
+        for stack_id, stack in self._stacks.items():
+            if stack_id not in self._templates:
+                batch.statuses.append({"key": stack_id, **rows.status_row(sealer, stack)})
+                continue
+            row = rows.nested_stack_row(sealer, stack, self._templates[stack_id])
+            if stack_id in self._stored:
+                batch.reopened_stacks.append({"key": row.pop("id"), **row})
+            else:
+                batch.new_stacks.append(row)
+                self._stored.add(stack_id)
+        self._changed, self._events, self._stacks, self._templates = {}, [], {}, {}
         return batch
 
     async def _write(self, batch: _Batch) -> None:
-        instances = tables.instances
+        instances, stacks = tables.instances, tables.stacks
+        changing_stack = update(stacks).where(stacks.c.id == bindparam("key"))
         by_key = instances.c.id == bindparam("key")
 
         def work(tx: Transaction) -> None:
             self._check_epoch(tx)
             for statement, parameters in (
+                (insert(stacks), batch.new_stacks),
+                (changing_stack, batch.reopened_stacks),
+                (changing_stack, batch.statuses),
                 (insert(instances), batch.inserts),
                 (update(instances).where(by_key), batch.updates),
                 (delete(instances).where(by_key), batch.deletes),

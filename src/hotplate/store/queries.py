@@ -76,6 +76,22 @@ def stack(tx: Transaction, stack_id: str) -> Stack:
     return rows.stack(tx.sealer, tx.connection.execute(query).one())
 
 
+def stacks_of(tx: Transaction, root_id: str, *, with_deleted: bool = False) -> list[Stack]:
+    """Return the nested stacks of a tree, each after its parent."""
+    table = tables.stacks
+    query = select(table).where(table.c.root_id == root_id, table.c.id != root_id)
+    if not with_deleted:
+        query = query.where(table.c.deleted_at.is_(None))
+    found = [rows.stack(tx.sealer, row) for row in tx.connection.execute(query)]
+    return sorted(found, key=lambda one: (one.path.split("/"), one.created_at))
+
+
+def stack_template(tx: Transaction, stack_id: str) -> dict[str, str]:
+    """Return a nested stack's template, as {"file": a key in its revision} or as {"text": …}."""
+    query = select(tables.stacks.c.sealed_template).where(tables.stacks.c.id == stack_id)
+    return dict(tx.sealer.open(tx.connection.execute(query).scalar_one()))
+
+
 def operation(tx: Transaction, root_id: str, generation: int) -> Operation:
     table = tables.operations
     query = select(table).where(table.c.root_id == root_id, table.c.generation == generation)

@@ -53,6 +53,8 @@ def instance_row(sealer: Sealer, root_id: str, instance: Instance) -> dict[str, 
         claims=sorted([claim.kind, claim.key, claim.span or ()] for claim in instance.claims),
         uses=sorted(instance.uses),
         metadata=[instance.metadata.data, instance.metadata.secret],
+        update_policy=[instance.update_policy.data, instance.update_policy.secret],
+        secret_paths=sorted(instance.secret_paths, key=str),
         reads=_flat(instance.reads),
     )
     row = {name: getattr(instance, name) for name in _INSTANCE_COLUMNS}
@@ -71,6 +73,8 @@ def instance(sealer: Sealer, row: AnyRow) -> Instance:
         claims={Claim(kind, key, span=tuple(span) or None) for kind, key, span in fields["claims"]},
         uses=set(fields["uses"]),
         metadata=Value(*fields["metadata"]),
+        update_policy=Value(*fields["update_policy"]),
+        secret_paths=set(map(tuple, fields["secret_paths"])),
         reads=_values(fields["reads"]),
     )
     return Instance(**fields)
@@ -161,6 +165,24 @@ def seal_outputs(sealer: Sealer, outputs: Mapping[str, Output]) -> bytes:
     )
 
 
+def status_row(sealer: Sealer, stack: Stack) -> dict[str, Any]:
+    names = ("action", "status", "updated_at", "changed_at", "deleted_at")
+    return {name: getattr(stack, name) for name in names} | {
+        "sealed_reason": sealer.seal(stack.reason)
+    }
+
+
+def nested_stack_row(sealer: Sealer, stack: Stack, template: Mapping[str, str]) -> dict[str, Any]:
+    names = ("id", "root_id", "parent_id", "path", "name", "created_at", "revision_id")
+    return {
+        **{name: getattr(stack, name) for name in names},
+        **status_row(sealer, stack),
+        "sealed_summary": seal_summary(sealer, stack.summary),
+        "sealed_outputs": seal_outputs(sealer, {}),
+        "sealed_template": sealer.seal(template),
+    }
+
+
 def stack(sealer: Sealer, row: AnyRow) -> Stack:
     summary = sealer.open(row.sealed_summary)
     return Stack(
@@ -176,6 +198,7 @@ def stack(sealer: Sealer, row: AnyRow) -> Stack:
         updated_at=row.updated_at,
         changed_at=row.changed_at,
         deleted_at=row.deleted_at,
+        revision_id=row.revision_id,
         summary=Summary(
             summary["description"],
             _values(summary["parameters"]),

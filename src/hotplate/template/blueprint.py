@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -18,6 +18,17 @@ from hotplate.template.sources import Sources
 from hotplate.values import UNKNOWN, Value
 
 DeletionPolicy = Literal["Delete", "Retain", "Snapshot"]
+KeyPath = tuple[str | int, ...]
+
+
+def within(paths: Collection[KeyPath], place: KeyPath) -> frozenset[KeyPath]:
+    """Return the paths as seen from a place. The empty one means all that is there."""
+    size = len(place)
+    return frozenset(path[size:] for path in paths if path[:size] == place[: len(path)])
+
+
+def is_secret(secret_paths: Collection[KeyPath], place: KeyPath) -> bool:
+    return bool(within(secret_paths, place))
 
 
 @dataclass(slots=True, kw_only=True)
@@ -38,6 +49,7 @@ class ResourceDefinition:
     attribute_uses: Sequence[AttributeUse]
     _properties: Expression = field(repr=False)
     _node: Node = field(repr=False)
+    _key: Node = field(repr=False)
 
     @property
     def has_known_properties(self) -> bool:
@@ -60,20 +72,36 @@ class ResourceDefinition:
         run.finish()
         return values
 
+    def secret_paths(self, scope: Scope) -> frozenset[KeyPath]:
+        """Return which parts of the properties are secret, as finely as they are written out."""
+        run = Run(self._properties.bindings, scope)
+
+        def walk(term: Term, path: KeyPath) -> Iterator[KeyPath]:
+            if isinstance(term, MapTerm) and not term.chosen_by_secret:
+                for name, item in term.items.items():
+                    yield from walk(item, (*path, name))
+            elif run.value(term).secret:
+                yield path
+
+        return frozenset(walk(self._properties.term, ()))
+
     def position_of(self, path: Sequence[str | int], *, key: bool = False) -> Position:
+        return self.node_of(path, key=key).position
+
+    def node_of(self, path: Sequence[str | int], *, key: bool = False) -> Node:
         """Return where a part of the definition is written, or the nearest place that is."""
         section = path[0] if path else None
         if not isinstance(section, str) or section not in self._node.entries:
-            return self.position
+            return self._key
         if key and len(path) == 1:
-            return self._node.keys[section].position
+            return self._node.keys[section]
         expression = {
             "properties": self._properties,
             "metadata": self.metadata,
             "update_policy": self.update_policy,
         }.get(section)
         term = expression.term if expression else Term(self._node.value[section], None)
-        return term.position_of(path[1:], key)
+        return term.node_of(path[1:], key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,12 +116,14 @@ class OutputDefinition:
 @dataclass(kw_only=True)
 class Blueprint:
     problems: list[Problem] = field(default_factory=list)  # Errors and warnings.
+    file: str = ""  # A key in the sources. Empty if it has no template.
     description: str = ""
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     resources: Mapping[str, ResourceDefinition] = field(default_factory=dict)  # Needed ones first.
     outputs: Mapping[str, OutputDefinition] = field(default_factory=dict)
     # What a nested stack inherits.
     sources: Sources
+    requires_values: bool = True
     environment: Environment = field(repr=False)
     report: Report = field(repr=False)
 

@@ -13,7 +13,8 @@ from hotplate.template.expressions import Call, Expression, ListTerm, Term, Unde
 from hotplate.template.nodes import Node
 from hotplate.template.ordering import dependencies_first
 from hotplate.template.registry import Registry
-from hotplate.template.sources import is_template_name, join
+from hotplate.template.report import Report
+from hotplate.template.sources import Sources, is_template_name, join
 from hotplate.template.versions import first_with
 from hotplate.values import UNKNOWN, Value
 
@@ -124,7 +125,8 @@ def _resource(
     type_node = node.get("type")
     if type_node is None or not compiler.report.expect(type_node, str, "A resource's type"):
         return None
-    resolved = _resolve_type(name, type_node, registry, compiler)
+    sources, report = compiler.bindings.sources, compiler.report
+    resolved = resolve_type(name, type_node.value, type_node, registry, sources, report)
     if resolved is None:
         return None
     return ResourceDefinition(
@@ -144,6 +146,7 @@ def _resource(
         attribute_uses=compiler.attribute_uses,
         _properties=properties,
         _node=node,
+        _key=key,
     )
 
 
@@ -210,25 +213,24 @@ def _deletion_policy(resource: Node, compiler: Compiler) -> DeletionPolicy:
     return "Delete"
 
 
-def _resolve_type(
-    name: str, node: Node, registry: Registry, compiler: Compiler
+def resolve_type(
+    name: str, written: str, node: Node, registry: Registry, sources: Sources, report: Report
 ) -> tuple[str, str | None] | None:
     """Return the final type and the key of its template, if it is one."""
     try:
-        resolved, rules = registry.resolve(node.value, name)
+        resolved, rules = registry.resolve(written, name)
     except ValueError as error:
-        compiler.report.error(str(error), node)
+        report.error(str(error), node)
         return None
     if not is_template_name(resolved):
         return resolved, None
-    sources = compiler.bindings.sources
     base = rules[-1].base if rules else node.file
     provider = sources.find(resolved, base)
     if provider is not None:
         return resolved, provider
     if join(base, resolved) not in sources.unreadable:
         message = f"{resolved!r} is not among the stack's files, and nothing is fetched."
-        compiler.report.error(message, node, compiler.report.suggest(resolved, sources.files))
+        report.error(message, node, report.suggest(resolved, sources.files))
     return None
 
 

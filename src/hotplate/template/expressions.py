@@ -65,19 +65,22 @@ class Term:
     def compute(self, run: Run) -> Any:
         return self.data
 
-    def position_of(self, path: Sequence[str | int], key: bool = False) -> Position:
-        """Return the position of the part at the path, or of the nearest one that is written."""
+    def position_of(self, path: Sequence[str | int]) -> Position:
+        return self.node_of(path).position
+
+    def node_of(self, path: Sequence[str | int], key: bool = False) -> Node:
+        """Return the part at the path, or the nearest one that is written."""
         term = self
         for depth, step in enumerate(path, 1):
             if isinstance(term, MapTerm) and isinstance(step, str) and step in term.items:
                 if key and depth == len(path):
-                    return term.node.keys[step].position
+                    return term.node.keys[step]
                 term = term.items[step]
             elif isinstance(term, ListTerm) and isinstance(step, int) and step < len(term.items):
                 term = term.items[step]
             else:
                 break
-        return term.node.position
+        return term.node
 
 
 class ListTerm(Term):

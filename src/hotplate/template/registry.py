@@ -114,9 +114,18 @@ class Registry:
     def below(self, resource: str, type_name: str) -> Registry:
         """Return the registry of a resource's nested stack."""
         # Without the mapping that led here, a template can wrap the type that it stands in for.
-        used = self.resolve(type_name, resource)[1][-1:]
+        resolved, taken = self.resolve(type_name, resource)
+        used = taken[-1:] if is_template_name(resolved) else []
         child = Registry({name: rule for name, rule in self.rules.items() if rule not in used})
         for pattern, own in self.resources.items():
             if fnmatchcase(resource, pattern):
-                child.resources |= own.resources
+                child._merge_resources(own)
         return child
+
+    def _merge_resources(self, other: Registry) -> None:
+        for pattern, theirs in other.resources.items():
+            own = self.resources.setdefault(pattern, Registry())
+            own.rules |= theirs.rules
+            for name, words in theirs.controls.items():
+                own.controls[name] = own.controls.get(name, frozenset()) | words
+            own._merge_resources(theirs)

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import gc
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from hotplate.template.blueprint import Blueprint
+from hotplate.problems import Problem
+from hotplate.template.blueprint import Blueprint, KeyPath, ResourceDefinition
 from hotplate.template.compiler import Compiler
 from hotplate.template.definitions import check_keys, read_outputs, read_resources
 from hotplate.template.environment import Environment, read_environments
 from hotplate.template.expressions import Bindings
 from hotplate.template.functions.base import Facade
 from hotplate.template.nodes import Node
-from hotplate.template.parameters import Given, mask_hidden_defaults, read_parameters
+from hotplate.template.parameters import (
+    Given,
+    declared_types,
+    mask_hidden_defaults,
+    read_parameters,
+)
 from hotplate.template.report import Report
 from hotplate.template.sources import Sources, references
 from hotplate.template.versions import read_version
 from hotplate.values import UNKNOWN, Value
 
 _UNKNOWN_FACADE = Facade(Value(UNKNOWN), Value(UNKNOWN), UNKNOWN)
+_BLANKS: dict[str, Any] = {"number": 0, "boolean": False, "comma_delimited_list": [], "json": {}}
 
 
 @contextlib.contextmanager
@@ -51,7 +59,9 @@ def compile_stack(
         for reference in references(sources):
             if cause := sources.unreadable.get(reference.key):
                 report.error(f"Cannot read {reference.key!r}: {cause}.", reference.node)
-    blueprint = Blueprint(sources=sources, environment=environment, report=report)
+    blueprint = Blueprint(
+        sources=sources, requires_values=require_values, environment=environment, report=report
+    )
     if template:
         facade = None if require_values else _UNKNOWN_FACADE
         _fill(blueprint, template, pseudo, facade, require_values)
@@ -67,21 +77,64 @@ def compile_child(
     parameters: Mapping[str, Value],
     facade: Facade,
     pseudo: Mapping[str, Any],
+    parameters_from: KeyPath = (),
     require_values: bool = True,
 ) -> Blueprint:
-    """Compile the nested stack that a resource of the parent makes from one of the files."""
+    """Compile the nested stack that a resource of the parent makes from one of the files.
+
+    `parameters_from` is where in the resource's properties the parameters are written.
+    """
+    owner = parent.resources[resource]
+    given = {
+        name: Given(value, owner.node_of(("properties", *parameters_from, name), key=True))
+        for name, value in parameters.items()
+    }
+    blueprint = child_blueprint(parent, resource, given)
+    if template := _read_template(parent.sources, file, blueprint.report):
+        given |= _blanks(template, given, parent.environment.parameter_defaults)
+        _fill(blueprint, template, pseudo, facade, require_values)
+    blueprint.problems = [
+        parent.locate(_as_missing_property(problem, owner))
+        if problem.kind == "UserParameterMissing"
+        else problem
+        for problem in blueprint.report.problems()
+    ]
+    return blueprint
+
+
+def child_blueprint(parent: Blueprint, resource: str, given: dict[str, Given]) -> Blueprint:
+    """Return an empty blueprint that has what a nested stack inherits."""
     report = Report(parent.sources.files)
     report.inherit_secrets(parent.report)
     environment = Environment(
-        {name: Given(value) for name, value in parameters.items()},
+        given,
         parent.environment.parameter_defaults,
         parent.environment.registry.below(resource, parent.resources[resource].type),
     )
-    blueprint = Blueprint(sources=parent.sources, environment=environment, report=report)
-    if template := _read_template(parent.sources, file, report):
-        _fill(blueprint, template, pseudo, facade, require_values)
-    blueprint.problems = report.problems()
-    return blueprint
+    return Blueprint(
+        sources=parent.sources,
+        requires_values=parent.requires_values,
+        environment=environment,
+        report=report,
+    )
+
+
+def _blanks(
+    template: Node, given: Mapping[str, Given], defaults: Collection[str]
+) -> dict[str, Given]:
+    """As in Heat, a null property gives a parameter that has no default its type's empty value."""
+    blanks = {}
+    for name, type_name in declared_types(template).items():
+        is_null = name in given and given[name].value.data is None and name not in defaults
+        if is_null and not template.value["parameters"].value[name].get("default"):
+            blanks[name] = Given(Value(_BLANKS.get(str(type_name), "")), given[name].node)
+    return blanks
+
+
+def _as_missing_property(problem: Problem, owner: ResourceDefinition) -> Problem:
+    """The mistake is the resource's, and the template may have many users."""
+    message = f"{problem.message.removesuffix('.')} from {owner.name!r}, for {problem.position}."
+    return dataclasses.replace(problem, message=message, position=owner.position)
 
 
 def _read_template(sources: Sources, file: str, report: Report) -> Node | None:
@@ -103,6 +156,7 @@ def _fill(
     require_values: bool,
 ) -> None:
     report, environment = blueprint.report, blueprint.environment
+    blueprint.file = template.file
     version = read_version(template, report)
     if version is None:
         return
