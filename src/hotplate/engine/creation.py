@@ -20,14 +20,23 @@ class _Unanswered(Exception):
 
 
 def new_instance(run: Run, desired: Desired) -> Instance:
+    return enter(run, draft(run, desired))
+
+
+def enter(run: Run, instance: Instance) -> Instance:
     """Put an instance on the books, in place of any that stand for nothing."""
-    for earlier in run.books.at(desired.path, desired.part):
+    for earlier in run.books.at(instance.path, instance.part):
         if not earlier.may_exist:
             run.books.forget(earlier)
+    run.books.add(instance)
+    return instance
+
+
+def draft(run: Run, desired: Desired) -> Instance:
     instance_id, now = run.runtime.new_id().hex, run.clock()
     stem = re.sub(r"[^\w.-]+", "-", f"{run.root.name}-{desired.path}", flags=re.ASCII)
     suffix = f"-{instance_id[:12]}"
-    instance = Instance(
+    return Instance(
         id=instance_id,
         stack_id=desired.stack_id,
         path=desired.path,
@@ -53,8 +62,6 @@ def new_instance(run: Run, desired: Desired) -> Instance:
         read_in=run.generation,
         changed_in=run.generation,
     )
-    run.books.add(instance)
-    return instance
 
 
 async def create(run: Run, desired: Desired, uses: set[str], cause: str) -> Instance:

@@ -90,7 +90,7 @@ async def open_nest(
         outline = outline_of(parent, desired, instance, contents)
         if errors := [one for one in outline.own_problems() if one.severity == "error"]:
             raise BadInput(dict.fromkeys(errors))
-        return outline
+        return outline.warm()
 
     site = site_of(parent, desired, instance, contents)
     run.cloud_in(site.region)

@@ -115,6 +115,12 @@ class Outline:
             pending += [sample.outline for sample in samples if sample.outline]
         return found
 
+    def warm(self) -> Outline:
+        """Compile the samples now if that may take long, because later it is on the event loop."""
+        if self.may_compute_long:
+            _ = self.tree
+        return self
+
     @functools.cached_property
     def link_kinds(self) -> frozenset[str]:
         """The kinds of link that anything in it may offer, at any depth."""

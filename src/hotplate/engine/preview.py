@@ -128,8 +128,7 @@ class _Preview:
 
     async def _nest(self, parent: Resolver, desired: Desired, decision: Decision) -> None:
         run, path, first = self._run, desired.path, len(self._steps)
-        instance = decision.kept or creation.new_instance(run, desired)
-        self._accounted_for.add(instance.id)
+        instance = decision.kept or creation.draft(run, desired)
         if decision.kept:
             parent.in_place[desired.name] = instance
         try:

@@ -65,7 +65,7 @@ class Reader:
         self._known = dict(known)
         self._resources: dict[str, ResourceType[Any]] = {}
         self._reading: dict[str, asyncio.Lock] = {}
-        self._sketching = sketching
+        self._sketching, self._computing = sketching, asyncio.Lock()
         self.from_cloud: dict[str, Value] = {}
 
     def scope(self) -> Scope:
@@ -95,7 +95,8 @@ class Reader:
     async def _try(self, expression: Callable[[Scope], T], scope: Scope) -> T:
         run = self._run
         if self._stack.outline.may_compute_long:
-            return await run.runtime.compute(run.root.project_id, lambda: expression(scope))
+            async with self._computing:
+                return await run.runtime.compute(run.root.project_id, lambda: expression(scope))
         return expression(scope)
 
     async def _read(self, instance: Instance, name: str) -> Value:

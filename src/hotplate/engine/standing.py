@@ -21,10 +21,9 @@ async def root_outline(run: Run, revision_id: str) -> Outline:
     root = run.root
     sources = await run.runtime.database.read(lambda tx: revisions.get(tx, revision_id))
     pseudo = pseudo_parameters(root.name, root.id, run.project_id)
-    blueprint = await run.runtime.compute(
-        root.project_id, lambda: compile_stack(sources, pseudo=pseudo)
+    return await run.runtime.compute(
+        root.project_id, lambda: Outline(compile_stack(sources, pseudo=pseudo), run.catalog).warm()
     )
-    return Outline(blueprint, run.catalog)
 
 
 async def standing(run: Run, revision_id: str) -> Standing:

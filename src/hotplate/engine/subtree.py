@@ -62,14 +62,11 @@ class Subtree:
     async def put_in_place(self, decision: Decision) -> Instance:
         run, node = self._run, self._node
         self._instance = instance = decision.kept or await self._new()
-        try:
-            self._child, contents = await persist(
-                run, instance, lambda: nesting.open_nest(node.resolver, self._desired, instance)
-            )
-        except Exception:
-            if decision.kept is None:
-                self._books.forget(instance)  # It has no stack, so it must not have an id.
-            raise
+        self._child, contents = await persist(
+            run, instance, lambda: nesting.open_nest(node.resolver, self._desired, instance)
+        )
+        if decision.kept is None:
+            creation.enter(run, instance)  # Only now, so that its id commits with its stack.
         self._desired = nesting.with_masks(self._desired, contents, self._child.outline)
         names = nesting.listed_names(contents, self._child.outline)
         self._record(contents, names)
@@ -93,11 +90,11 @@ class Subtree:
 
     async def _new(self) -> Instance:
         run = self._run
-        instance = creation.new_instance(run, self._desired)
+        instance = creation.draft(run, self._desired)
         resource = resource_for(run, instance)
         if run.adoption is not None:
             await resource.adopt(run.adoption[instance.path]["data"])
-        run.books.set_physical_id(instance, await resource.create())
+        instance.physical_id = await resource.create()
         return instance
 
     def _record(self, contents: Contents, names: list[str]) -> None:
