@@ -29,6 +29,7 @@ from tests.oracle.casebook import (
     load_answers,
     load_cases,
     save_answers,
+    template_with,
 )
 
 STACKS_AT_ONCE = 3
@@ -104,9 +105,8 @@ def ask(heat: Heat, batch: list[Case]) -> list[tuple[Case, Any, str]]:
     template, names = batch[0].template, ["result"]
     if len(batch) > 1:
         names = [f"case{number}" for number in range(len(batch))]
-        values = [{"value": case.fields["value"]} for case in batch]
-        outputs = dict(zip(names, values, strict=True))
-        template = json.dumps({"heat_template_version": batch[0].version, "outputs": outputs})
+        values = [case.fields["value"] for case in batch]
+        template = template_with(batch[0].version, dict(zip(names, values, strict=True)))
     try:
         found = heat.outputs(template, batch[0])
     except NoStack as refusal:

@@ -86,7 +86,9 @@ def test_versions_list_their_aliases_and_functions(http):
         "type": "hot",
         "aliases": [pike],
     } in versions
-    assert all("get_param" in functions(one["version"]) for one in versions)
+    for one in versions:
+        assert {"hot": "get_param", "cfn": "Fn::GetAtt"}[one["type"]] in functions(one["version"])
+    assert "Fn::Or" in functions("AWSTemplateFormatVersion.2010-09-09", with_condition_func=True)
     assert functions(pike, with_condition_func=True) - functions(pike) == {
         "and",
         "or",

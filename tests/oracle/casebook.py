@@ -3,12 +3,13 @@
 A case is a stack with one output, `result`. It may have:
 
     value         the output's expression; by default parameter `p`, or an attribute of resource `r`
-    version       `wallaby` by default
+    version       `wallaby` by default. `aws` and `cfn` are the two of CloudFormation's dialect
     parameter     the declaration of `p`, and `given`, its value in the request
     resource      the definition of `r`
     Value, ...    the properties of `r`, under the short name of an OS::Heat type
     parameters, conditions, resources, parameter_groups
                   those sections
+    sections      further sections, by their names in the template
     output        further keys of the output
     text          the whole template, for cases about reading it
     environments  a list of them, and `files`, a map
@@ -37,7 +38,22 @@ _ATTRIBUTES = {
 }
 _SECTIONS = ("parameters", "conditions", "resources", "parameter_groups")
 _KEYS = {"value", "version", "parameter", "given", "resource", "output", "text", "differs"}
-_KEYS |= {"environments", "files", *_SECTIONS, *_ATTRIBUTES}
+_KEYS |= {"environments", "files", "sections", *_SECTIONS, *_ATTRIBUTES}
+_CFN_VERSIONS = {
+    "aws": {"AWSTemplateFormatVersion": "2010-09-09"},
+    "cfn": {"HeatTemplateFormatVersion": "2012-12-12"},
+}
+
+
+def template_with(version, values):
+    """Return a template that has only outputs."""
+    spell = str.capitalize if version in _CFN_VERSIONS else str
+    outputs = {name: {spell("value"): value} for name, value in values.items()}
+    return json.dumps(_heading(version) | {spell("outputs"): outputs})
+
+
+def _heading(version):
+    return dict(_CFN_VERSIONS.get(version, {"heat_template_version": version}))
 
 
 @dataclass(frozen=True)
@@ -55,20 +71,26 @@ class Case:
         fields = self.fields
         if "text" in fields:
             return fields["text"]
-        template = {"heat_template_version": self.version}
-        template |= {section: fields[section] for section in _SECTIONS if section in fields}
-        value, resource = {"get_param": "p"}, fields.get("resource")
+        spell, get_param, get_attr = str, "get_param", "get_attr"
+        if self.version in _CFN_VERSIONS:
+            spell, get_param, get_attr = str.capitalize, "Ref", "Fn::GetAtt"
+        template = _heading(self.version) | fields.get("sections", {})
+        template |= {spell(section): fields[section] for section in _SECTIONS if section in fields}
+        value, resource = {get_param: "p"}, fields.get("resource")
         if "parameter" in fields:
-            template["parameters"] = {**fields.get("parameters", {}), "p": fields["parameter"]}
+            template[spell("parameters")] = {
+                **fields.get("parameters", {}),
+                "p": fields["parameter"],
+            }
         if resource is not None:
-            value = {"get_attr": ["r", "value"]}
+            value = {get_attr: ["r", "value"]}
         for short in fields.keys() & _ATTRIBUTES:
-            resource = {"type": f"OS::Heat::{short}", "properties": fields[short]}
-            value = {"get_attr": ["r", _ATTRIBUTES[short]]}
+            resource = {spell("type"): f"OS::Heat::{short}", spell("properties"): fields[short]}
+            value = {get_attr: ["r", _ATTRIBUTES[short]]}
         if resource is not None:
-            template["resources"] = {**fields.get("resources", {}), "r": resource}
-        output = {"value": fields.get("value", value), **fields.get("output", {})}
-        return json.dumps(template | {"outputs": {"result": output}}, indent=1)
+            template[spell("resources")] = {**fields.get("resources", {}), "r": resource}
+        output = {spell("value"): fields.get("value", value), **fields.get("output", {})}
+        return json.dumps(template | {spell("outputs"): {"result": output}}, indent=1)
 
     @property
     def parameters(self):

@@ -141,8 +141,8 @@ def test_json_has_positions():
         ("", 1, "must be a map, not null"),
         ("- a", 1, "must be a map, not a list"),
         ("parameters: {}", 1, "needs a version"),
-        ('{"AWSTemplateFormatVersion": "2010-09-09"}', 1, "CloudFormation's dialect"),
-        ("a: 1\nHeatTemplateFormatVersion: 2012-12-12", 2, "CloudFormation's dialect"),
+        ('{"AWSTemplateFormatVersion": "2012-12-12"}', 1, "These exist: 2010-09-09."),
+        ("heat_template_version: pike\nHeatTemplateFormatVersion: 2012-12-12", 2, "one version"),
     ],
 )
 def test_a_file_that_is_no_template_gets_its_cause_and_line(text, line, cause):

@@ -12,7 +12,7 @@ from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.problems import BadInput, Problem
 from hotplate.service.validation import in_order
 from hotplate.template import Blueprint, Sources, compile_stack
-from hotplate.template.reader import parse
+from hotplate.template.cfn import parse_template
 from hotplate.values import UNKNOWN
 
 
@@ -23,8 +23,9 @@ class Examined:
     nested: Mapping[str, Examined]  # By resource.
 
     def section(self, name: str) -> Any:
-        """Return a section of the template as it is written."""
-        root = parse(self.file, self.blueprint.sources.files[self.file]).root if self.file else None
+        """Return a section of the template as HOT would have it."""
+        files = self.blueprint.sources.files
+        root = parse_template(self.file, files[self.file]) if self.file else None
         node = root.get(name) if root else None
         return node.plain() if node else None
 

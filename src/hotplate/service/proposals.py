@@ -108,7 +108,7 @@ async def propose(
         return outline, outline.problems()
 
     outline, problems = await runtime.compute(target.project_id, lambda: outlined(UNKNOWN))
-    uses_project = any("OS::project_id" in text for text in sources.files.values())
+    uses_project = sources.needs_project
     try:
         wants_cloud = outline.needs_cloud or (uses_project and access.has_default)
         cloud, binding = await _cloud_for(access, target, cloud_name, wants_cloud)

@@ -12,10 +12,10 @@ from hotplate.problems import BadInput, Problem, closest
 from hotplate.service.fetching import Fetcher
 from hotplate.service.readback import hidden_names
 from hotplate.template import Sources
+from hotplate.template.cfn import parse_template
 from hotplate.template.data import kind_of
 from hotplate.template.merging import flatten, overlay
 from hotplate.template.parameters import declared_types
-from hotplate.template.reader import parse
 from hotplate.template.sources import ENVIRONMENT, TEMPLATE, Unloadable, detached
 
 T = TypeVar("T", list[Any], dict[str, Any])
@@ -96,7 +96,7 @@ def _patched(existing: Sources, patch: Sources, cleared: list[str]) -> Sources:
     for name in cleared:
         earlier["parameters"].pop(name, None)
     environment = overlay(earlier, later)
-    template = parse(patch.template, patch.files[patch.template]).root
+    template = parse_template(patch.template, patch.files[patch.template])
     declared = declared_types(template) if template else {}
     parameters = {k: v for k, v in environment.pop("parameters").items() if k in declared}
     # A default outlives the template that called it hidden, and must stay secret.

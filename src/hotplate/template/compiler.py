@@ -158,6 +158,9 @@ class Compiler:
             if self._has_shape(name, function, written, written.value):
                 return self._choose(node, *written.value)
             return Term(node, UNKNOWN)
+        if function.takes_written_name and type(written.value) is not str:
+            self.report.error(f"{name}: it takes a name, written out.", written)
+            return Term(node, UNKNOWN)
         reads = self._run.provisional_reads
         call = Call(node, name, function, self.term(written))
         shape = call.argument.items if isinstance(call.argument, MapTerm | ListTerm) else None

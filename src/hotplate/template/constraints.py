@@ -54,14 +54,15 @@ def read_constraints(
 
 def _read(kind: str, item: Node, type_name: str, report: Report) -> Constraint | None:
     build, types = _KINDS[kind]
+    written = item.keys[kind].value
     if type_name not in types:
         if type_name in TYPES:
-            report.error(f"A {type_name} parameter cannot have {kind!r}.", item.keys[kind])
+            report.error(f"A {type_name} parameter cannot have {written!r}.", item.keys[kind])
         return None
     try:
         return build(item.value[kind].plain(), type_name)
     except ValueError as error:
-        report.error(f"{kind!r} {error}.", item.value[kind], *getattr(error, "hint", ()))
+        report.error(f"{written!r} {error}.", item.value[kind], *getattr(error, "hint", ()))
         return None
 
 

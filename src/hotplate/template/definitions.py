@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, cast
 
 from hotplate.problems import Problem, closest
+from hotplate.template import cfn
 from hotplate.template.blueprint import DeletionPolicy, OutputDefinition, ResourceDefinition
 from hotplate.template.compiler import Compiler, Mode
 from hotplate.template.data import kind_of
@@ -23,12 +24,14 @@ _LONGEST_CYCLE_SHOWN = 20
 
 def check_keys(node: Node, part: str, what: str, compiler: Compiler, ignored: bool = False) -> None:
     """Report the keys that a part of the version, such as "resource_keys", does not have."""
-    allowed = getattr(compiler.version, part)
+    allowed, spell = getattr(compiler.version, part), compiler.version.spell
     tell = compiler.report.warning if ignored else compiler.report.error
     for key in node.value:
         if key not in allowed:
-            message = f"{what} {'ignores' if ignored else 'cannot have'} {key!r}"
-            if since := first_with(part, key):
+            message = f"{what} {'ignores' if ignored else 'cannot have'} {spell(key)!r}"
+            if spell(key) != key:
+                tell(f"{message}: only {cfn.AWS_KEY} has conditions.", node.keys[key])
+            elif since := first_with(part, key):
                 tell(f"{message} before version {since}.", node.keys[key])
             else:
                 tell(f"{message}.", node.keys[key], closest(key, allowed))
@@ -48,9 +51,13 @@ def read_resources(
     enabled: dict[str, bool] = {}  # Whether that is certain.
     for name, node in section.entries.items():
         if report.expect(node, dict, f"Resource {name!r}"):
-            check_keys(node, "resource_keys", f"Resource {name!r}", compiler)
+            is_lenient = compiler.version.ignores_resource_keys
+            check_keys(node, "resource_keys", f"Resource {name!r}", compiler, is_lenient)
             if node.get("type") is None:
-                report.error(f"Resource {name!r} needs a type.", section.keys[name])
+                report.error(
+                    f"Resource {name!r} needs a {compiler.version.spell('type')}.",
+                    section.keys[name],
+                )
         holds = _condition(node, compiler).data
         if holds is not False:
             enabled[name] = holds is True
@@ -163,7 +170,8 @@ def _map(resource: Node, key: str, compiler: Compiler) -> Expression:
     if term.data is None:
         term = Term(term.node, {})
     elif term.data is not UNKNOWN and not isinstance(term.data, dict):
-        compiler.report.error(f"{key!r} must be a map, not {kind_of(term.data)}.", term.node)
+        message = f"{compiler.version.spell(key)!r} must be a map, not {kind_of(term.data)}."
+        compiler.report.error(message, term.node)
         term = Term(term.node, UNKNOWN)
     return Expression(term, compiler.bindings)
 
@@ -173,13 +181,14 @@ def _explicit_dependencies(
 ) -> set[str]:
     node = resource.get("depends_on")
     names: set[str] = set()
+    key = compiler.version.spell("depends_on")
     if node is None:
         return names
     for item in node.value if type(node.value) is list else [node]:
-        if not compiler.report.expect(item, str, "Each name in 'depends_on'"):
+        if not compiler.report.expect(item, str, f"Each name in {key!r}"):
             continue
         if item.value not in declared:
-            message = f"depends_on: there is no resource {item.value!r}."
+            message = f"{key}: there is no resource {item.value!r}."
             compiler.report.error(message, item, compiler.report.suggest(item.value, declared))
         elif item.value in compiler.bindings.resources:
             names.add(item.value)
@@ -191,7 +200,7 @@ def _constant(resource: Node, key: str, compiler: Compiler) -> Any:
     node = resource.get(key)
     if node is None:
         return None
-    term = compiler.term(node)
+    term, key = compiler.term(node), compiler.version.spell(key)
     if term.dynamic:
         compiler.report.error(f"{key!r} cannot come from a resource.", node)
     elif isinstance(term.data, str):
@@ -209,7 +218,8 @@ def _deletion_policy(resource: Node, compiler: Compiler) -> DeletionPolicy:
     if policy is not None:
         node = resource.value["deletion_policy"]
         hint = closest(policy, allowed[:3]) if node.value == policy else None
-        compiler.report.error(f"'deletion_policy' is one of {', '.join(allowed)}.", node, hint)
+        key = compiler.version.spell("deletion_policy")
+        compiler.report.error(f"{key!r} is one of {', '.join(allowed)}.", node, hint)
     return "Delete"
 
 
@@ -244,7 +254,9 @@ def read_outputs(
             continue
         check_keys(node, "output_keys", what, compiler, ignored=True)
         if "value" not in node.value:
-            compiler.report.error(f"{what} needs a value.", section.keys[name])
+            compiler.report.error(
+                f"{what} needs a {compiler.version.spell('value')}.", section.keys[name]
+            )
             continue
         holds = _condition(node, compiler)
         compiler.begin(Mode.DEFERRED if holds.data is True else Mode.UNCERTAIN)

@@ -43,6 +43,7 @@ class Bindings:
     facade: Facade | None
     availability_zones: list[str] | Unknown
     report: Report
+    mappings: Any = None  # That section of a template in CloudFormation's dialect.
     resources: Collection[str] = ()  # Those whose condition holds.
 
 
@@ -193,6 +194,8 @@ class Run:
     def __init__(self, bindings: Bindings, scope: Scope) -> None:
         self.bindings = bindings
         self.parameters = bindings.parameters
+        self.resource_names = bindings.resources
+        self.mappings = bindings.mappings
         self.facade = bindings.facade
         self.availability_zones = bindings.availability_zones
         self.scope = scope

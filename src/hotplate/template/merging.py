@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from hotplate.problems import Problem
+from hotplate.template.cfn import parse_template
 from hotplate.template.environment import read_environments
 from hotplate.template.nodes import Node
 from hotplate.template.reader import parse
@@ -18,7 +19,7 @@ def flatten(sources: Sources) -> tuple[dict[str, Any], list[Problem]]:
     Its registry names templates by their keys. A null stays there, for `overlay` to act on.
     """
     report = Report(sources.files)
-    template = parse(sources.template, sources.files[sources.template]).root
+    template = parse_template(sources.template, sources.files[sources.template])
     merged = read_environments(sources, template, report)
     registry: dict[str, Any] = {"resources": {}}
     encrypted: list[Any] = []

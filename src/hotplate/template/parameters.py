@@ -122,7 +122,7 @@ class _Declaration:
             report.expect(tags, list, "'tags'")
         type_node = node.get("type")
         if type_node is None:
-            report.error(f"{what} needs a type.", key)
+            report.error(f"{what} needs a {version.spell('type')}.", key)
         elif report.expect(type_node, str, "A parameter's type"):
             self.type = type_node.value
             if self.type not in TYPES:

@@ -49,7 +49,7 @@ class Rehearsal(Run):
         self, bindings: Bindings, declared: Collection[str], provisional: Collection[str]
     ) -> None:
         super().__init__(bindings, _NoResources())
-        self._declared = declared
+        self.resource_names = declared
         self._provisional = provisional
         self.provisional_reads = 0
         self.questions: list[Question] = []
@@ -73,9 +73,9 @@ class Rehearsal(Run):
     def _ask(self, question: Question) -> Any:
         name, fatal = question.resource, question.for_attributes
         path = (0,) if question.for_attributes else ()
-        if name not in self._declared:
+        if name not in self.resource_names:
             message = "there is no resource {}"
-            raise Misuse(message, *path, culprit=name, choices=self._declared, fatal=fatal)
+            raise Misuse(message, *path, culprit=name, choices=self.resource_names, fatal=fatal)
         if not self.has_resource(name):
             message = "resource {} does not exist, because its condition is false"
             raise Misuse(message, *path, culprit=name, fatal=fatal)

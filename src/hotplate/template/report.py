@@ -16,6 +16,12 @@ from hotplate.values import MASK, UNKNOWN, leaves
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")  # As YAML counts lines.
 _LONGEST_QUOTE = 400
 _MOST_SUGGESTIONS = 50  # Each takes time in proportion to the number of choices.
+_HARMLESS_SECTIONS = ("resource", "outputs:", "conditions:", "description:")
+
+
+def may_hide(text: str) -> bool:
+    """Say, without parsing it, whether a file could declare a hidden parameter."""
+    return "hidden" in text or "NoEcho" in text
 
 
 class Report:
@@ -54,7 +60,8 @@ class Report:
     def section(self, parent: Node, key: str) -> dict[str, Node]:
         """Return the entries of a map that may be left out or empty."""
         node = parent.get(key)
-        return node.entries if node and node.value and self.expect(node, dict, repr(key)) else {}
+        what = repr(parent.keys[key].value) if node else ""
+        return node.entries if node and node.value and self.expect(node, dict, what) else {}
 
     def check_keys(self, node: Node, allowed: Collection[str], what: str) -> None:
         for key in node.entries:
@@ -134,12 +141,12 @@ class Report:
 
     def _mask_unparsed(self, file: str) -> None:
         """With no tree to go by, mask the values in every section that could hold a secret."""
-        if not any("hidden" in text for text in self._files.values()):
+        if not any(map(may_hide, self._files.values())):
             return
         harmless = False
         for number, line in enumerate(self._lines_of(file), 1):
             if line[:1].isalpha():
-                harmless = line.startswith(("resource", "outputs:", "conditions:", "description:"))
+                harmless = line.lower().startswith(_HARMLESS_SECTIONS)
             if not harmless:
                 key = re.match(r"""\s*(["']?[\w-]+["']?:(\s+|$))?""", line)
                 if key and key.end() < len(line):

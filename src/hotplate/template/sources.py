@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from hotplate.problems import BadInput, Position, Problem
+from hotplate.template.cfn import is_cfn, parse_template
 from hotplate.template.nodes import Node
 from hotplate.template.reader import parse
 
@@ -21,7 +22,12 @@ TEMPLATE, ENVIRONMENT = "<template>", "<environment>"
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
 _NO_URLS = "URLs are never fetched, so download the file and name it by its path"
-_TEMPLATE_START = re.compile(r"""(^|[{,])\s*["']?heat_template_version["']?\s*:""", re.MULTILINE)
+_TEMPLATE_START = re.compile(
+    r"""(^|[{,])\s*["']?(heat_template_version|(AWS|Heat)TemplateFormatVersion)["']?\s*:""",
+    re.MULTILINE,
+)
+_URL_STACK = "AWS::CloudFormation::Stack"
+_DATA = ("parameters", "mappings")  # The sections that name no files.
 _ENCODINGS = (  # UTF-32's little-endian mark starts with UTF-16's.
     ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
     ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
@@ -41,6 +47,11 @@ class Sources:
     @property
     def needs_zones(self) -> bool:
         return any("Fn::GetAZs" in text for text in self.files.values())
+
+    @property
+    def needs_project(self) -> bool:
+        names = ("OS::project_id", "AWS::StackId")
+        return any(name in text for text in self.files.values() for name in names)
 
     def find(self, reference: str, naming_file: str) -> str | None:
         """Return the key of the file that a reference means."""
@@ -159,9 +170,10 @@ def registry_base(registry: Node) -> str:
 
 
 def _in_template(sources: Sources, file: str) -> Iterator[Reference]:
-    root = parse(file, sources.files[file]).root
+    root = parse_template(file, sources.files[file])
+    has_get_file = root is not None and not is_cfn(root)
     # A `type` counts at any depth, because groups hold definitions in their properties.
-    pending = [node for name, node in root.entries.items() if name != "parameters"] if root else []
+    pending = [node for name, node in root.entries.items() if name not in _DATA] if root else []
     while pending:
         node = pending.pop()
         if type(node.value) is list:
@@ -169,8 +181,18 @@ def _in_template(sources: Sources, file: str) -> Iterator[Reference]:
         for key, item in node.entries.items():
             if type(item.value) is not str:
                 pending.append(item)
-            elif key == "get_file" or (key == "type" and is_template_name(item.value)):
-                yield Reference(join(file, item.value), item, key == "type")
+            elif key == "get_file" and has_get_file:
+                yield Reference(join(file, item.value), item, is_template=False)
+            elif key == "type" and (named := _template_of(node)):
+                yield Reference(join(file, named.value), named, is_template=True)
+
+
+def _template_of(resource: Node) -> Node | None:
+    """Return where a resource names a template: in its type, or in its TemplateURL."""
+    type_node, properties = resource.value["type"], resource.get("properties")
+    if type_node.value == _URL_STACK and properties and (url := properties.get("TemplateURL")):
+        return url if type(url.value) is str else None
+    return type_node if is_template_name(type_node.value) else None
 
 
 def _in_environment(sources: Sources, file: str) -> Iterator[Reference]:

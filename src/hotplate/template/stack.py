@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from hotplate.problems import Problem
+from hotplate.template import cfn
 from hotplate.template.blueprint import Blueprint, KeyPath, ResourceDefinition
 from hotplate.template.compiler import Compiler
 from hotplate.template.definitions import check_keys, read_outputs, read_resources
@@ -144,8 +145,9 @@ def _read_template(sources: Sources, file: str, report: Report) -> Node | None:
     root = report.read(file)
     if root is None or not report.expect(root, dict, "A template"):
         return None
-    mask_hidden_defaults(root, report)
-    return root
+    template = cfn.as_hot(root, report)
+    mask_hidden_defaults(template, report)
+    return template
 
 
 def _fill(
@@ -171,7 +173,9 @@ def _fill(
         require_values,
     )
     values = {name: parameter.value for name, parameter in blueprint.parameters.items()}
+    pseudo = cfn.pseudo_parameters(pseudo) if cfn.is_cfn(template) else pseudo
     values = {name: Value(data) for name, data in pseudo.items()} | values
+    mappings = template.get("mappings")
     zones = blueprint.sources.availability_zones
     bindings = Bindings(
         sources=blueprint.sources,
@@ -180,6 +184,7 @@ def _fill(
         facade=facade,
         availability_zones=UNKNOWN if zones is None else list(zones),
         report=report,
+        mappings=mappings.plain() if mappings else {},
     )
     resources = report.section(template, "resources")
     # Validation does not know yet whether these will be overridden.

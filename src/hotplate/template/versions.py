@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from hotplate.problems import closest
+from hotplate.template import cfn
 from hotplate.template.functions import logic, lookups, query, structures, text
 from hotplate.template.functions.base import Function
 from hotplate.template.mistakes import Mistake
@@ -25,6 +26,11 @@ class Version:
     functions: Mapping[str, Function]
     condition_functions: Mapping[str, Function] = field(default_factory=dict)
     removed_functions: frozenset[str] = frozenset()  # Refused, where other names are just data.
+    ignores_resource_keys: bool = False  # Those that it lacks, where others refuse them.
+    spellings: Mapping[str, str] = field(default_factory=dict)  # Where they are not HOT's.
+
+    def spell(self, key: str) -> str:
+        return self.spellings.get(key, key)
 
 
 def _next(
@@ -171,27 +177,61 @@ _ALIASES = {
 _DATED = (_ICEHOUSE, _JUNO, _KILO, _LIBERTY, _MITAKA, *_ALIASES.values())
 LATEST = _WALLABY
 
+# A template in these is reshaped as HOT first, so its keys go by HOT's names here.
+_HEAT_CFN = Version(
+    name="2012-12-12",
+    sections=(*cfn.VERSION_KEYS, "description", "mappings", "parameters", "resources", "outputs"),
+    parameter_keys=_ICEHOUSE.parameter_keys,
+    constraints=_ICEHOUSE.constraints,
+    resource_keys=_ICEHOUSE.resource_keys,
+    output_keys=_ICEHOUSE.output_keys,
+    deletion_policies=_ICEHOUSE.deletion_policies,
+    functions={
+        **_FROM_CFN,
+        "Fn::FindInMap": lookups.FN_FIND_IN_MAP,
+        "Fn::GetAtt": lookups.FN_GET_ATT,
+        "Fn::Select": structures.FN_SELECT,
+        "Ref": lookups.CFN_REF,
+    },
+    ignores_resource_keys=True,
+    spellings=cfn.SPELLINGS,
+)
+_AWS_CFN = replace(
+    _next(_HEAT_CFN, "2010-09-09", {"Fn::If": logic.IF}),
+    sections=(*_HEAT_CFN.sections, "conditions"),
+    resource_keys=(*_HEAT_CFN.resource_keys, "condition"),
+    output_keys=(*_HEAT_CFN.output_keys, "condition"),
+    condition_functions={
+        "Fn::And": logic.AND,
+        "Fn::Equals": logic.EQUALS,
+        "Fn::FindInMap": lookups.FN_FIND_IN_MAP,
+        "Fn::Not": logic.FN_NOT,
+        "Fn::Or": logic.OR,
+        "Ref": lookups.PARAMETER_REF,
+    },
+)
+
 # By the key that names the dialect, and then by its value.
 DIALECTS: Mapping[str, Mapping[str, Version]] = {
     "heat_template_version": {version.name: version for version in _DATED} | _ALIASES,
+    cfn.AWS_KEY: {_AWS_CFN.name: _AWS_CFN},
+    cfn.HEAT_KEY: {_HEAT_CFN.name: _HEAT_CFN},
 }
-_UNSUPPORTED_DIALECTS = ("AWSTemplateFormatVersion", "HeatTemplateFormatVersion")
 
 
 def read_version(template: Node, report: Report) -> Version | None:
     """Return the version to read the template by: the likeliest, if it names none that exists."""
-    for key in _UNSUPPORTED_DIALECTS:
-        if key in template.value:
-            message = f"Hotplate does not support CloudFormation's dialect ({key}), only HOT."
-            report.error(message, template.keys[key])
-            return None
+    if len(named := [key for key in template.value if key in DIALECTS]) > 1:
+        message = f"A template has one version, and this has {' and '.join(named)}."
+        report.add([_invalid(message, template.keys[named[1]])])
+        return None
     for key, versions in DIALECTS.items():
         if key in template.value:
             name = str(template.value[key].plain())
             if name not in versions:
                 message = f"There is no version {name!r}. These exist: {', '.join(versions)}."
                 report.add([_invalid(message, template.value[key], closest(name, versions))])
-            return versions.get(name, LATEST)
+            return versions.get(name, list(versions.values())[-1])
     message = f"A template needs a version, such as 'heat_template_version: {LATEST.name}'."
     report.add([_invalid(message, template)])
     return LATEST if "resources" in template.value else None

@@ -5,13 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-PARAMETER_TYPES = {
-    "string": "String",
-    "number": "Number",
-    "boolean": "Boolean",
-    "json": "Json",
-    "comma_delimited_list": "CommaDelimitedList",
-}
+from hotplate.template import cfn
+
+PARAMETER_TYPES = {hot: written for written, hot in cfn.PARAMETER_TYPES.items()}
 _PAIRED_CONSTRAINTS = {
     "range": {"min": "MinValue", "max": "MaxValue"},
     "length": {"min": "MinLength", "max": "MaxLength"},

@@ -10,12 +10,11 @@ from hotplate.api.bodies import reply
 from hotplate.api.calls import Reading
 from hotplate.api.errors import ApiError
 from hotplate.api.heat.query import Query
+from hotplate.template import cfn
 from hotplate.template.functions.descriptions import DESCRIPTIONS
 from hotplate.template.versions import DIALECTS
 
 router = APIRouter(prefix="/v1/{tenant_id}/template_versions", tags=["templates"])
-
-_DIALECT_TYPES = {"heat_template_version": "hot"}
 
 
 @router.get("")
@@ -23,7 +22,7 @@ async def list_template_versions(_: Reading) -> Response:
     listed = [
         {
             "version": f"{key}.{name}",
-            "type": _DIALECT_TYPES[key],
+            "type": "cfn" if key in cfn.VERSION_KEYS else "hot",
             "aliases": [
                 f"{key}.{alias}" for alias, one in versions.items() if one.name == name != alias
             ],

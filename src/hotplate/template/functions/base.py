@@ -48,6 +48,12 @@ class Context(Protocol):
     def parameters(self) -> Collection[str]: ...
 
     @property
+    def resource_names(self) -> Collection[str]: ...
+
+    @property
+    def mappings(self) -> Any: ...
+
+    @property
     def facade(self) -> Facade | None: ...
 
     @property
@@ -88,6 +94,7 @@ class Function:
     strict_keys: Sequence[str] = ()  # A wrong value that is written out here refuses it.
     counted_late: bool = False  # A wrong number of items does not.
     names_resource: bool = False  # Its first item does, and so must be known before any run.
+    takes_written_name: bool = False  # No function may give its argument.
 
 
 def expect(data: Any, kinds: type | tuple[type, ...], what: str, *path: str | int) -> None:

@@ -3,10 +3,17 @@
 from typing import Final
 
 DESCRIPTIONS: Final = {
+    "Fn::And": "Holds if all of its conditions do.",
     "Fn::Base64": "Gives its text unchanged, since user data is encoded when it is sent.",
+    "Fn::Equals": "Holds if two values are the same.",
+    "Fn::FindInMap": "Reads a value from one of the template's mappings, by two keys.",
     "Fn::GetAZs": "Lists the cloud's availability zones.",
+    "Fn::GetAtt": "Reads an attribute of a resource.",
+    "Fn::If": "Chooses between two values by a condition.",
     "Fn::Join": "Joins a list of strings with a separator.",
     "Fn::MemberListToMap": "Makes a map from a list of `.member.N.KEY=VALUE` strings.",
+    "Fn::Not": "Holds if its condition does not.",
+    "Fn::Or": "Holds if any of its conditions does.",
     "Fn::Replace": "Fills in the placeholders of a text.",
     "Fn::ResourceFacade": "Reads the metadata or a policy of the resource behind a nested stack.",
     "Fn::Select": "Picks one item from a list or map.",

@@ -44,6 +44,11 @@ def _not(argument: Any, context: Context) -> Any:
     return UNKNOWN if holds is UNKNOWN else not holds
 
 
+def _fn_not(argument: list[Any], context: Context) -> Any:
+    holds = truth(argument[0], context, 0)
+    return UNKNOWN if holds is UNKNOWN else not holds
+
+
 def _combine(deciding: bool, conditions: list[Any], context: Context) -> Any:
     results = []
     for index, condition in enumerate(conditions):
@@ -55,6 +60,7 @@ def _combine(deciding: bool, conditions: list[Any], context: Context) -> Any:
 
 EQUALS = Function(_equals, "[VALUE, VALUE]", (2, 2))
 NOT = Function(_not, "CONDITION")
+FN_NOT = Function(_fn_not, "[CONDITION]", (1, 1))
 AND = Function(partial(_combine, False), "[CONDITION, CONDITION, ...]", (2, None))
 OR = Function(partial(_combine, True), "[CONDITION, CONDITION, ...]", (2, None))
 

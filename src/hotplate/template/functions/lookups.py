@@ -63,6 +63,32 @@ def _ref(argument: Any, context: Context) -> Any:
     return _parameter(argument, context)
 
 
+def _cfn_ref(argument: str, context: Context) -> Any:
+    if argument in context.resource_names:
+        return context.reference(argument)
+    if argument not in context.parameters:
+        choices = [*context.parameters, *context.resource_names]
+        raise Misuse("there is no parameter or resource {}", culprit=argument, choices=choices)
+    return context.parameter(argument)
+
+
+def _find_in_map(argument: list[Any], context: Context) -> Any:
+    data = context.mappings
+    for place, key in enumerate(argument):
+        if key is UNKNOWN:
+            return UNKNOWN
+        if isinstance(data, list) and isinstance(key, int) and -len(data) <= key < len(data):
+            data = data[key]
+            continue
+        expect(key, str, "each key", place)
+        if not isinstance(data, dict) or key not in data:
+            message = "the mapping has no key {} there" if place else "there is no mapping {}"
+            choices = data if isinstance(data, dict) else ()
+            raise Misuse(message, place, culprit=key, choices=choices)
+        data = data[key]
+    return data
+
+
 def _get_attr(argument: list[Any], context: Context) -> Any:
     resource = argument[0]
     if resource is UNKNOWN:
@@ -113,6 +139,10 @@ def _get_azs(argument: Any, context: Context) -> Any:
 GET_PARAM = Function(_get_param, "NAME or [NAME, KEY, ...]")
 GET_RESOURCE = Function(_get_resource, "NAME", names_resource=True)
 REF = Function(_ref, "NAME", names_resource=True)
+CFN_REF = Function(_cfn_ref, "NAME", takes_written_name=True)
+PARAMETER_REF = Function(_parameter, "PARAMETER", takes_written_name=True)
+FN_FIND_IN_MAP = Function(_find_in_map, "[MAPPING, KEY, KEY]", (3, 3))
+FN_GET_ATT = Function(_get_attr, "[RESOURCE, ATTRIBUTE]", (2, 2), names_resource=True)
 GET_ATTR = Function(_get_attr, "[RESOURCE, ATTRIBUTE, KEY, ...]", (2, None), names_resource=True)
 GET_ATTR_OR_ALL = Function(_get_attr, GET_ATTR.usage, (1, None), names_resource=True)
 GET_FILE = Function(_get_file, "PATH")
