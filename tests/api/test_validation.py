@@ -112,7 +112,7 @@ def test_nested_templates_are_checked_and_shown_on_request(validate):
 def test_a_template_that_includes_itself_is_refused(validate):
     template = stack(**{name: {"type": "self.yaml"} for name in "abc"})
     files = {"self.yaml": json.dumps(HOT | template)}
-    assert "Does one include itself?" in validate(template, 400, files=files)
+    assert "Does a template include itself?" in validate(template, 400, files=files)
 
 
 def test_options_are_checked(validate):

@@ -95,7 +95,7 @@ def test_a_failed_suspend_names_its_cause_and_spares_what_is_still_in_use(projec
     project.up(stack(a=disk("a"), b=disk("b", after=["a"])))
     world.refusing.add(("suspend", "b"))
     result = project.act("SUSPEND", fails=True)
-    assert result.reason == "Resource SUSPEND failed: b: It will not suspend."
+    assert result.reason == "Resource SUSPEND failed: b (template.yaml): It will not suspend."
     assert result.statuses == {"a": "CREATE_COMPLETE", "b": "SUSPEND_FAILED"}
 
 
@@ -276,7 +276,7 @@ def test_a_failed_snapshot_cannot_be_restored(project, world):
     project.up(stack(a=disk()))
     world.refusing.add(("create", "copy"))
     snapshot = project.snapshot(fails=True)
-    assert "a: It will not create." in snapshot.reason
+    assert "a (template.yaml): It will not create." in snapshot.reason
     with pytest.raises(WrongState, match="CREATE_FAILED"):
         project.restore(snapshot.id)
 

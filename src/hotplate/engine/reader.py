@@ -82,12 +82,21 @@ class Reader:
             except (BadInput, EvaluationError):
                 if not attempt.missing:
                     raise
-            reads = [self._read(instance, name) for instance, name in attempt.missing.values()]
-            found = await asyncio.gather(*reads, return_exceptions=True)
-            for key, value in zip(attempt.missing, found, strict=True):
-                if isinstance(value, BaseException):
-                    raise value
-                self._known[key] = value
+            await self._read_all(attempt.missing)
+
+    async def _read_all(self, missing: Mapping[str, tuple[Instance, str]]) -> None:
+        async def read(key: str) -> None:
+            self._known[key] = await self._read(*missing[key])
+
+        # Only the cloud's get tasks: each turn of the loop lets the journal start another commit.
+        remote = {key: None for key in missing if self._run.catalog[missing[key][0].type].service}
+        for key in missing:
+            if key not in remote:
+                await read(key)
+        if remote:
+            for outcome in await asyncio.gather(*map(read, remote), return_exceptions=True):
+                if isinstance(outcome, BaseException):
+                    raise outcome
 
     def _new_pass(self) -> _Pass:
         return _Pass(self._run, self._known, self.from_cloud, self._sketching, {}, {})
