@@ -24,12 +24,19 @@ class Action(enum.StrEnum):
     SUSPEND = "SUSPEND"
     RESUME = "RESUME"
     SNAPSHOT = "SNAPSHOT"
-    DELETE_SNAPSHOT = "DELETE_SNAPSHOT"  # Never a stack's status: only the snapshot shows it.
+    DELETE_SNAPSHOT = "DELETE_SNAPSHOT"
+    SCALE = "SCALE"
+    SIGNAL = "SIGNAL"  # Only of events.
 
     @property
     def queues(self) -> bool:
         """Whether it acts on what is applied, and so waits for a running operation to end."""
-        return self in ("CHECK", "SUSPEND", "RESUME", "SNAPSHOT", "DELETE_SNAPSHOT")
+        return self in ("CHECK", "SUSPEND", "RESUME", "SNAPSHOT") or self.is_unseen
+
+    @property
+    def is_unseen(self) -> bool:
+        """Whether it is never a stack's status: only its snapshot or its group shows it."""
+        return self in ("DELETE_SNAPSHOT", "SCALE")
 
 
 class Status(enum.StrEnum):

@@ -54,7 +54,8 @@ def looking(project):
 def history(project, path=""):
     """Return the statuses and reasons of the stack's own events, or of one resource's."""
     events = project.with_root(lambda stacks, root: stacks.events(root.id))
-    return [(f"{e.action}_{e.status}", e.reason) for e in events if e.label == path]
+    own = [e for e in events if e.label == path and (path or e.stack_id == e.root_id)]
+    return [(f"{e.action}_{e.status}", e.reason) for e in own]
 
 
 def statuses(project, path=""):

@@ -51,8 +51,7 @@ class Convergence:
         node = graph.nodes[path]
         assert node.instance and node.desired
         # Whatever an unfinished change has left elsewhere is not for this to delete.
-        inside = {one.id for one in self._books.within([path])} - {node.instance.id}
-        run.progress.in_place.update(one.id for one in self._books.all() if one.id not in inside)
+        run.progress.in_place.update(one.id for one in self._books.all())
         subtree = Subtree(run, self, node, node.desired, set(node.instance.uses), only)
         with self._ending(node):
             await subtree.put_in_place(Decision(Verb.KEEP, node.instance))

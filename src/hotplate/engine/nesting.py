@@ -32,7 +32,7 @@ def contents_of(run: Run, desired: Desired, instance: Instance) -> tuple[NestTyp
     if shape and policy is UNKNOWN:
         policy = {}  # Only a preview can meet this, and batches do not change what it shows.
     situation = Situation(
-        existing=_existing(run, instance),
+        existing=existing(run, instance),
         update_policy=shape.restore(policy) if shape else None,
         is_rollback=run.is_rollback,
     )
@@ -128,7 +128,7 @@ def _identity(instance: Instance | None) -> tuple[Any, Any]:
     return instance.default_name, instance.physical_id
 
 
-def _existing(run: Run, nest: Instance) -> dict[str, Existing]:
+def existing(run: Run, nest: Instance) -> dict[str, Existing]:
     shown: dict[str, Instance] = {}
     for one in run.books.in_stack(nest.physical_id or ""):
         is_member = not one.part and one.phase is not Phase.ABANDONED

@@ -64,7 +64,8 @@ class Outline:
             child = child or self.sample(resource).outline
             outputs = child.blueprint.outputs if child else ()
             return [name for name in outputs if name != "OS::stack_id"]
-        return list(self.types[resource].attributes) if resource in self.types else []
+        declared = self.types[resource].attributes if resource in self.types else {}
+        return [name for name, one in declared.items() if not one.needs_path]
 
     def is_nest(self, name: str) -> bool:
         return name in self.types and issubclass(self.types[name], NestType)
@@ -324,10 +325,12 @@ class Outline:
         known = set(attributes_of(resource_type))
         if not issubclass(resource_type, NestType):
             return None if resource_type.properties.accepts_anything else known
+        if asked.startswith("resource."):
+            return None
         if asked in known or resource_type.more_attributes is None:
             return known
         child = self.sample(name).outline
-        if child is None or asked.startswith("resource."):
+        if child is None:
             return None
         if resource_type.more_attributes == "outputs":
             outputs = child.blueprint.outputs

@@ -43,14 +43,7 @@ class Provider(NestType[Parameters]):
             return select(child.output(name), path)
         if name == "show":
             return None
-        if not name.startswith("resource."):
-            raise ResourceError(f"Its template has no output {name!r}.")
-        resource, _, attribute = name.removeprefix("resource.").partition(".")
-        if attribute:
-            return child.attribute(resource, attribute, path)
-        if path:
-            return child.attribute(resource, path[0], path[1:])
-        return child.reference(resource)
+        raise ResourceError(f"Its template has no output {name!r}.")
 
     def reference(self, child: Child) -> Any:
         own_id = child.output(_OWN_ID) if _OWN_ID in child.outputs else None

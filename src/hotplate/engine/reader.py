@@ -165,7 +165,7 @@ class _Scope:
 
     def attribute(self, resource: str, name: str, path: Sequence[Any]) -> Value:
         if self._stack.outline.is_nest(resource):
-            return self._of_nest(resource, lambda nest, child: nest.read(child, name, path))
+            return self._of_nest(resource, lambda nest, child: _read_nest(nest, child, name, path))
         instance, known = self._stack.in_place.get(resource), self._pass.known
         if instance is None or resource in self._stack.changing:
             return Value(UNKNOWN)
@@ -194,6 +194,16 @@ class _Scope:
             raise
         except ResourceError as error:
             raise _InNest(f"{self._stack.path(resource)}: {error}") from error
+
+
+def _read_nest(nest: NestType[Any], child: _Child, name: str, path: Sequence[Any]) -> Any:
+    if not name.startswith("resource.") or name in child.outputs:
+        return nest.read(child, name, path)
+    named, _, attribute = name.removeprefix("resource.").partition(".")
+    resource = nest.resource_named(child, named)
+    if attribute:
+        return child.attribute(resource, attribute, path)
+    return child.attribute(resource, path[0], path[1:]) if path else child.reference(resource)
 
 
 class _InNest(ResourceError):

@@ -46,7 +46,10 @@ class Subtree:
         uses: set[str],
         only: Collection[str] | None = None,
     ) -> None:
-        """With `only`, the other members stay as they are, and those that it lacks go at once."""
+        """With `only`, the other members stay as they are, and those that it lacks go at once.
+
+        The caller then gives it its final status.
+        """
         self._run, self._books, self._walk = run, run.books, walk
         self._node, self._desired, self._only = node, desired, only
         self._instance: Instance
@@ -83,6 +86,9 @@ class Subtree:
                 await self._visit(contents, names)
         except TimeoutError:
             raise ResourceError(f"Timed out after {timeout_s:g} s{self._waits()}.") from None
+        if self._only is not None:
+            return instance
+        await resource_for(run, instance).finish()
         record_result(run, instance, self._desired, node.passed_on)
         node.resolver.in_place[instance.name] = instance
         self._note_reference()
@@ -122,7 +128,10 @@ class Subtree:
     async def _visit(self, contents: Contents, names: list[str]) -> None:
         node, walk = self._node, self._walk
         self._run.progress.undecided.difference_update(self._books.paths_below(node.path))
+        leaving = []
         if self._only is not None:
+            leaving = sorted({one.path for one in nesting.strays(self._run, self._child, names)})
+            self._give_up([*leaving, *map(self._child.path, self._only)])
             as_they_are = Standing(self._run, self._child.outline, self._child.site)
             walk.add_standing(as_they_are, [n for n in names if n not in self._only], node)
             names = [name for name in names if name in self._only]
@@ -147,10 +156,13 @@ class Subtree:
                 context = InstanceContext(self._run, self._instance)
                 await context.sleep(members.pause_s, "the pause between batches")
         if spares := [spare.path for spare in self._spare_nodes or ()]:
-            self._run.progress.in_place -= {one.id for one in self._books.within(spares)}
+            self._give_up(spares)
             await walk.remove_unwanted(spares)
         if self._only is not None:
-            await walk.remove_unwanted([node.path])
+            await walk.remove_unwanted([*leaving, *map(self._child.path, names)])
+
+    def _give_up(self, paths: Sequence[str]) -> None:
+        self._run.progress.in_place -= {one.id for one in self._books.within(paths)}
 
     async def _visit_all(self, nodes: Sequence[Node]) -> None:
         await self._walk.visit_all(nodes)

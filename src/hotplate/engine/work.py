@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from hotplate.engine import actions, adoption, copies
+from hotplate.engine import actions, adoption, copies, scaling
 from hotplate.engine.convergence import Convergence
 from hotplate.engine.failures import Failure
 from hotplate.engine.handover import unlink_users
@@ -47,6 +47,9 @@ class Work:
         await self._learn_secrets()
         if action is Action.DELETE_SNAPSHOT:
             self._note(await copies.discard(run, self._operation.snapshot_id))
+            return
+        if action is Action.SCALE:
+            self.outputs = await scaling.scale(run, root, self.failures)
             return
         if action is not Action.SNAPSHOT:
             step = {Action.SUSPEND: actions.suspend, Action.RESUME: actions.resume}

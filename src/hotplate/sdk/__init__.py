@@ -19,12 +19,15 @@ from hotplate.sdk.resource import (
     ResourceError,
     ResourceType,
 )
+from hotplate.sdk.scaling import Adjustment, Bounds, PolicyType, ScalableType
 from hotplate.template import coerce as convert
 from hotplate.template import select
 from hotplate.values import is_known
 
 __all__ = [
+    "Adjustment",
     "Attribute",
+    "Bounds",
     "Change",
     "Child",
     "Claim",
@@ -45,11 +48,13 @@ __all__ = [
     "NestType",
     "Observation",
     "OneOf",
+    "PolicyType",
     "Properties",
     "Range",
     "Received",
     "ResourceError",
     "ResourceType",
+    "ScalableType",
     "Service",
     "Signal",
     "Situation",

@@ -103,7 +103,7 @@ class NestType(LocalType[P]):
     update_policies: ClassVar[type[Properties] | None] = None
 
     more_attributes: ClassVar[Literal["outputs", "members"] | None] = None
-    """Whose names are its attributes too. With either, so are `resource.NAME[.ATTRIBUTE]`."""
+    """Whose names are its attributes too. The engine answers `resource.NAME[.ATTRIBUTE]`."""
 
     @classmethod
     @abc.abstractmethod
@@ -120,6 +120,10 @@ class NestType(LocalType[P]):
     def read(self, child: Child, name: str, path: Sequence[Any]) -> Any:
         """Return the part of an attribute that the path leads to. `select` follows a path."""
         return None
+
+    def resource_named(self, child: Child, name: str) -> str:
+        """Return the resource that the attribute `resource.NAME` means."""
+        return name
 
     def reference(self, child: Child) -> Any:
         return self.id

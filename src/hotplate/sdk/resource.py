@@ -32,6 +32,7 @@ class Attribute:
     kind: str = "any"
     secret: bool = False
     hidden: bool = False  # Answered for old templates, but not documented.
+    needs_path: bool = False  # It has no value of its own, so it is not among "all attributes".
 
 
 @dataclass(frozen=True, slots=True)

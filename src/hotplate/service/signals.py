@@ -9,7 +9,8 @@ from hotplate.engine.books import event_of
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput, NotSupported, WrongState
 from hotplate.records import Instance, Phase, Status
-from hotplate.sdk import ResourceError
+from hotplate.sdk import PolicyType, ResourceError
+from hotplate.service.scaling import request_scaling
 from hotplate.store import queries, signals
 from hotplate.store.database import Transaction
 
@@ -42,6 +43,9 @@ def deliver(
     if not (instance and instance.type in catalog and catalog[instance.type].takes_signals):
         raise NotSupported("signal is not supported for resource.")
     resource_type = catalog[instance.type]
+    if issubclass(resource_type, PolicyType):
+        request_scaling(tx, catalog, root_id, instance, body, now)
+        return
     try:
         signal = resource_type.read_signal(
             resource_type.properties.restore(instance.properties), body

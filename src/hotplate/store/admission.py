@@ -39,7 +39,8 @@ def for_cancel(tx: Transaction, root_id: str, *, rollback: bool) -> Operation:
     # Only an update is rolled back: as in Heat, a stray cancel cannot delete a new stack.
     if (
         running is None
-        or running.action in (Action.DELETE, Action.DELETE_SNAPSHOT)
+        or running.action is Action.DELETE
+        or running.action.is_unseen
         or (rollback and running.action is not Action.UPDATE)
     ):
         stack = queries.stack(tx, root_id)

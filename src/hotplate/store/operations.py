@@ -1,7 +1,7 @@
 """An operation's life in the store: begun, taken up by a job, and ended.
 
-An operation's end and the beginning of what follows it, a rollback or a queued action, are one
-transaction. So a root that has work left always has exactly one operation in progress.
+An operation's end and the beginning of what follows it, a rollback, a queued action or a scaling,
+are one transaction. So a root that has work left always has exactly one operation in progress.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 
 from hotplate.records import Action, Event, Operation, Output, Root, Status
-from hotplate.store import hooks, queries, rows, snapshots, tables
+from hotplate.store import hooks, queries, rows, scalings, snapshots, tables
 from hotplate.store.database import Transaction
 
 
@@ -61,10 +61,23 @@ def begin(tx: Transaction, root: Root, terms: Terms, now: float) -> Operation:
             sealed_adoption=None if terms.adoption is None else tx.sealer.seal(terms.adoption),
         )
     )
-    if root.generation and action is not Action.DELETE_SNAPSHOT:
+    if root.generation and not action.is_unseen:
         update_stack(tx, root.id, changed_at=now)
     _announce(tx, root.id, action, Status.IN_PROGRESS, reason, now)
     return queries.operation(tx, root.id, generation)
+
+
+def begin_scaling(tx: Transaction, root: Root, now: float) -> None:
+    """It runs with the stack's stored credentials, whoever sent the signal."""
+    begin(tx, root, Terms(Action.SCALE, root.options.timeout_s), now)
+
+
+def only_scaled_since(tx: Transaction, root_id: str, generation: int) -> bool:
+    table = tables.operations
+    others = select(table.c.generation).where(
+        table.c.root_id == root_id, table.c.generation > generation, table.c.action != Action.SCALE
+    )
+    return tx.connection.execute(others.limit(1)).first() is None
 
 
 def enqueue(
@@ -91,6 +104,7 @@ def queued(tx: Transaction, root_id: str) -> list[rows.AnyRow]:
 def empty_queue(tx: Transaction, root_id: str) -> None:
     table = tables.queued_actions
     tx.connection.execute(delete(table).where(table.c.root_id == root_id))
+    scalings.forget_all(tx, root_id)
 
 
 def take(tx: Transaction, root_id: str, now: float) -> tuple[Root, Operation]:
@@ -142,6 +156,8 @@ def end(
     if action is Action.RESUME or (action is Action.SUSPEND and not failure):
         # Even a failed resume lifts it: an update may be what mends the stack.
         update_root(tx, root_id, suspended=action is Action.SUSPEND)
+    if action is Action.SCALE:
+        scalings.conclude(tx, root_id, failure, now)
     if not failure and not action.queues:
         _note_success(tx, operation, now)
     if rolls_back:
@@ -196,6 +212,9 @@ def _note_success(tx: Transaction, operation: Operation, now: float) -> None:
     if operation.action is Action.DELETE:
         update_root(tx, root_id, live_name=None, delegation_id=None)
         update_stack(tx, root_id, deleted_at=now)
+        left = update(stacks).where(stacks.c.root_id == root_id, stacks.c.deleted_at.is_(None))
+        ended = {"action": Action.DELETE, "status": Status.COMPLETE, "updated_at": now}
+        tx.connection.execute(left.values(deleted_at=now, **ended))  # Abandoned nested stacks.
 
 
 def _roll_back(tx: Transaction, failed: Operation, now: float) -> None:
@@ -217,6 +236,8 @@ def _begin_queued(tx: Transaction, root_id: str, now: float) -> None:
         terms = Terms(Action(first.action), root.options.timeout_s, snapshot_id=first.snapshot_id)
         delegate(tx, root_id, first.delegation_id)
         begin(tx, root, terms, now)
+    elif scalings.oldest(tx, root_id):  # Last, so that a flood of signals holds no user up.
+        begin_scaling(tx, queries.root(tx, root_id), now)
 
 
 def _close(tx: Transaction, operation: Operation, status: Status, reason: str, now: float) -> None:
@@ -231,7 +252,7 @@ def _close(tx: Transaction, operation: Operation, status: Status, reason: str, n
 def _announce(
     tx: Transaction, root_id: str, action: Action, status: Status, reason: str, now: float
 ) -> None:
-    if action is Action.DELETE_SNAPSHOT:
+    if action.is_unseen:
         return
     sealed = tx.sealer.seal(reason)
     update_stack(tx, root_id, action=action, status=status, updated_at=now, sealed_reason=sealed)

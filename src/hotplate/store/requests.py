@@ -20,7 +20,7 @@ from hotplate.records import (
     Summary,
     Tenant,
 )
-from hotplate.store import admission, operations, queries, revisions, rows, tables
+from hotplate.store import admission, operations, queries, revisions, rows, scalings, tables
 from hotplate.store.database import Transaction
 from hotplate.store.operations import Terms
 from hotplate.template import Sources
@@ -63,7 +63,7 @@ def change(tx: Transaction, request: Change, now: float) -> Operation:
             return _joined(tx, running, terms)
     if root and not request.checked_generation and not request.joins:
         raise NameTaken(request.name)
-    if root and (root.generation != request.checked_generation or root.is_deleted):
+    if root and (root.is_deleted or not _is_as_checked(tx, root, request)):
         raise StackChanged
     if root:
         admission.for_change(tx, root.id, revives=request.joins)
@@ -121,6 +121,16 @@ def action(
         operations.enqueue(tx, root_id, asked, snapshot_id, delegation_id)
 
 
+def scaling(tx: Transaction, root_id: str, policy_path: str, trigger: str, now: float) -> None:
+    """Store a signal to a scaling policy, and begin on it unless it must wait its turn."""
+    root, running = admission.for_action(tx, root_id)
+    if (waiting := scalings.count(tx, root_id)) >= _LONGEST_QUEUE:
+        raise Busy(f"Stack {root.name!r} has {waiting} scaling signals waiting already.")
+    scalings.add(tx, root_id, policy_path, trigger, now)
+    if not running:
+        operations.begin_scaling(tx, root, now)
+
+
 def cancellation(
     tx: Transaction, root_id: str, delegation_id: str | None, *, rollback: bool
 ) -> None:
@@ -145,6 +155,17 @@ def rewrite(tx: Transaction, root_id: str, instance: Instance, event: Event) -> 
     table = tables.instances
     tx.connection.execute(update(table).where(table.c.id == instance.id).values(row))
     tx.connection.execute(insert(tables.events), rows.event_row(tx.sealer, root_id, event))
+
+
+def _is_as_checked(tx: Transaction, root: Root, request: Change) -> bool:
+    """Frequent scaling must not keep an update out. It only outdates a list of approved losses."""
+    if root.generation == request.checked_generation:
+        return True
+    return (
+        bool(request.checked_generation)
+        and not request.terms.approved
+        and operations.only_scaled_since(tx, root.id, request.checked_generation)
+    )
 
 
 def _is_under_way(operation: Operation) -> bool:

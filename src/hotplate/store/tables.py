@@ -150,6 +150,18 @@ queued_actions = Table(
     sqlite_autoincrement=True,
 )
 
+# Signals to scaling policies, until they have been carried out.
+scalings = Table(
+    "scalings",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
+    Column("path", String, nullable=False),
+    Column("received_at", Double, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
 snapshots = Table(
     "snapshots",
     metadata,

@@ -185,6 +185,18 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_receipts_root_id"), "receipts", ["root_id"], unique=False)
     op.create_table(
+        "scalings",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("received_at", sa.Double(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["root_id"], ["roots.id"]),
+        sa.PrimaryKeyConstraint("number"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_scalings_root_id"), "scalings", ["root_id"], unique=False)
+    op.create_table(
         "snapshots",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("root_id", sa.String(), nullable=False),
