@@ -105,5 +105,6 @@ def test_a_software_config_shows_its_inputs_and_outputs(project):
     )
     shown = project.up(stack(c=config, outputs={"c": attr("c", "show")})).outputs["c"]
     assert shown["group"] == "script"
-    assert shown["inputs"] == [{"name": "a", "type": "String", "replace_on_change": False}]
-    assert shown["outputs"] == [{"name": "b", "type": "String", "error_output": False}]
+    text = {"type": "String", "description": ""}
+    assert shown["inputs"] == [{"name": "a", **text, "default": "", "replace_on_change": False}]
+    assert shown["outputs"] == [{"name": "b", **text, "error_output": False}]

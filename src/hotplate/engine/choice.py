@@ -11,6 +11,7 @@ from hotplate.engine.run import Run
 from hotplate.plan.decisions import Decision, Desired, Verb, decide
 from hotplate.records import Instance, Phase, Status
 from hotplate.sdk import Observation, ResourceError, State
+from hotplate.sdk.properties import NotKnownYet
 
 
 async def choose(run: Run, desired: Desired) -> Decision:
@@ -18,6 +19,13 @@ async def choose(run: Run, desired: Desired) -> Decision:
         instances = run.books.at(desired.path, desired.part)
         decision = decide(desired, instances, run.generation, run.unfit, renews=not run.is_rollback)
         instance = decision.instance
+        if instance and decision.verb is Verb.UPDATE and instance.physical_id:
+            try:
+                if cause := await resource_for(run, instance).refuses_update(desired.props):
+                    run.unfit[instance.id] = cause
+                    continue
+            except NotKnownYet:
+                return Decision(Verb.REPLACE, instance, decision.cause, certain=False)
         if instance is None or decision.verb is Verb.REPLACE or not _is_in_doubt(run, instance):
             return decision
         if run.is_preview and instance.physical_id is None:

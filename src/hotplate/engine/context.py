@@ -14,8 +14,10 @@ from hotplate.engine.run import Run
 from hotplate.records import Instance
 from hotplate.sdk import Claim, Cloud, CloudError, Observation, ResourceError, ResourceType, State
 from hotplate.sdk.context import Configs
+from hotplate.sdk.deployments import Deployments
 from hotplate.sdk.guests import Credential, Received
 from hotplate.store import signals
+from hotplate.store.deployments import StoredDeployments
 from hotplate.values import same
 
 T = TypeVar("T")
@@ -90,6 +92,11 @@ class InstanceContext:
     @property
     def configs(self) -> Configs:
         return self._run.configs
+
+    @property
+    def deployments(self) -> Deployments:
+        run = self._run
+        return StoredDeployments(run.runtime.database, run.root.project_id, run.root.id, run.clock)
 
     @property
     def random(self) -> random.Random:

@@ -52,6 +52,7 @@ def draft(run: Run, desired: Desired) -> Instance:
         default_name=stem[: _LONGEST_NAME - len(suffix)] + suffix,
         properties=desired.properties,
         secret_properties=set(desired.secret_properties),
+        metadata=desired.metadata,
         deletion_policy=desired.deletion_policy,
         external=desired.external_id is not None,
         is_successor=any(i.was_ready for i in run.books.at(desired.path, desired.part)),

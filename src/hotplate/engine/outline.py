@@ -14,6 +14,7 @@ from hotplate.engine.catalog import AnyType, Catalog, attributes_of
 from hotplate.engine.contents import Contents, Owner, compile_contents
 from hotplate.engine.providers import Provider
 from hotplate.engine.readings import Reading, names_in, read_properties, read_update_policy
+from hotplate.engine.references import reference_problems
 from hotplate.plan.order import leads_to
 from hotplate.problems import BadInput, Position, Problem, closest
 from hotplate.records import Listed, Summary
@@ -271,6 +272,8 @@ class Outline:
             yield self._missing_type(definition)
             return
         yield from self.static(definition.name).problems
+        if resource_type.checked_references:
+            yield from reference_problems(self, definition)
 
         def at(key: str) -> Position:
             return definition.position_of((key,), key=True)
@@ -324,7 +327,7 @@ class Outline:
         resource_type = self.types[name]
         known = set(attributes_of(resource_type))
         if not issubclass(resource_type, NestType):
-            return None if resource_type.properties.accepts_anything else known
+            return None if resource_type.open_attributes else known
         if asked.startswith("resource."):
             return None
         if asked in known or resource_type.more_attributes is None:

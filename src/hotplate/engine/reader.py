@@ -114,7 +114,7 @@ class Reader:
             self._reading[instance.id] = asyncio.Lock()
         resource = self._resources[instance.id]
         declared = attributes_of(type(resource)).get(name)
-        if declared is None and not resource.properties.accepts_anything:
+        if declared is None and not resource.open_attributes:
             raise ResourceError(f"{instance.path} has no attribute {name!r}.")
         if instance.external and not resource.has_effect:
             return Value(None)  # Its record, which is all that there is of it, is elsewhere.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from hotplate.claims import Claim
 from hotplate.cloud.client import Cloud
+from hotplate.sdk.deployments import Deployments
 from hotplate.sdk.guests import Credential, Received
 from hotplate.sdk.observation import Observation
 
@@ -32,6 +33,9 @@ class Context(Protocol):
 
     @property
     def configs(self) -> Configs: ...
+
+    @property
+    def deployments(self) -> Deployments: ...
 
     @property
     def random(self) -> random.Random:

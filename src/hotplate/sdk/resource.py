@@ -83,6 +83,9 @@ class ResourceType(abc.ABC, Generic[P]):
     properties: ClassVar[type[Properties]]
     attributes: ClassVar[Mapping[str, Attribute]] = {}  # Every type also has "show".
 
+    open_attributes: ClassVar[bool] = False
+    """True if it has further attributes, whose names only `attribute` can check."""
+
     service: ClassVar[str | None] = None
     """The cloud service that it needs: "nova", "neutron" or "cinder"."""
 
@@ -154,6 +157,14 @@ class ResourceType(abc.ABC, Generic[P]):
         """Yield the reasons why an update in place must be refused."""
         return iter(())
 
+    checked_references: ClassVar[Sequence[str]] = ()
+    """The properties, each an id or a map of ids, about which `check_reference` is asked."""
+
+    @classmethod
+    def check_reference(cls, resource: str, props: Properties) -> str | None:
+        """Return why it cannot refer to this resource of its stack, which has these properties."""
+        return None
+
     @classmethod
     def expand(cls, props: P, part: MakePart) -> Mapping[str, Any]:
         """Ask for helper objects, and return the top-level properties that their ids rewrite.
@@ -220,6 +231,13 @@ class ResourceType(abc.ABC, Generic[P]):
         """Apply what `create` could not carry, and take the marker off."""
 
     # Changing.
+
+    async def refuses_update(self, new: P) -> str | None:
+        """Return why the new properties need a new object, where `replaced_by` cannot tell.
+
+        It is asked in previews too, and so must write nothing.
+        """
+        return None
 
     async def update(self, change: Change[P]) -> None:
         """Write the changed properties. The engine observes until ready afterwards."""

@@ -38,7 +38,7 @@ async def attributes(
         return dict.fromkeys(_listed(runtime.catalog[wanted.type]))
     resource_type, cloud = runtime.catalog[instance.type], None
     declared = attributes_of(resource_type)
-    asked = [name for name in also if name in declared or resource_type.properties.accepts_anything]
+    asked = [name for name in also if name in declared or resource_type.open_attributes]
     listed = _listed(resource_type)
     if instance.external and not resource_type.has_effect:
         return dict.fromkeys([*listed, *asked])

@@ -110,13 +110,9 @@ class Software:
         )
 
     async def deployed_to(self, server_id: str) -> list[Config]:
-        """Return the configs by name, which is the order in which a guest applies them."""
-
-        def read(tx: Transaction) -> list[Config]:
-            deployments = software.deployments(tx, self._tenant, server_id)
-            return [_config(tx, self._tenant, one.config_id) for one in deployments]
-
-        return sorted(await self._database.read(read), key=lambda c: c.content["name"] or "")
+        return await self._database.read(
+            lambda tx: software.deployed_to(tx, self._tenant, server_id)
+        )
 
     async def delete_deployment(self, deployment_id: str) -> None:
         def write(tx: Transaction) -> None:

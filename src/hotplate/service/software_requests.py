@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from hotplate.problems import Problem
-from hotplate.resources.heat.configs import Input, Output
-from hotplate.sdk import Length, Properties, convert, prop
+from hotplate.resources.heat.configs import Input, Output, typed_default
+from hotplate.sdk import Length, Properties, prop
 from hotplate.sdk.validation import read
 from hotplate.service.submissions import Malformed
 
@@ -44,7 +44,7 @@ def config_content(body: Mapping[str, Any]) -> dict[str, Any]:
         if "value" in given:  # Even a null: a guest reads the key without looking for it first.
             normal["value"] = given["value"]
         if normal.get("default") not in (None, ""):
-            normal["default"] = _as_type(normal["type"], normal["default"])
+            normal["default"] = typed_default(normal["type"], normal["default"])
     return content
 
 
@@ -64,13 +64,3 @@ def _read(shape: type[Properties], body: Mapping[str, Any]) -> dict[str, Any]:
     if faults:
         raise Malformed(Problem(fault.message, None, fault.suggestion) for fault in faults)
     return plain
-
-
-def _as_type(type_name: str, default: Any) -> Any:
-    if type_name == "Number":
-        return convert("number", default)
-    if type_name == "Boolean":
-        return convert("boolean", default)
-    if type_name == "CommaDelimitedList" and isinstance(default, str):
-        return default.split(",")
-    return default

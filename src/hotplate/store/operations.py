@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 
 from hotplate.records import Action, Event, Operation, Output, Root, Status
-from hotplate.store import hooks, queries, rows, scalings, snapshots, tables
+from hotplate.store import deployments, hooks, queries, rows, scalings, snapshots, tables
 from hotplate.store.database import Transaction
 
 
@@ -149,6 +149,7 @@ def end(
     if action is Action.ROLLBACK:
         reason += f". It followed: {queries.operation(tx, root_id, taken.generation - 1).reason}"
     _close(tx, operation, status, reason, now)
+    deployments.call_off(tx, root_id, now)
     if not (rolls_back and operation.cancelled):  # A client that cancelled stops at any failure.
         _announce(tx, root_id, action, status, reason, now)
     if outputs is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,23 @@ class Config:
     created_at: float
     content: Mapping[str, Any]  # Its name, group, config, inputs, outputs and options.
 
+    def brief(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "name": self.content["name"],
+            "group": self.content["group"],
+            "creation_time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self.created_at)),
+        }
+
+    def document(self) -> dict[str, Any]:
+        """Return it as the API shows it, which is also how a server's metadata lists it."""
+        inputs = [
+            {key: value for key, value in one.items() if value or key != "replace_on_change"}
+            for one in self.content["inputs"]
+        ]
+        whole = {key: self.content[key] for key in ("config", "outputs", "options")}
+        return self.brief() | whole | {"inputs": inputs}
+
 
 @dataclass(frozen=True, slots=True)
 class Deployment:
@@ -41,6 +59,7 @@ class Deployment:
     created_at: float
     updated_at: float | None
     state: Mapping[str, Any]  # Its action, status, status_reason, input_values and output_values.
+    awaited_by: str | None = None  # The root whose operation waits for its answer.
 
 
 def add_config(tx: Transaction, config: Config) -> None:
@@ -100,6 +119,23 @@ def deployments(tx: Transaction, tenant: Tenant, server_id: str | None) -> list[
     return [_deployment(tx, row) for row in tx.connection.execute(query)]
 
 
+def awaited_by(tx: Transaction, root_id: str) -> list[Deployment]:
+    query = select(_deployments).where(_deployments.c.awaited_by == root_id)
+    return [_deployment(tx, row) for row in tx.connection.execute(query)]
+
+
+def deployed_to(tx: Transaction, tenant: Tenant, server_id: str) -> list[Config]:
+    """Return the configs by name, which is the order in which a guest applies them."""
+    query = (
+        select(_configs)
+        .join(_deployments, _deployments.c.config_id == _configs.c.id)
+        .where(_deployments.c.server_id == server_id, _seen(_deployments.c.project_id, tenant))
+        .order_by(_deployments.c.created_at, _deployments.c.id)
+    )
+    found = [_config(tx, row) for row in tx.connection.execute(query)]
+    return sorted(found, key=lambda config: config.content["name"] or "")
+
+
 def delete_deployment(tx: Transaction, deployment_id: str) -> None:
     tx.connection.execute(delete(_deployments).where(_deployments.c.id == deployment_id))
 
@@ -120,6 +156,6 @@ def _deployment(tx: Transaction, row: Row[Any]) -> Deployment:
 
 
 def _deployment_row(tx: Transaction, deployment: Deployment) -> dict[str, Any]:
-    names = ("id", "project_id", "server_id", "config_id", "created_at", "updated_at")
+    names = [column.name for column in _deployments.columns if column.name != "sealed"]
     row = {name: getattr(deployment, name) for name in names}
     return row | {"sealed": tx.sealer.seal(deployment.state)}

@@ -262,6 +262,7 @@ software_deployments = Table(
     Column("config_id", ForeignKey("software_configs.id"), nullable=False, index=True),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double),
+    Column("awaited_by", String, index=True),  # The root whose operation waits for its answer.
     Column("sealed", LargeBinary, nullable=False),
     Index("ix_software_deployments_server", "project_id", "server_id"),
 )

@@ -32,7 +32,11 @@ HOOKS = tuple(
     f"{when}-{verb}" for verb in ("create", "update", "delete") for when in ("pre", "post")
 )
 
-_BUILT_IN = Rule("OS::Quantum*", "OS::Neutron*")
+_OLD_NAMES = (
+    Rule("OS::Quantum*", "OS::Neutron*"),
+    Rule("OS::Heat::SoftwareDeployments", "OS::Heat::SoftwareDeploymentGroup"),
+    Rule("OS::Heat::StructuredDeployments", "OS::Heat::StructuredDeploymentGroup"),
+)
 _CONTROLS = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
 
 
@@ -96,7 +100,8 @@ class Registry:
                 if (target := rule.apply(names[-1])) is not None:
                     break
             else:
-                return _BUILT_IN.apply(names[-1]) or names[-1], taken
+                renamed = (rule.apply(names[-1]) for rule in _OLD_NAMES)
+                return next(filter(None, renamed), names[-1]), taken
             if rule in taken:
                 raise ValueError(f"The resource_registry has a loop: {' -> '.join(names)}.")
             names.append(target)

@@ -15,7 +15,7 @@ from hotplate.api.heat.query import Query
 from hotplate.api.heat.stack_requests import read_body
 from hotplate.problems import Forbidden
 from hotplate.service.software import Software
-from hotplate.store.software import Config, ConfigInUse, Deployment
+from hotplate.store.software import ConfigInUse, Deployment
 
 router = APIRouter(prefix="/v1/{tenant_id}", tags=["software"])
 
@@ -28,19 +28,19 @@ async def list_software_configs(request: Request, call: Reading) -> Response:
         raise Forbidden("You are not authorized to use software_configs:global_index.")
     marker, limit = query.last("marker"), query.whole_number("limit")
     configs = await _software(call).configs(marker, limit, of_all_projects=everyones)
-    listed = [_brief(one) | ({"project": one.project_id} if everyones else {}) for one in configs]
+    listed = [one.brief() | ({"project": one.project_id} if everyones else {}) for one in configs]
     return reply({"software_configs": listed})
 
 
 @router.post("/software_configs")
 async def create_software_config(request: Request, call: Writing) -> Response:
     config = await _software(call).create_config(await read_body(call, request))
-    return reply({"software_config": _config(config)})
+    return reply({"software_config": config.document()})
 
 
 @router.get("/software_configs/{config_id}")
 async def show_software_config(config_id: str, call: Reading) -> Response:
-    return reply({"software_config": _config(await _software(call).config(config_id))})
+    return reply({"software_config": (await _software(call).config(config_id)).document()})
 
 
 @router.delete("/software_configs/{config_id}", status_code=HTTPStatus.NO_CONTENT)
@@ -67,7 +67,8 @@ async def create_software_deployment(request: Request, call: Writing) -> Respons
 @router.get("/software_deployments/metadata/{server_id}")
 async def show_server_metadata(server_id: str, call: Reading) -> Response:
     """The configs that are deployed to a server."""
-    return reply({"metadata": list(map(_config, await _software(call).deployed_to(server_id)))})
+    configs = await _software(call).deployed_to(server_id)
+    return reply({"metadata": [config.document() for config in configs]})
 
 
 @router.get("/software_deployments/{deployment_id}")
@@ -94,25 +95,6 @@ async def delete_software_deployment(deployment_id: str, call: Writing) -> Respo
 
 def _software(call: Call) -> Software:
     return Software(call.server.runtime, call.tenant)
-
-
-def _brief(config: Config) -> dict[str, Any]:
-    return {
-        "id": config.id,
-        "name": config.content["name"],
-        "group": config.content["group"],
-        "creation_time": time_text(config.created_at),
-    }
-
-
-def _config(config: Config) -> dict[str, Any]:
-    content = config.content
-    inputs = [
-        {key: value for key, value in one.items() if value or key != "replace_on_change"}
-        for one in content["inputs"]
-    ]
-    whole = {key: content[key] for key in ("config", "outputs", "options")}
-    return _brief(config) | whole | {"inputs": inputs}
 
 
 def _deployment(deployment: Deployment) -> dict[str, Any]:

@@ -15,13 +15,22 @@ from typing import Any, TypeVar
 import yaml
 
 from hotplate.resources.heat.value_types import is_boolean, is_number, is_string
-from hotplate.sdk import Attribute, Invalid, Observation, OneOf, Properties, ResourceType, prop
+from hotplate.sdk import (
+    Attribute,
+    Invalid,
+    Observation,
+    OneOf,
+    Properties,
+    ResourceType,
+    convert,
+    prop,
+)
 
 P = TypeVar("P", bound=Properties)
 
-_UNGROUPED = "Heat::Ungrouped"
+UNGROUPED = "Heat::Ungrouped"
 _BLANK: dict[str, Any] = {
-    "group": _UNGROUPED,
+    "group": UNGROUPED,
     "inputs": [],
     "outputs": [],
     "options": {},
@@ -35,9 +44,10 @@ _IO_CHECKS: dict[str, Callable[[Any], bool]] = {
     "Boolean": is_boolean,
 }
 _IO_TYPES = OneOf(list(_IO_CHECKS))
+_EMPTY = {"String": "", "Number": 0, "CommaDelimitedList": [], "Json": {}, "Boolean": False}
 
 
-class _Config(ResourceType[P]):
+class StoredConfig(ResourceType[P]):
     """A document that Hotplate keeps for the project. It is immutable: any change replaces it."""
 
     attributes = {"config": Attribute("The text of the config.", "string")}
@@ -80,9 +90,22 @@ class Input(Properties):
     default: Any = prop("Its value where a deployment gives none.")
     replace_on_change: bool = prop("A new value replaces the deployment.", default=False)
 
+    @property
+    def fallback(self) -> Any:
+        is_unset = self.default in (None, "")
+        return _EMPTY[self.type] if is_unset else typed_default(self.type, self.default)
+
     def check(self) -> Iterator[Invalid]:
         if self.default not in (None, "") and not _IO_CHECKS[self.type](self.default):
             yield Invalid(f"The default is not of the type {self.type}.", ("default",))
+
+
+def typed_default(type_name: str, default: Any) -> Any:
+    if type_name in ("Number", "Boolean"):
+        return convert(type_name.lower(), default)
+    if type_name == "CommaDelimitedList" and isinstance(default, str):
+        return default.split(",")
+    return default
 
 
 class Output(Properties):
@@ -92,29 +115,40 @@ class Output(Properties):
     error_output: bool = prop("A value for it means that the deployment failed.", default=False)
 
 
-class SoftwareConfigProperties(Properties):
-    config: str | None = prop("The script or other text.")
-    group: str = prop("Which tool on the server is to apply it.", default=_UNGROUPED)
+class Deployable(Properties):
     inputs: list[Input] | None = prop("The values that it takes.")
     outputs: list[Output] | None = prop("The values that it gives back.")
     options: dict[str, Any] | None = prop("Settings for the tool that applies it.")
 
+    def content(self) -> dict[str, Any]:
+        """Guests' tools count on every input having a value of its type."""
+        inputs = [
+            {"description": "", **one.plain(), "default": one.fallback} for one in self.inputs or ()
+        ]
+        outputs = [{"description": "", **one.plain()} for one in self.outputs or ()]
+        return self.plain() | {"inputs": inputs, "outputs": outputs}
 
-class SoftwareConfig(_Config[SoftwareConfigProperties]):
+
+class SoftwareConfigProperties(Deployable):
+    config: str | None = prop("The script or other text.")
+    group: str = prop("Which tool on the server is to apply it.", default=UNGROUPED)
+
+
+class SoftwareConfig(StoredConfig[SoftwareConfigProperties]):
     """A script or other configuration. Its id can be a server's user_data, or a part of one."""
 
     name = "OS::Heat::SoftwareConfig"
     properties = SoftwareConfigProperties
 
     async def content(self) -> dict[str, Any]:
-        return self.props.plain()
+        return self.props.content()
 
 
 class CloudConfigProperties(Properties):
     cloud_config: dict[str, Any] | None = prop("Settings for cloud-init, as a map.")
 
 
-class CloudConfig(_Config[CloudConfigProperties]):
+class CloudConfig(StoredConfig[CloudConfigProperties]):
     """A #cloud-config document for cloud-init, written as a map that functions can fill in."""
 
     name = "OS::Heat::CloudConfig"
@@ -137,10 +171,10 @@ class Part(Properties):
 
 class MultipartMimeProperties(Properties):
     parts: list[Part] = prop("The parts, in order.", default=[])
-    group: str = prop("Which tool on the server is to apply it.", default=_UNGROUPED)
+    group: str = prop("Which tool on the server is to apply it.", default=UNGROUPED)
 
 
-class MultipartMime(_Config[MultipartMimeProperties]):
+class MultipartMime(StoredConfig[MultipartMimeProperties]):
     """Several configs joined into the one MIME message that cloud-init takes as user data."""
 
     name = "OS::Heat::MultipartMime"

@@ -18,6 +18,7 @@ class Nothing(LocalType[AnyProperties]):
     """
 
     name = "OS::Heat::None"
+    open_attributes = True
     properties = AnyProperties
 
     async def create(self) -> str:

@@ -24,6 +24,7 @@ from hotplate.resources.nova import (
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import ServerHandle
+from hotplate.resources.software import polling
 from hotplate.sdk import (
     Change,
     Claim,
@@ -199,9 +200,12 @@ class Server(ResourceType[ServerProperties]):
     ) -> Mapping[str, str]:
         return await server_adoption.helpers(cloud, props, physical_id, data)
 
+    async def metadata(self) -> Mapping[str, Any]:
+        return await polling.metadata(self.context, self.props)
+
     async def attribute(self, name: str) -> Any:
         if name == "os_collect_config":
-            return {}
+            return polling.settings(self.context, self.props)
         server = await self.body()
         if name == "instance_name":
             return server.get("OS-EXT-SRV-ATTR:instance_name")

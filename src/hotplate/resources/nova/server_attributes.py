@@ -32,8 +32,10 @@ ATTRIBUTES: Mapping[str, Attribute] = {
         "map",
     ),
     "os_collect_config": Attribute(
-        "Always empty: guests get no credentials, as there are no software deployments to fetch.",
+        "The settings with which the guest fetches its deployments. Empty unless "
+        "user_data_format is SOFTWARE_CONFIG.",
         "map",
+        secret=True,
     ),
     "tags": Attribute("The tags.", "list"),
 }

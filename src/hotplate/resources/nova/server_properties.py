@@ -8,17 +8,15 @@ from typing import Any
 from hotplate.resources.nova import block_devices, networks
 from hotplate.resources.nova.block_devices import BlockDevice, OldBlockDevice
 from hotplate.resources.nova.networks import NetworkEntry
-from hotplate.sdk import Invalid, Length, OneOf, Properties, prop
+from hotplate.resources.software.polling import Polling
+from hotplate.sdk import Invalid, OneOf, prop
 
 _LONGEST_TAG = 60
 
 
-class SwiftData(Properties):
-    container: str | None = prop("The Swift container.", Length(min=1))
-    object: str | None = prop("The Swift object.", Length(min=1))
+class ServerProperties(Polling):
+    first_collectors = ("ec2",)  # Nova's metadata service.
 
-
-class ServerProperties(Properties):
     name: str | None = prop("The name. Without one, a unique name is made up.", update=True)
     flavor: str = prop("The flavor.", names="nova.flavor", update=True)
     flavor_update_policy: str = prop(
@@ -89,8 +87,8 @@ class ServerProperties(Properties):
         update=True,
     )
     user_data_format: str = prop(
-        "RAW passes user_data on untouched. The other two wrap it in a MIME message for "
-        "cloud-init.",
+        "RAW passes user_data on untouched. The other two wrap it for cloud-init, together with "
+        "the resource's metadata. SOFTWARE_CONFIG adds what the guest needs to fetch deployments.",
         OneOf(["HEAT_CFNTOOLS", "RAW", "SOFTWARE_CONFIG"]),
         default="HEAT_CFNTOOLS",
     )
@@ -101,17 +99,11 @@ class ServerProperties(Properties):
         default="REPLACE",
         update=True,
     )
-    software_config_transport: str = prop(
-        "How a guest would fetch software deployments, which Hotplate does not have. "
-        "POLL_TEMP_URL and ZAQAR_MESSAGE are refused.",
-        OneOf(["POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE"]),
-        default="POLL_SERVER_CFN",
-        update=True,
-    )
-    deployment_swift_data: SwiftData = prop(
-        "Where POLL_TEMP_URL would keep deployments. It is refused.", default={}, update=True
-    )
     reservation_id: str | None = prop("It is refused: Nova chooses a reservation's id itself.")
+
+    @property
+    def takes_deployments(self) -> bool:
+        return self.user_data_format == "SOFTWARE_CONFIG"
 
     def disks(self) -> list[BlockDevice]:
         """Return the block devices, whichever property gives them."""
@@ -142,13 +134,7 @@ class ServerProperties(Properties):
             yield Invalid(block_devices.SEVERAL_ROOTS)
 
     def _check_unsupported(self) -> Iterator[Invalid]:
-        if self.deployment_swift_data.plain():
-            yield Invalid("deployment_swift_data is not supported.", ("deployment_swift_data",))
-        if self.software_config_transport in ("POLL_TEMP_URL", "ZAQAR_MESSAGE"):
-            yield Invalid(
-                "The transports POLL_TEMP_URL and ZAQAR_MESSAGE are not supported.",
-                ("software_config_transport",),
-            )
+        yield from super().check()
         if self.reservation_id:
             yield Invalid("Nova does not let a caller choose reservation_id.", ("reservation_id",))
         if self.user_data_format == "RAW" and self.admin_user:

@@ -1,4 +1,4 @@
-"""Turning `user_data` into what the guest's cloud-init is given."""
+"""Turning `user_data` into what the guest is given."""
 
 from __future__ import annotations
 
@@ -6,12 +6,14 @@ import base64
 import hashlib
 import json
 import re
+from urllib.parse import urlsplit
 
+from hotplate.resources.nova import cloud_init, ignition
 from hotplate.resources.nova.server_properties import ServerProperties
+from hotplate.resources.software import polling
 from hotplate.sdk import Context, ResourceError
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_HEADERS = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*)+")
 _MOST_ENCODED_BYTES = 65535
 
 
@@ -19,7 +21,11 @@ async def encoded(context: Context, props: ServerProperties) -> str | None:
     """Return the user data as Nova takes it, or None if there is none."""
     text = await _text(context, props.user_data)
     if props.user_data_format != "RAW":
-        text = _for_cloud_init(text, props.admin_user)
+        files = _guest_files(context, props)
+        for_ignition = ignition.with_files(text, files)
+        if for_ignition and props.admin_user:
+            raise ResourceError("admin_user has no effect when user_data is an Ignition config.")
+        text = for_ignition or cloud_init.wrapped(text, files, props.admin_user)
     data = base64.b64encode(text.encode()).decode()
     if len(data) > _MOST_ENCODED_BYTES:
         raise ResourceError(
@@ -41,37 +47,23 @@ async def _text(context: Context, user_data: str) -> str:
     return text if isinstance(text, str) else json.dumps(text)
 
 
-def _for_cloud_init(text: str, admin_user: str | None) -> str:
-    parts = []
-    if admin_user:
-        user = json.dumps({"name": admin_user})
-        parts.append(_part(f"#cloud-config\nuser: {user}\n", "admin-user"))
-    if text:
-        # A MIME message is a valid part as it stands, and cloud-init looks inside.
-        parts.append(text if _is_mime(text) else _part(text, "user-data"))
-    if not parts:
-        return ""
-    # A hash of the parts cannot occur within them.
-    boundary = hashlib.sha256("".join(parts).encode()).hexdigest()[:32]
-    head = f'Content-Type: multipart/mixed; boundary="{boundary}"\nMIME-Version: 1.0\n\n'
-    return head + "".join(f"--{boundary}\n{part}\n" for part in parts) + f"--{boundary}--\n"
-
-
-def _is_mime(text: str) -> bool:
-    headers = _HEADERS.match(text)
-    return bool(headers and re.search(r"^content-type:", headers[0], re.IGNORECASE | re.MULTILINE))
-
-
-def _part(text: str, filename: str) -> str:
-    subtype = "plain"  # cloud-init then goes by the first line.
-    if text.startswith("#!"):
-        subtype = "x-shellscript"
-    elif re.match(r"#cloud-config\s", text):
-        subtype = "cloud-config"
-    # cloud-init garbles text outside ASCII unless it is encoded, and parsers alter line ends.
-    plain = text.isascii() and "\r" not in text
-    return (
-        f'Content-Type: text/{subtype}; charset="utf-8"\n'
-        f"Content-Transfer-Encoding: {'7bit' if plain else 'base64'}\n"
-        f'Content-Disposition: attachment; filename="{filename}"\n\n'
-    ) + (text if plain else base64.encodebytes(text.encode()).decode())
+def _guest_files(context: Context, props: ServerProperties) -> dict[str, str]:
+    """Return, by name, the files that os-collect-config and cfn-init start from."""
+    if props.takes_deployments:
+        own = {"os-collect-config": polling.settings(context, props), "deployments": []}
+        return {"cfn-init-data": json.dumps({**context.metadata, **own})}
+    if not context.metadata:
+        return {}
+    url = context.credential().cfn_url
+    boto = [
+        "[Boto]",
+        f"is_secure = {int(urlsplit(url).scheme == 'https')}",
+        "https_validate_certificates = 1",
+        "cfn_region_name = heat",
+        f"cfn_region_endpoint = {urlsplit(url).hostname}",
+    ]
+    return {
+        "cfn-init-data": json.dumps(context.metadata),
+        "cfn-metadata-server": url,
+        "cfn-boto-cfg": "\n".join(boto),
+    }

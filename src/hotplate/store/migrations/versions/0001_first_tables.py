@@ -105,12 +105,19 @@ def upgrade() -> None:
         sa.Column("config_id", sa.String(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=True),
+        sa.Column("awaited_by", sa.String(), nullable=True),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["config_id"],
             ["software_configs.id"],
         ),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        op.f("ix_software_deployments_awaited_by"),
+        "software_deployments",
+        ["awaited_by"],
+        unique=False,
     )
     op.create_index(
         op.f("ix_software_deployments_config_id"),

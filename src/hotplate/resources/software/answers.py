@@ -1,0 +1,48 @@
+"""What a guest's answer says of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+STDOUT, STDERR, STATUS_CODE = "deploy_stdout", "deploy_stderr", "deploy_status_code"
+COMPLETE, FAILED = "COMPLETE", "FAILED"
+
+_LONGEST_QUOTE = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    status: str
+    reason: str
+    outputs: Mapping[str, Any] | None
+
+    def complaint(self) -> str:
+        """Return the reason for a failure, with the guest's last word on it."""
+        last_line = str((self.outputs or {}).get(STDERR) or "").strip().rpartition("\n")[2].strip()
+        # Never a part of the line: a secret that is cut in two would not be masked.
+        is_quoted = 0 < len(last_line) <= _LONGEST_QUOTE and last_line.isprintable()
+        quote = f". Its {STDERR} ends: {last_line}" if is_quoted else ""
+        return f"Deployment to server failed: {self.reason}{quote}"
+
+
+def exit_code(answer: Mapping[str, Any]) -> Any:
+    """Return the status code, if it is that of a failure."""
+    code = answer.get(STATUS_CODE)
+    return code if code and str(code) != "0" else None
+
+
+def judge(answer: Mapping[str, Any], declared: Sequence[Mapping[str, Any]]) -> Outcome:
+    outputs, faults = {}, []
+    if code := exit_code(answer):
+        faults.append(f"{STATUS_CODE} : Deployment exited with non-zero status code: {code}")
+    for output in declared:
+        if (name := output["name"]) in answer:
+            outputs[name] = answer[name]
+            if output.get("error_output"):
+                faults.append(f"{name} : {answer[name]}")
+    outputs |= {name: answer.get(name) for name in (STDOUT, STDERR, STATUS_CODE)}
+    if faults:
+        return Outcome(FAILED, ", ".join(faults), outputs)
+    return Outcome(COMPLETE, "Outputs received", outputs)

@@ -1,0 +1,51 @@
+"""OS::Heat::DeployedServer."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from hotplate.resources.software import polling
+from hotplate.sdk import Attribute, Invalid, LocalType, prop
+
+
+class DeployedServerProperties(polling.Polling):
+    name: str | None = prop("The name. Without one, a unique name is made up.", update=True)
+    metadata: dict[str, Any] | None = prop("It is refused.", update=True, hidden=True)
+
+    def check(self) -> Iterator[Invalid]:
+        yield from super().check()
+        if self.metadata:
+            message = "The property metadata has no effect. Put metadata beside properties."
+            yield Invalid(message, ("metadata",))
+
+
+class DeployedServer(LocalType[DeployedServerProperties]):
+    """Stands for a machine that something else made, so that deployments can name it. Give the
+    machine's os-collect-config the settings in the attribute os_collect_config.
+    """
+
+    name = "OS::Heat::DeployedServer"
+    kind = "heat.deployed_server"
+    properties = DeployedServerProperties
+    attributes = {
+        "name": Attribute("Its name.", "string"),
+        "os_collect_config": Attribute("The settings for os-collect-config.", "map", secret=True),
+    }
+
+    @classmethod
+    def expects_guests(cls, props: DeployedServerProperties) -> bool:
+        return True
+
+    async def create(self) -> str:
+        self.context.credential()  # That fixes its URL.
+        return str(uuid.UUID(self.context.marker.removeprefix("hotplate-")))
+
+    async def metadata(self) -> Mapping[str, Any]:
+        return await polling.metadata(self.context, self.props)
+
+    async def attribute(self, name: str) -> Any:
+        if name == "os_collect_config":
+            return polling.settings(self.context, self.props)
+        return self.props.name or self.context.default_name if name == "name" else None

@@ -1,0 +1,137 @@
+"""Having a guest run a deployment's config for one action, and waiting for its answer.
+
+A guest runs each config that it has not seen before. So a run is published once, under an id that
+is stored first, and a step that is run again finds it. Each run has its own credential, so a late
+answer to one cannot finish the next.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import uuid
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from hotplate.resources.software import answers, derivation
+from hotplate.resources.software.answers import COMPLETE, FAILED, Outcome
+from hotplate.resources.software.derivation import Script
+from hotplate.resources.software.properties import DeploymentProperties
+from hotplate.sdk import Context, Observation, ResourceError
+
+GiveUp = Callable[[], Awaitable[bool]]
+
+_APPLYING = ("CREATE", "UPDATE")
+
+
+class Runs:
+    def __init__(self, context: Context, props: DeploymentProperties, deployment_id: str) -> None:
+        self._context, self._props, self._id = context, props, deployment_id
+        self._memo, self._deployments = context.memo, context.deployments
+
+    @property
+    def last_action(self) -> str | None:
+        """The action of the latest run that the guest may have seen."""
+        action: str | None = self._memo.get("run", {}).get("action")
+        return action
+
+    @property
+    def was_never_answered(self) -> bool:
+        return self.last_action is not None and not self._memo.get("was_answered")
+
+    async def failed_earlier(self, action: str) -> bool:
+        """Whether another operation ran this action, and it failed or ran out of time."""
+        run, record = self._memo.get("run"), await self._deployments.get(self._id)
+        if not (run and record and self.last_action == action):
+            return False
+        return bool(run["operation"] != self._context.operation and record["status"] == FAILED)
+
+    async def run(
+        self, action: str, script: Script, *, warning: str = "", give_up: GiveUp | None = None
+    ) -> None:
+        """Return once the guest has succeeded, or `give_up` says so. A failure raises."""
+        if not await self._is_published(action, script):
+            await self._publish(action, script)
+        if not self._props.is_answered:
+            await self._conclude(Outcome(COMPLETE, "Not waiting for outputs signal", None))
+            return
+
+        async def probe() -> Observation:
+            if outcome := await self._outcome(script):
+                return Observation.ready({"outcome": outcome})
+            if give_up and await give_up():
+                return Observation.ready()
+            return Observation.pending(f"no answer. {warning}" if warning else "no answer")
+
+        what = f"the guest of server {self._props.server} to run its {action} deployment"
+        if outcome := (await self._context.until(what, probe)).body.get("outcome"):
+            self._memo["was_answered"] = True
+            await self._conclude(outcome)
+            if outcome.status != COMPLETE:
+                raise ResourceError(outcome.complaint())
+
+    async def clear(self) -> None:
+        await self._discard_stray_config()
+        await self._deployments.delete(self._id)
+
+    async def _discard_stray_config(self) -> None:
+        """One is left when a user deletes the deployment through the API, or gives it another."""
+        run, record = self._memo.get("run"), await self._deployments.get(self._id)
+        if run and run["config_id"] != (record or {}).get("config_id"):
+            await self._deployments.discard(run["config_id"])
+
+    async def _is_published(self, action: str, script: Script) -> bool:
+        """Whether the latest run does what is wanted, so that no other is due."""
+        run, record = self._memo.get("run"), await self._deployments.get(self._id)
+        if not (run and record and run["config_id"] == record["config_id"]):
+            return False
+        if run["digest"] != _digest(script):
+            return False
+        is_own = run["operation"] == self._context.operation
+        if record["status"] == COMPLETE:
+            return action in _APPLYING or (run["action"] == action and is_own)
+        if run["action"] != action:
+            return False
+        if not is_own and record["status"] == FAILED:
+            late = await self._outcome(script)
+            return late is not None and late.status == COMPLETE
+        if not is_own:  # Its operation was overtaken, and the guest may be in the middle of it.
+            run["operation"] = self._context.operation
+            await self._context.save()
+        return True
+
+    async def _publish(self, action: str, script: Script) -> None:
+        context, props = self._context, self._props
+        config_id = str(uuid.UUID(int=context.random.getrandbits(128), version=4))
+        await self._discard_stray_config()
+        context.renew_credential()
+        config = derivation.for_run(script, props, action, context.credential())
+        self._memo["run"] = {
+            "action": action,
+            "operation": context.operation,
+            "digest": _digest(script),
+            "config_id": config_id,
+        }
+        await context.save()
+        await context.discard_signals()
+        await self._deployments.publish(
+            self._id, props.server, action, {**config, "id": config_id}, props.input_values or {}
+        )
+
+    async def _outcome(self, script: Script) -> Outcome | None:
+        record = await self._deployments.get(self._id)
+        if record is None:
+            raise ResourceError(f"Somebody deleted the software deployment {self._id}.")
+        if record["status"] != COMPLETE and (received := await self._context.signals()):
+            return answers.judge(received[0].body, script["outputs"])
+        if record["status"] in (COMPLETE, FAILED):  # By an earlier try, or through the API.
+            return Outcome(record["status"], record["status_reason"] or "", record["output_values"])
+        return None
+
+    async def _conclude(self, outcome: Outcome) -> None:
+        await self._deployments.conclude(self._id, outcome.status, outcome.reason, outcome.outputs)
+        await self._context.discard_signals()
+
+
+def _digest(script: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(script, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,112 @@
+"""A DELETE deployment runs from its record alone, and never holds a delete up for good."""
+
+import pytest
+
+from tests.cloud.nova_helpers import act, server
+from tests.software.helpers import FAILURE, SUCCESS, config, deploying, deployment, inputs, records
+from tests.support.templates import resource, stack
+from tests.support.together import later
+
+ON_DELETE = deployment(actions=["DELETE"], input_values={"node": "n1"})
+VM = server(user_data_format="SOFTWARE_CONFIG")
+
+
+def notes(result):
+    return [event.reason for event in result.events if event.reason.startswith("Going on without")]
+
+
+def test_it_runs_though_its_config_is_gone(project, guests):
+    shared = project.up(deploying(job=None), name=f"{project.name}-shared")
+    on_delete = deployment(
+        config=shared.ids["config"], server=shared.ids["box"], actions=["DELETE"]
+    )
+    project.up(stack(job=on_delete))
+    project.up(deploying(job=None, config=None), name=f"{project.name}-shared")
+    project.down()
+    assert (guests.actions, guests.texts) == (["DELETE"], ["install"])
+
+
+def test_it_runs_before_a_replaced_server_goes(project, guests):
+    def template(text):
+        vm = server(user_data_format="SOFTWARE_CONFIG", user_data=text)
+        return deploying(box=vm, job=ON_DELETE)
+
+    old = project.up(template("#!/bin/sh\n"))
+    replaced = project.up(template("#!/bin/bash\n"))
+    assert [inputs(derived)["deploy_server_id"] for derived in guests.ran] == [old.ids["box"]]
+    deletions = [(e.path, e.status) for e in replaced.events if e.action == "DELETE"]
+    assert deletions.index(("job", "COMPLETE")) < deletions.index(("box", "IN_PROGRESS"))
+
+
+@pytest.mark.parametrize("answer", [FAILURE, None])
+def test_one_that_fails_or_times_out_stops_only_the_first_delete(project, guests, answer):
+    project.up(deploying(job=ON_DELETE))
+    guests.answer = lambda derived: answer
+    failed = project.down(timeout_s=60, fails=True)
+    assert failed.reason.endswith("Run the command again to go on without it.")
+    assert "box" in failed.ids
+
+    assert notes(project.down()) == [
+        "Going on without its DELETE deployment, because that failed or ran out of time before."
+    ]
+    assert guests.actions == ["DELETE"]
+    assert records(project) == ([], [])
+
+
+def test_a_repeated_delete_does_not_cut_it_short(project, guests):
+    project.up(deploying(job=ON_DELETE))
+    guests.seconds, started = 20, project.clock()
+    _, second = project.run_together(
+        lambda process: project.down_in(process, fails=None), later(5, project.down_in)
+    )
+    assert project.clock() - started > 20
+    assert (guests.actions, notes(second)) == (["DELETE"], [])
+
+
+def test_it_is_skipped_if_somebody_deleted_the_server(project, guests):
+    made = project.up(deploying(box=VM, job=ON_DELETE))
+    project.call("nova", "DELETE", "servers", made.ids["box"])
+    guests.answer = lambda derived: None
+    assert notes(project.down()) == [
+        "Going on without its DELETE deployment, because the server is gone."
+    ]
+
+
+def test_it_is_skipped_if_the_servers_stack_is_gone(project, guests):
+    other = f"{project.name}-box"
+    box = project.up(stack(box=resource("Heat::DeployedServer")), name=other).ids["box"]
+    project.up(stack(config=config(), job=deployment(server=box, actions=["DELETE"])))
+    project.down(name=other)
+    assert "the server is gone" in notes(project.down())[0]
+    assert guests.ran == []
+
+
+@pytest.mark.parametrize("is_started", [True, False])
+def test_a_stopped_server_fails_the_delete_at_once_and_only_once(project, guests, is_started):
+    box = project.up(deploying(box=VM, job=ON_DELETE)).ids["box"]
+    act(project, box, "os-stop", until="SHUTOFF")
+    assert "is SHUTOFF, so it cannot run its DELETE" in project.down(fails=True).reason
+    if is_started:
+        act(project, box, "os-start", until="ACTIVE")
+    assert len(notes(project.down())) == (0 if is_started else 1)
+    assert guests.actions == (["DELETE"] if is_started else [])
+
+
+def test_a_guest_that_never_answered_gets_five_minutes(project, guests):
+    project.sandbox  # noqa: B018 - it needs virtual time
+    guests.answer = lambda derived: None
+    project.up(deploying(job=deployment(actions=["CREATE", "DELETE"])), timeout_s=9, fails=True)
+    started = project.clock()
+    assert "has never answered" in notes(project.down(timeout_s=3600))[0]
+    assert 300 <= project.clock() - started < 310
+    assert guests.actions == ["CREATE", "DELETE"]
+
+
+def test_an_update_after_a_failed_delete_installs_it_again(project, guests):
+    template = deploying(job=deployment(actions=["CREATE", "DELETE"]))
+    project.up(template)
+    guests.answer = lambda derived: FAILURE
+    project.down(fails=True)
+    guests.answer = lambda derived: SUCCESS
+    project.up(template)
+    assert guests.actions == ["CREATE", "DELETE", "CREATE"]
