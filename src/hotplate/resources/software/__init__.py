@@ -4,6 +4,8 @@ TYPES = {
     "OS::Heat::DeployedServer": "deployed_server:DeployedServer",
     "OS::Heat::SoftwareComponent": "configs:SoftwareComponent",
     "OS::Heat::SoftwareDeployment": "deployment:SoftwareDeployment",
+    "OS::Heat::SoftwareDeploymentGroup": "groups:SoftwareDeploymentGroup",
     "OS::Heat::StructuredConfig": "configs:StructuredConfig",
     "OS::Heat::StructuredDeployment": "deployment:StructuredDeployment",
+    "OS::Heat::StructuredDeploymentGroup": "groups:StructuredDeploymentGroup",
 }
