@@ -22,7 +22,12 @@ class Process:
         self.task = None
         database = project.home.open_store(self)
         self.runtime = Runtime(
-            database, Catalog(project.extra_types), project.clock, project.rng, project.limits
+            database,
+            Catalog(project.extra_types),
+            project.clock,
+            project.rng,
+            project.limits,
+            public_url=project.public_url,
         )
         self._clouds = Clouds(self._connect, {"OS_CLOUD": project.cloud_name}, self._notify)
         dispatch = LocalDispatch(self.runtime, project.home.locks)

@@ -123,6 +123,7 @@ class Project:
         self.rng = random.SystemRandom() if real else random.Random(1)
         self.limits = Limits()
         self.extra_types = []
+        self.public_url = "http://hotplate.invalid" if real else None  # Nothing listens.
         self.says_yes = False  # As --yes does. Otherwise just what the preview shows is approved.
         self.cloud_name = os.environ["OS_CLOUD"] if real else "sandbox"
         self.name = f"test-{uuid.uuid4().hex[:8]}" if real else "test"  # The default stack's.

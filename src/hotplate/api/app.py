@@ -9,6 +9,7 @@ from fastapi.routing import iter_route_contexts
 from starlette.types import ASGIApp
 
 from hotplate.api import errors, guards, heat, monitoring, openapi
+from hotplate.api.guest import GuestsApart, create_guest_app
 from hotplate.api.methods import AllowedMethods
 from hotplate.api.metrics import Metrics
 from hotplate.api.own import reference, stacks
@@ -31,6 +32,6 @@ def create_app(server: Server) -> FastAPI:
 class _App(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
         routes = list(iter_route_contexts(self.routes))
-        return Observed(
-            AllowedMethods(super().build_middleware_stack(), routes), self.state.metrics
-        )
+        users = AllowedMethods(super().build_middleware_stack(), routes)
+        guests = create_guest_app(self.state.server.guests)
+        return Observed(GuestsApart(users, guests), self.state.metrics)

@@ -33,7 +33,7 @@ async def read_object(
 
 async def read_json(request: Request, most_bytes: int) -> Any:
     """Return the body's JSON, or None for no body. Guests send no Content-Type, so none is due."""
-    content = await _read_bytes(request, most_bytes)
+    content = await read_bytes(request, most_bytes)
     return decode(content, "The request's body") if content.strip() else None
 
 
@@ -61,7 +61,7 @@ def reply(document: Any, status: int = 200, headers: Mapping[str, str] | None = 
     return Response(text.encode(), status, headers, "application/json")
 
 
-async def _read_bytes(request: Request, most_bytes: int) -> bytes:
+async def read_bytes(request: Request, most_bytes: int) -> bytes:
     content = bytearray()
     try:
         async for chunk in request.stream():

@@ -59,6 +59,20 @@ Url = Annotated[
         validator=_not_empty,
     ),
 ]
+PublicUrl = Annotated[
+    str | None,
+    Parameter(
+        help="The URL at which servers reach this command, which then listens for their signals.",
+        validator=_not_empty,
+    ),
+]
+Listen = Annotated[
+    str | None,
+    Parameter(
+        help="HOST:PORT to listen on, behind a proxy or NAT. By default --public-url's.",
+        validator=_not_empty,
+    ),
+]
 Json = Annotated[bool, Parameter(help="Print one JSON document on stdout.")]
 
 
@@ -89,6 +103,8 @@ def up(
     cloud: CloudName = None,
     yes: Yes = False,
     timeout: Timeout = 60,
+    public_url: PublicUrl = None,
+    listen: Listen = None,
     url: Url = None,
     json: Json = False,
 ) -> int:
@@ -96,7 +112,7 @@ def up(
     from hotplate.cli import changing, templates
 
     sources = templates.read(template, environment, parameter)
-    target = _target(url, cloud)
+    target = _target(url, cloud, public_url, listen)
     return changing.up(Output(json), target, name, sources, yes=yes, timeout_minutes=timeout)
 
 
@@ -108,13 +124,16 @@ def down(
     cloud: CloudName = None,
     yes: Yes = False,
     timeout: Timeout = 60,
+    public_url: PublicUrl = None,
+    listen: Listen = None,
     url: Url = None,
     json: Json = False,
 ) -> int:
     """Delete a stack and all that it made."""
     from hotplate.cli import changing
 
-    return changing.down(Output(json), _target(url, cloud), name, yes=yes, timeout_minutes=timeout)
+    target = _target(url, cloud, public_url, listen)
+    return changing.down(Output(json), target, name, yes=yes, timeout_minutes=timeout)
 
 
 @app.command
@@ -125,13 +144,15 @@ def resume(
     /,
     *,
     cloud: CloudName = None,
+    public_url: PublicUrl = None,
+    listen: Listen = None,
     url: Url = None,
     json: Json = False,
 ) -> int:
     """Carry on with an operation that was interrupted."""
     from hotplate.cli import changing
 
-    return changing.resume(Output(json), _target(url, cloud), name)
+    return changing.resume(Output(json), _target(url, cloud, public_url, listen), name)
 
 
 @app.command
@@ -143,13 +164,17 @@ def signal(
     data: Annotated[
         str | None, Parameter(help='JSON, such as {"unset_hook": "pre-create"} to clear a hook.')
     ] = None,
+    cloud: CloudName = None,
+    public_url: PublicUrl = None,
+    listen: Listen = None,
     url: Url = None,
     json: Json = False,
 ) -> int:
     """Send a signal to a resource."""
     from hotplate.cli import changing
 
-    return changing.signal(Output(json), _target(url), name, path, data)
+    target = _target(url, cloud, public_url, listen)
+    return changing.signal(Output(json), target, name, path, data)
 
 
 @app.command(name="list")
@@ -214,7 +239,8 @@ def serve(
         _setting("A cloud from clouds.yaml, or sandbox. For keystone, the service account."),
     ] = None,
     public_url: Annotated[
-        str | None, _setting("The root URL in links. By default the listening address.")
+        str | None,
+        _setting("The root URL in links, and for guests. By default the listening address."),
     ] = None,
     insecure: Annotated[bool, Parameter(help="Allow --auth none beyond loopback.")] = False,
     config: Annotated[
@@ -228,7 +254,13 @@ def serve(
     return serving.serve({**flags, "insecure": insecure or None}, config)
 
 
-def _target(url: str | None, cloud: str | None = None) -> Target:
+def _target(
+    url: str | None,
+    cloud: str | None = None,
+    public_url: str | None = None,
+    listen: str | None = None,
+) -> Target:
     from hotplate.cli.backend import Target
+    from hotplate.cli.door import Door
 
-    return Target.chosen(url, cloud)
+    return Target.chosen(url, cloud, Door.chosen(public_url, listen))

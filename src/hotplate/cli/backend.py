@@ -23,6 +23,7 @@ from hotplate.service.documents import (
 )
 
 if TYPE_CHECKING:
+    from hotplate.cli.door import Door
     from hotplate.template import Sources
 
 Notify = Callable[[Problem | str], None]
@@ -79,13 +80,16 @@ class Target:
 
     url: str | None
     cloud_name: str | None = None
+    door: Door | None = None
 
     @classmethod
-    def chosen(cls, url: str | None, cloud_name: str | None = None) -> Target:
+    def chosen(
+        cls, url: str | None, cloud_name: str | None = None, door: Door | None = None
+    ) -> Target:
         origin = "--url" if url else "HOTPLATE_URL"
         url = url or os.environ.get("HOTPLATE_URL")
         if not url:
-            return cls(None, cloud_name)
+            return cls(None, cloud_name, door)
         from hotplate.service.settings import ROOT_URL_FORM, is_root_url
 
         if not is_root_url(url):
@@ -95,6 +99,8 @@ class Target:
                 f"--cloud cannot go with {origin}: a server deploys to its own cloud. "
                 "To choose the credentials for a server that wants Keystone's, set OS_CLOUD."
             )
+        if door is not None:
+            raise BadInput(f"--public-url cannot go with {origin}: guests call the server itself.")
         return cls(url.rstrip("/"))
 
     @contextlib.asynccontextmanager
@@ -108,7 +114,11 @@ class Target:
             from hotplate.cli.local import LocalBackend
             from hotplate.service.local import open_stacks
 
-            async with open_stacks(os.environ, notify) as stacks:
+            door = self.door
+            async with (
+                open_stacks(os.environ, notify, door.url if door else None) as stacks,
+                door.opened(stacks, self.cloud_name) if door else contextlib.nullcontext(),
+            ):
                 yield LocalBackend(stacks, self.cloud_name)
 
     @contextlib.asynccontextmanager

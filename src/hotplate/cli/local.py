@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from hotplate.problems import HotplateError
+from hotplate.records import Action, Status
 from hotplate.service.actions import Actions
 from hotplate.service.documents import Accepted, Consent, OperationDocument
+from hotplate.service.reach import demand_reach_to_resume
 from hotplate.service.reports import Reports, asking
 from hotplate.service.stacks import Stacks, Ticket
 from hotplate.template import Sources
@@ -32,13 +35,25 @@ class LocalBackend(Reports):
         return await self._keep(ticket)
 
     async def resume(self, name: str) -> Accepted:
-        return await self._keep(await self._stacks.unfinished(name, cloud_name=self._cloud_name))
+        ticket = await self._stacks.unfinished(name, cloud_name=self._cloud_name)
+        runtime, operation = self._stacks.runtime, ticket.operation
+        if operation.revision_id and not self._stacks.dispatch.has_runner(operation.root_id):
+            await demand_reach_to_resume(runtime, ticket.cloud, operation.root_id)
+        return await self._keep(ticket)
 
     async def see_through(self, operation: OperationDocument) -> None:
         await self._stacks.see_through(self._tickets.pop(operation["stack_id"]))
 
     async def signal(self, name: str, path: str, data: Any) -> None:
-        await Actions(self._stacks).signal(await self._stacks.root(name), path, data)
+        stacks = self._stacks
+        root = await stacks.root(name)
+        await Actions(stacks).signal(root, path, data)
+        # Nobody else may be there to do the scaling that it has asked for.
+        latest = await self.operation(root.id, (await stacks.root(root.id)).generation)
+        if latest["status"] == f"{Action.SCALE}_{Status.IN_PROGRESS}":
+            ticket = await stacks.unfinished(root.id, cloud_name=self._cloud_name)
+            if (ended := await stacks.see_through(ticket)).status is Status.FAILED:
+                raise HotplateError(ended.reason)
 
     async def _keep(self, ticket: Ticket) -> Accepted:
         self._tickets[ticket.operation.root_id] = ticket

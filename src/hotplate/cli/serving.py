@@ -72,7 +72,11 @@ def _announce(settings: Settings, advice: Sequence[str]) -> None:
     for line in advice:
         _log.info("%s", line)
     if settings.root_url is None:
-        _log.info("Links will use each request's Host header. Behind a proxy, set --public-url.")
+        _log.info(
+            "Links will use each request's Host header. Proxies and guests need --public-url."
+        )
+    if settings.is_loopback and not settings.public_url and settings.cloud not in (None, "sandbox"):
+        _log.warning("No guest can reach a loopback address. For signals, set --public-url.")
     if settings.token and settings.auth != "token":
         _log.warning("The token that is set has no effect with --auth %s.", settings.auth)
     if settings.auth == "none" and not settings.is_loopback:

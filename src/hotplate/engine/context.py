@@ -9,9 +9,10 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 
 from hotplate.clock import backoff
-from hotplate.engine.credentials import RENEWALS_IN_MEMO, URL_IN_MEMO, credential_of
+from hotplate.engine.credentials import RENEWALS_IN_MEMO, URL_IN_MEMO, credential_of, is_reachable
+from hotplate.engine.failures import Stopped
 from hotplate.engine.run import Run
-from hotplate.records import Instance
+from hotplate.records import Instance, Phase
 from hotplate.sdk import Claim, Cloud, CloudError, Observation, ResourceError, ResourceType, State
 from hotplate.sdk.context import Configs
 from hotplate.sdk.deployments import Deployments
@@ -116,7 +117,7 @@ class InstanceContext:
 
     @property
     def name(self) -> str:
-        return self._instance.path.rpartition("/")[2]
+        return self._instance.name
 
     @property
     def metadata(self) -> Mapping[str, Any]:
@@ -150,6 +151,18 @@ class InstanceContext:
         if found.state is not State.READY:
             raise ResourceError(f"While waiting for {what}: {found.seen}")
         return found
+
+    async def until_guests(
+        self, what: str, probe: Callable[[], Awaitable[Observation]]
+    ) -> Observation:
+        async def unless_in_vain() -> Observation:
+            found = await probe()
+            is_going = self._instance.phase is Phase.DELETING
+            if found.state is State.PENDING and self._run.starts_nothing() and not is_going:
+                raise Stopped
+            return found
+
+        return await self.until(what, unless_in_vain)
 
     async def sleep(self, seconds: float, what: str) -> None:
         if seconds > 0:
@@ -202,17 +215,23 @@ class InstanceContext:
     async def look_up(self, kind: str, name: str) -> str:
         return await self._run.names_in(self._instance.region).look_up(kind, name)
 
+    @property
+    def is_reachable(self) -> bool:
+        return is_reachable(self._run.runtime, self._run.cloud)
+
     def credential(self) -> Credential:
         run, instance = self._run, self._instance
-        credential, resource_type = (
-            credential_of(run.runtime, run.root, instance),
-            run.catalog[instance.type],
-        )
-        props = resource_type.properties.restore(instance.properties)
-        # It goes into user data, where another URL would replace the server.
-        if resource_type.expects_guests(props):
-            self.memo.setdefault(URL_IN_MEMO, credential.url)
+        stack = self._books.stacks.get(instance.stack_id) or run.root
+        credential = credential_of(run.runtime, run.root, instance, stack.name)
+        if URL_IN_MEMO not in self.memo and (run.runtime.public_url or self._expects_guests()):
+            # It goes into user data, where another URL would replace the server.
+            self.memo[URL_IN_MEMO] = credential.url
         return credential
+
+    def _expects_guests(self) -> bool:
+        resource_type = self._run.catalog[self._instance.type]
+        props = resource_type.properties.restore(self._instance.properties)
+        return resource_type.expects_guests(props)
 
     def renew_credential(self) -> None:
         self.memo[RENEWALS_IN_MEMO] = self.memo.get(RENEWALS_IN_MEMO, 0) + 1

@@ -28,6 +28,7 @@ class Convergence:
     def __init__(self, run: Run, failures: list[str]) -> None:
         self._run, self._books = run, run.books
         self.graph = Graph()
+        run.starts_nothing = lambda: self.graph.stopped
         self._failures = failures
 
     async def converge(self, resolver: Resolver) -> None:

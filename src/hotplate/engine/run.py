@@ -47,6 +47,7 @@ class Runtime:
     rng: random.Random
     limits: Limits = field(default_factory=Limits)
     threads: Threads | None = None
+    public_url: str | None = None  # Where guests reach this engine.
 
     async def compute(self, project_id: str, work: Callable[[], T]) -> T:
         """Do pure work whose length is up to a user."""
@@ -119,6 +120,9 @@ class Run:
 
         self.revision_id: str | None = None
         """The revision from which nested stacks are opened."""
+
+        self.starts_nothing: Callable[[], bool] = lambda: False
+        """Whether the pass under way has stopped, and only lets what it began settle."""
 
         self.is_rollback = False
         """No hook or restriction holds one up, and it replaces only what it must to go back."""

@@ -83,6 +83,11 @@ class Context(Protocol):
         `what` completes "waiting for …", and is shown while the wait lasts.
         """
 
+    async def until_guests(
+        self, what: str, probe: Callable[[], Awaitable[Observation]]
+    ) -> Observation:
+        """Like `until`, but cut short by a failure elsewhere: those guests may never be started."""
+
     async def sleep(self, seconds: float, what: str) -> None: ...
 
     async def once(
@@ -101,6 +106,10 @@ class Context(Protocol):
 
     async def look_up(self, kind: str, name: str) -> str:
         """Return the id for a name that no `prop(names=…)` can declare."""
+
+    @property
+    def is_reachable(self) -> bool:
+        """Whether guests can call the process that runs this step."""
 
     def credential(self) -> Credential:
         """Return what a guest needs to call back. It works once the instance's record is stored.

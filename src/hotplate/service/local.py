@@ -21,23 +21,34 @@ from hotplate.store.database import ThreadExecutor
 
 @contextlib.asynccontextmanager
 async def open_runtime(
-    home: Home, environ: Mapping[str, str], catalog: Catalog, *, has_threads: bool = False
+    home: Home,
+    environ: Mapping[str, str],
+    catalog: Catalog,
+    public_url: str | None,
+    *,
+    has_threads: bool = False,
 ) -> AsyncIterator[Runtime]:
     limits = _limits(environ)
     database = home.open_store(ThreadExecutor())
     async with contextlib.AsyncExitStack() as closing:
         closing.push_async_callback(database.close)
         threads = Threads() if has_threads else None
-        yield Runtime(database, catalog, time.time, random.SystemRandom(), limits, threads)
+        yield Runtime(
+            database, catalog, time.time, random.SystemRandom(), limits, threads, public_url
+        )
 
 
 @contextlib.asynccontextmanager
 async def open_stacks(
-    environ: Mapping[str, str], notify: Callable[[Problem | str], None]
+    environ: Mapping[str, str],
+    notify: Callable[[Problem | str], None],
+    public_url: str | None = None,
 ) -> AsyncIterator[Stacks]:
     home = Home.from_environment(environ)
     async with contextlib.AsyncExitStack() as closing:
-        runtime = await closing.enter_async_context(open_runtime(home, environ, Catalog()))
+        runtime = await closing.enter_async_context(
+            open_runtime(home, environ, Catalog(), public_url)
+        )
         clouds = Clouds(connector(runtime, home.sandbox), environ, notify)
         closing.push_async_callback(clouds.close)
         yield Stacks(runtime, LocalDispatch(runtime, home.locks), clouds, notify)

@@ -9,10 +9,13 @@ import uuid
 from collections.abc import AsyncIterator, Iterable, Mapping
 from dataclasses import dataclass
 
+from hotplate.cloud.client import Cloud
 from hotplate.dispatch.background import Background
 from hotplate.engine.catalog import AnyType, Catalog
 from hotplate.engine.run import Runtime
+from hotplate.records import Root
 from hotplate.service.auth import Authenticator, open_authenticator
+from hotplate.service.guests import Guests
 from hotplate.service.home import Home
 from hotplate.service.local import open_runtime
 from hotplate.service.settings import Settings
@@ -32,6 +35,19 @@ class Server:
     authenticator: Authenticator
     id: uuid.UUID  # New at each start.
     started_at: float
+
+    @property
+    def guests(self) -> Guests:
+        return Guests(self.runtime, self.dispatch.wake, self._stacks_own_cloud)
+
+    @contextlib.asynccontextmanager
+    async def _stacks_own_cloud(self, root: Root) -> AsyncIterator[Cloud | None]:
+        cloud = await self.authenticator.cloud_for(root) if root.binding else None
+        try:
+            yield cloud
+        finally:
+            if cloud:
+                await cloud.close()
 
     async def trouble(self) -> str | None:
         """Return why the server could not take a request now, in words fit for anyone."""
@@ -54,7 +70,9 @@ async def open_server(
     """Unfinished operations run from when it is entered, and are handed over when it is left."""
     home = Home.from_environment(environ)
     async with (
-        open_runtime(home, environ, Catalog(extra_types), has_threads=True) as runtime,
+        open_runtime(
+            home, environ, Catalog(extra_types), settings.root_url, has_threads=True
+        ) as runtime,
         open_authenticator(settings, runtime, home) as authenticator,
     ):
         dispatch = Background(runtime, home.locks, authenticator.cloud_for)

@@ -8,7 +8,7 @@ from typing import Any
 from hotplate.engine.books import event_of
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput, NotSupported, WrongState
-from hotplate.records import Instance, Phase, Status
+from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import PolicyType, ResourceError
 from hotplate.service.scaling import request_scaling
 from hotplate.store import queries, signals
@@ -55,5 +55,5 @@ def deliver(
     signals.add(tx, instance, signal.body, now)
     if signal.note is not None:
         event = event_of(instance, now, signal.note[:_LONGEST_NOTE])
-        event = dataclasses.replace(event, status=Status.COMPLETE)
+        event = dataclasses.replace(event, action=Action.SIGNAL, status=Status.COMPLETE)
         signals.announce(tx, root_id, event)

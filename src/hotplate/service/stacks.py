@@ -16,6 +16,7 @@ from hotplate.service.access import Access
 from hotplate.service.adopting import read_adoption, refuse_managed
 from hotplate.service.directory import Directory, find_root
 from hotplate.service.proposals import Foresight, Notify, Proposal, Target, propose
+from hotplate.service.reach import demand_reach
 from hotplate.store import admission, queries, requests, revisions, snapshots
 from hotplate.store.database import Transaction
 from hotplate.store.operations import Terms
@@ -74,6 +75,7 @@ class Stacks(Directory):
             root = await self._database.read(lambda tx: find_root(tx, name, self.tenant))
             target = await self._updatable(root, revives=True) if root else self._new(name)
             proposal = await self._propose(target, sources, cloud_name)
+            demand_reach(self.runtime, proposal.cloud, proposal.preview)  # Before anyone is asked.
             steps = proposal.preview.steps
             shown = frozenset(step.destroys for step in steps if step.destroys)
             terms = Terms(
@@ -234,6 +236,8 @@ class Stacks(Directory):
         self, proposal: Proposal, options: Options, terms: Terms, *, joins: bool = False
     ) -> Ticket:
         target, root = proposal.target, proposal.target.root
+        if terms.adoption is None:
+            demand_reach(self.runtime, proposal.cloud, proposal.preview)
         # With no good revision a rollback empties the stack, which must not cost what it had.
         has_fallback = bool(root and root.good_revision_id) or not any(
             instance.was_ready for instance in target.instances

@@ -28,6 +28,12 @@ def addressee(tx: Transaction, instance_id: str) -> tuple[str, Instance] | None:
     return row.root_id, next(one for one in found if one.id == instance_id)
 
 
+def stack_name(tx: Transaction, stack_id: str) -> str:
+    """Without the summary and outputs, which every guest's every call would pay for."""
+    query = select(tables.stacks.c.name).where(tables.stacks.c.id == stack_id)
+    return str(tx.connection.execute(query).scalar_one())
+
+
 def add(tx: Transaction, instance: Instance, body: Any, now: float) -> None:
     sealed = tx.sealer.seal(body)
     sizes = select(func.count(), func.coalesce(func.sum(func.length(_SIGNALS.c.sealed)), 0))

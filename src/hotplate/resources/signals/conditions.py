@@ -1,0 +1,128 @@
+"""Wait conditions: they hold up what depends on them until enough guests have reported."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from hotplate.resources.signals.handles import Handle
+from hotplate.resources.signals.reports import FAILURE, SUCCESS, Report, Tally
+from hotplate.sdk import (
+    Attribute,
+    Change,
+    LocalType,
+    Observation,
+    Properties,
+    Range,
+    ResourceError,
+    prop,
+)
+
+_TIMEOUT = ("Seconds to wait, from when the condition starts.", Range(1, 43200))
+_COUNT = ("How many reports of success, with different ids, it needs.", Range(1))
+_DATA = Attribute("A JSON object with each report's data under its id.", "string")
+_KEY_IN_URL = re.compile(r"[?&]AWSAccessKeyId=(\w+)")
+_LONGEST_REASONS = 2000
+
+
+class WaitProperties(Properties):
+    handle: str = prop("A reference to the handle that guests report to.")
+    timeout: float = prop(*_TIMEOUT)
+    count: int = prop(*_COUNT, default=1, update=True)
+
+
+class CfnWaitProperties(Properties):
+    handle: str = prop("A reference to the handle that guests report to.", key="Handle")
+    timeout: int = prop(*_TIMEOUT, key="Timeout")
+    count: int = prop(*_COUNT, key="Count", default=1, update=True)
+
+
+P = TypeVar("P", WaitProperties, CfnWaitProperties)
+
+
+class Condition(LocalType[P]):
+    echoes_properties = False
+
+    @classmethod
+    def expects_guests(cls, props: P) -> bool:
+        return True
+
+    async def finish(self) -> None:
+        await self._wait()
+
+    async def update(self, change: Change[P]) -> None:
+        await self._wait()
+
+    def export(self) -> dict[str, Any]:
+        return {"data": self.context.memo.get("data", "{}")}
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        self.context.memo["data"] = str(data.get("data", "{}"))
+        return self.id or self.context.default_name
+
+    async def attribute(self, name: str) -> Any:
+        return self.context.memo.get("data", "{}") if name in self.attributes else None
+
+    async def _wait(self) -> None:
+        handle, tally, count = self._handle(), Tally(), self.props.count
+        ends_at = await self._deadline()
+
+        async def probe() -> Observation:
+            # The time is read first, so that the look that gives up has seen all that was in time.
+            is_late = self.context.now() >= ends_at
+            tally.add(await handle.context.signals(after=tally.last_number))
+            failures = [one for one in tally.saying(FAILURE).values() if not handle.is_spent(one)]
+            if failures:
+                await handle.spend(failures)
+                raise ResourceError(f"WaitConditionFailure: {_reasons(failures)}")
+            successes = tally.saying(SUCCESS)
+            if len(successes) >= count:
+                return Observation.ready({sender: one.data for sender, one in successes.items()})
+            seen = f"{len(successes)} of {count} received"
+            if is_late:
+                raise ResourceError(f"WaitConditionTimeout: {seen} in {self.props.timeout:g} s.")
+            return Observation.pending(seen)
+
+        found = await self.context.until_guests(f"signals to {handle.context.name}", probe)
+        # Kept as it is now: a late report must not change, or replace, whatever uses it.
+        self.context.memo["data"] = json.dumps(found.body)
+
+    async def _deadline(self) -> float:
+        """It holds across restarts, and each operation has its own."""
+        context, memo = self.context, self.context.memo
+        if memo.get("operation") != context.operation:
+            memo.update(operation=context.operation, ends_at=context.now() + self.props.timeout)
+            await context.save()
+        return float(memo["ends_at"])
+
+    def _handle(self) -> Handle[Any]:
+        in_url = _KEY_IN_URL.search(self.props.handle)
+        handle = self.context.peer(in_url[1] if in_url else self.props.handle)
+        if not isinstance(handle, Handle):
+            raise ResourceError(
+                "Its handle is not a wait handle of this stack, or of one that it is nested with. "
+                "Give a reference to one."
+            )
+        return handle
+
+
+class WaitCondition(Condition[WaitProperties]):
+    """Waits until enough guests have reported success to a handle. One failure fails it."""
+
+    name = "OS::Heat::WaitCondition"
+    properties = WaitProperties
+    attributes = {"data": _DATA}
+
+
+class CfnWaitCondition(Condition[CfnWaitProperties]):
+    """Waits until enough guests have reported success to a handle. One failure fails it."""
+
+    name = "AWS::CloudFormation::WaitCondition"
+    properties = CfnWaitProperties
+    attributes = {"Data": _DATA}
+
+
+def _reasons(reports: Iterable[Report]) -> str:
+    return ";".join(str(report.reason) for report in reports)[:_LONGEST_REASONS]

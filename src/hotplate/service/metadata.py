@@ -1,0 +1,156 @@
+"""A resource's metadata, computed each time that it is read."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Any
+
+from hotplate.cloud.client import Cloud
+from hotplate.engine.books import Books
+from hotplate.engine.context import resource_for
+from hotplate.engine.reader import Reader
+from hotplate.engine.run import Run, Runtime
+from hotplate.engine.standing import standing
+from hotplate.problems import BadInput, HotplateError
+from hotplate.records import Instance, Root, Stack
+from hotplate.sdk import ResourceError
+from hotplate.service.signals import newest_instance
+from hotplate.service.stacks import Stacks
+from hotplate.service.views import current_instance
+from hotplate.store import queries
+from hotplate.store.database import Transaction
+from hotplate.template import EvaluationError, Scope
+from hotplate.values import MASK, Value, as_json, is_known, with_nulls
+
+_PATIENCE_S = 8  # os-collect-config gives up after ten.
+
+Connect = Callable[[Root], AbstractAsyncContextManager[Cloud | None]]
+"""Gives a stack's cloud for a while. It is asked only if an attribute must be read there."""
+
+
+@contextlib.asynccontextmanager
+async def no_cloud(root: Root) -> AsyncIterator[None]:
+    yield None
+
+
+def as_caller(stacks: Stacks, cloud_name: str | None = None) -> Connect:
+    @contextlib.asynccontextmanager
+    async def connect(root: Root) -> AsyncIterator[Cloud | None]:
+        cloud = None
+        with contextlib.suppress(BadInput):  # These credentials are for another place.
+            cloud, _ = await stacks.access.of(root, cloud_name)
+        yield cloud
+
+    return connect
+
+
+async def metadata_for_user(stacks: Stacks, root: Root, path: str) -> dict[str, Any]:
+    return await metadata_of(stacks.runtime, root, path, as_caller(stacks), masked=True)
+
+
+async def metadata_of(
+    runtime: Runtime,
+    root: Root,
+    path: str,
+    connect: Connect,
+    *,
+    masked: bool,
+    instance: Instance | None = None,
+) -> dict[str, Any]:
+    """Return the template's metadata, with what the type adds for its newest or this instance."""
+
+    def read(tx: Transaction) -> tuple[Root, Instance | None]:
+        if instance is None:
+            current_instance(tx, root, path)  # For its NotFound.
+        return queries.root(tx, root.id), instance or newest_instance(tx, root.id, path)
+
+    root, instance = await runtime.database.read(read)
+    written = await _written(runtime, root, path, instance, connect)
+    shown = {MASK: MASK} if masked and written.secret else written.data
+    if instance is None or instance.type not in runtime.catalog or instance.external:
+        return dict(shown)
+    stacks = await _stack_if_nested(runtime, root, instance)
+    run = _reading(runtime, root, Books([instance], None, runtime.clock, stacks), None)
+    return {**shown, **await resource_for(run, instance).metadata()}
+
+
+async def _written(
+    runtime: Runtime, root: Root, path: str, instance: Instance | None, connect: Connect
+) -> Value:
+    applied = instance.metadata if instance else Value({})
+    is_settled = root.converged and instance is not None and instance.current
+    if is_settled and not applied.data:
+        return applied  # Most polls end here, with no template read.
+    instances, stacks = await runtime.database.read(
+        lambda tx: (queries.instances(tx, root.id), queries.stacks_of(tx, root.id))
+    )
+    # What the engine read for it still holds, and spares the cloud a call at each poll.
+    known = instance.reads if instance and is_settled else {}
+
+    async def evaluate(cloud: Cloud | None) -> Value:
+        run = _reading(runtime, root, Books(instances, None, runtime.clock, stacks), cloud)
+        return await _evaluate(run, root, path, known) or applied
+
+    try:
+        with contextlib.suppress(ResourceError):  # As when an attribute needs the cloud.
+            return await evaluate(None)
+        async with asyncio.timeout(_PATIENCE_S), connect(root) as cloud:
+            return await evaluate(cloud)
+    except (HotplateError, TimeoutError) as error:
+        if instance is None:
+            # Not the cause's text: it may quote secrets, or tell of the owner's credentials.
+            raise HotplateError(f"The metadata of {path} cannot be computed just now.") from error
+        return applied
+
+
+async def _evaluate(run: Run, root: Root, path: str, known: Mapping[str, Value]) -> Value | None:
+    """None if the desired revision does not have the resource."""
+    above, _, name = path.rpartition("/")
+    stack = (await standing(run, root.revision_id)).at(above)
+    if stack is None or name not in stack.outline.blueprint.resources:
+        return None
+    metadata, reader = stack.outline.blueprint.resources[name].metadata, Reader(run, stack, known)
+    try:
+        value = await reader.evaluate(lambda scope: metadata.evaluate(_SoFar(scope)))
+    except EvaluationError:  # A function would not take a stand-in, so its result is null.
+        value = await reader.evaluate(metadata.evaluate)
+    data = as_json(with_nulls(value.data))
+    return Value(data if isinstance(data, dict) else {}, value.secret)
+
+
+@dataclass(frozen=True, slots=True)
+class _SoFar:
+    """As in Heat, what is yet to be made is referred to by its name, and has null attributes.
+
+    So a script with one such value in it is still a script.
+    """
+
+    scope: Scope
+
+    def reference(self, resource: str) -> Value:
+        value = self.scope.reference(resource)
+        return value if is_known(value.data) else Value(resource)
+
+    def attribute(self, resource: str, name: str, path: Sequence[Any]) -> Value:
+        value = self.scope.attribute(resource, name, path)
+        return Value(with_nulls(value.data), value.secret)
+
+    def attribute_names(self, resource: str) -> Sequence[str]:
+        return self.scope.attribute_names(resource)
+
+
+async def _stack_if_nested(runtime: Runtime, root: Root, instance: Instance) -> list[Stack]:
+    if instance.stack_id == root.id:
+        return []
+    return [await runtime.database.read(lambda tx: queries.stack(tx, instance.stack_id))]
+
+
+def _reading(runtime: Runtime, root: Root, books: Books, cloud: Cloud | None) -> Run:
+    run = Run(runtime, cloud, books, root, root.generation)
+    run.revision_id = root.revision_id
+    run.project_id = root.binding.project_id if root.binding else root.project_id
+    return run
