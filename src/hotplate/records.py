@@ -222,6 +222,7 @@ class Summary:
     resources: dict[str, Listed] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)  # Their descriptions.
     parameter_types: dict[str, str] = field(default_factory=dict)
+    is_cfn: bool = False  # CloudFormation's dialect has other pseudo parameters.
 
 
 @dataclass(frozen=True, slots=True)

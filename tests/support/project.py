@@ -17,6 +17,7 @@ import asyncio
 import json
 import os
 import random
+import re
 import textwrap
 import time
 import uuid
@@ -99,9 +100,11 @@ def sources_of(template, parameters=None, environment=None, files=None):
     def text(document):
         return textwrap.dedent(document) if isinstance(document, str) else json.dumps(document)
 
-    if isinstance(template, dict):
+    if re.search("heat_template_version|TemplateFormatVersion", "".join(template)):
+        pass
+    elif isinstance(template, dict):
         template = {"heat_template_version": "wallaby", **template}
-    elif "heat_template_version" not in template:
+    else:
         template = "heat_template_version: wallaby\n" + textwrap.dedent(template)
     listed = environment if isinstance(environment, list) else [environment] * bool(environment)
     environments = {f"env{n}.yaml": text(one) for n, one in enumerate(listed)}

@@ -33,6 +33,10 @@ def net(**properties):
     return resource("Neutron::Net", **properties)
 
 
+def cfn(**sections):
+    return {"AWSTemplateFormatVersion": "2010-09-09", **sections}
+
+
 def ref(name):
     return {"get_resource": name}
 

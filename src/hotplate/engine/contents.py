@@ -14,6 +14,7 @@ from hotplate.sdk.properties import NotKnownYet
 from hotplate.template import Blueprint, Facade, compile_child
 from hotplate.template.blueprint import KeyPath, is_secret
 from hotplate.template.members import compile_members
+from hotplate.template.sources import join
 from hotplate.values import MASK, UNKNOWN, Value, is_known
 
 Contents = Template | Members
@@ -41,7 +42,7 @@ def compile_contents(owner: Owner, contents: Contents, pseudo: Mapping[str, Any]
         raise NotKnownYet
     parent, file = _with_file(owner, contents)
     place = contents.parameters_from
-    return compile_child(
+    child = compile_child(
         parent,
         owner.name,
         file,
@@ -54,12 +55,16 @@ def compile_contents(owner: Owner, contents: Contents, pseudo: Mapping[str, Any]
         pseudo=pseudo,
         require_values=parent.requires_values,
     )
+    child.has_secret_text = _is_made_up(file) and is_secret(owner.secret_paths, contents.text_from)
+    return child
 
 
 def shown_template(contents: Contents, child: Blueprint, *, masked: bool) -> dict[str, str]:
     """Return how readers find a nested stack's template: as a revision's file, or as text."""
     if isinstance(contents, Template):
         text = child.sources.files[child.file]
+        if child.has_secret_text:
+            text = json.dumps({"heat_template_version": "2015-04-30", "description": MASK})
         return {"text": text} if _is_made_up(child.file) else {"file": child.file}
     resources = {
         member.name: {
@@ -81,17 +86,24 @@ def _with_file(owner: Owner, contents: Template) -> tuple[Blueprint, str]:
     naming_file = definition.position.file
     if contents.text is not None:
         # A text that came from a file keeps that file's name, for errors and for its neighbours.
-        file = next((key for key, text in sources.files.items() if text == contents.text), None)
+        named = definition.node_of(("properties", *contents.text_from)).get("get_file")
+        likeliest = sources.find(str(named.value), naming_file) if named else None
+        keys = [likeliest, *sources.files] if likeliest else sources.files
+        file = next((key for key in keys if sources.files[key] == contents.text), None)
         if file is None:
             file = f"{naming_file}<{owner.name}>"
             sources = dataclasses.replace(sources, files={**sources.files, file: contents.text})
         return dataclasses.replace(parent, sources=sources), file
-    file = sources.find(contents.file, naming_file) if contents.file else definition.provider
-    if file is None:
-        named = MASK if owner.secret_paths else repr(contents.file)
-        message = f"The template {named} is not among the stack's files, and nothing is fetched."
-        raise BadInput([Problem(message, definition.position)])
-    return parent, file
+    if contents.file is None and definition.provider:
+        return parent, definition.provider
+    reference = contents.file or ""
+    if file := sources.find(reference, naming_file):
+        return parent, file
+    if join(naming_file, reference) in sources.unreadable:
+        raise NotKnownYet  # It is reported with its cause, and such sources never run.
+    shown = MASK if owner.secret_paths else repr(reference)
+    message = f"The template {shown} is not among the stack's files, and nothing is fetched."
+    raise BadInput([Problem(message, definition.position)])
 
 
 def _is_made_up(file: str) -> bool:

@@ -224,6 +224,7 @@ class Outline:
             {name: Listed(one.type, sorted(one.depends_on)) for name, one in resources.items()},
             {name: output.description for name, output in self.blueprint.outputs.items()},
             {name: parameter.type for name, parameter in parameters.items()},
+            is_cfn=self.blueprint.is_cfn,
         )
 
     def problems(self) -> list[Problem]:
@@ -336,7 +337,7 @@ class Outline:
         if child is None:
             return None
         if resource_type.more_attributes == "outputs":
-            outputs = child.blueprint.outputs
-            return None if child.is_broken and not outputs else known | outputs.keys()
+            outputs = {resource_type.output_prefix + key for key in child.blueprint.outputs}
+            return None if child.is_broken and not outputs else known | outputs
         inner = [child._known_attributes(member, asked) for member in child.types]
         return None if not inner or None in inner else known.union(*filter(None, inner))

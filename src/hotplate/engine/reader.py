@@ -240,6 +240,12 @@ class _Child:
             outputs[key] = Value(as_json(value.data), value.secret)
         return self._reveal(outputs[key])
 
+    def output_or_null(self, name: str) -> Any:
+        try:
+            return self.output(name)
+        except EvaluationError:
+            return None
+
     def _checked(self, resource: str) -> str:
         if resource not in self._outline.types:
             raise ResourceError(f"It has no resource {resource!r}.")

@@ -18,6 +18,8 @@ class Template:
 
     file: str | None = None  # As the parent's template names it.
     text: str | None = None
+    text_from: Path = ()
+    """The type's own property that holds the text, which tells its file and if it is secret."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     parameters_from: Path = ()
     """The map within the type's own properties that tells which are secret, and their lines."""
@@ -92,6 +94,9 @@ class Child(Protocol):
 
     def output(self, name: str) -> Any: ...
 
+    def output_or_null(self, name: str) -> Any:
+        """Give None for an output whose expression fails."""
+
 
 class NestType(LocalType[P]):
     """Its id is its nested stack's. A change to its properties takes effect through `contents`.
@@ -104,6 +109,9 @@ class NestType(LocalType[P]):
 
     more_attributes: ClassVar[Literal["outputs", "members"] | None] = None
     """Whose names are its attributes too. The engine answers `resource.NAME[.ATTRIBUTE]`."""
+
+    output_prefix: ClassVar[str] = ""
+    """What stands before an output's name in the attribute that gives it."""
 
     @classmethod
     @abc.abstractmethod

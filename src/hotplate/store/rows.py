@@ -152,6 +152,7 @@ def seal_summary(sealer: Sealer, summary: Summary) -> bytes:
             },
             "outputs": summary.outputs,
             "parameter_types": summary.parameter_types,
+            "is_cfn": summary.is_cfn,
         }
     )
 
@@ -206,6 +207,7 @@ def stack(sealer: Sealer, row: AnyRow) -> Stack:
             {name: Listed(*listed) for name, listed in summary["resources"].items()},
             summary["outputs"],
             summary["parameter_types"],
+            is_cfn=summary["is_cfn"],
         ),
         outputs={
             name: Output(Value(data, secret), description, error)

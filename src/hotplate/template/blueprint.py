@@ -118,6 +118,8 @@ class Blueprint:
     problems: list[Problem] = field(default_factory=list)  # Errors and warnings.
     file: str = ""  # A key in the sources. Empty if it has no template.
     description: str = ""
+    is_cfn: bool = False
+    has_secret_text: bool = False  # A parent made its template from a secret.
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     resources: Mapping[str, ResourceDefinition] = field(default_factory=dict)  # Needed ones first.
     outputs: Mapping[str, OutputDefinition] = field(default_factory=dict)

@@ -142,6 +142,9 @@ class Compiler:
                 (name,) = value
                 if name in self._call_names:
                     return self._call(node, name)
+                if self.version.warns_of_unknown_calls and name.startswith("Fn::"):
+                    message = f"{name!r} is no function in this version, so this is plain data."
+                    self.report.warning(message, node.keys[name])
             terms = {key: term for key, item in value.items() if (term := self._term(item))}
             return MapTerm(node, terms)
         if type(value) is list:

@@ -158,7 +158,7 @@ def _fill(
     require_values: bool,
 ) -> None:
     report, environment = blueprint.report, blueprint.environment
-    blueprint.file = template.file
+    blueprint.file, blueprint.is_cfn = template.file, cfn.is_cfn(template)
     version = read_version(template, report)
     if version is None:
         return
@@ -173,7 +173,7 @@ def _fill(
         require_values,
     )
     values = {name: parameter.value for name, parameter in blueprint.parameters.items()}
-    pseudo = cfn.pseudo_parameters(pseudo) if cfn.is_cfn(template) else pseudo
+    pseudo = cfn.pseudo_parameters(pseudo) if blueprint.is_cfn else pseudo
     values = {name: Value(data) for name, data in pseudo.items()} | values
     mappings = template.get("mappings")
     zones = blueprint.sources.availability_zones

@@ -27,6 +27,7 @@ class Version:
     condition_functions: Mapping[str, Function] = field(default_factory=dict)
     removed_functions: frozenset[str] = frozenset()  # Refused, where other names are just data.
     ignores_resource_keys: bool = False  # Those that it lacks, where others refuse them.
+    warns_of_unknown_calls: bool = False  # Amazon's later functions look as if they would work.
     spellings: Mapping[str, str] = field(default_factory=dict)  # Where they are not HOT's.
 
     def spell(self, key: str) -> str:
@@ -194,6 +195,7 @@ _HEAT_CFN = Version(
         "Ref": lookups.CFN_REF,
     },
     ignores_resource_keys=True,
+    warns_of_unknown_calls=True,
     spellings=cfn.SPELLINGS,
 )
 _AWS_CFN = replace(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hotplate.template import cfn
+from hotplate.template import cfn, coerce
 
 PARAMETER_TYPES = {hot: written for written, hot in cfn.PARAMETER_TYPES.items()}
 _PAIRED_CONSTRAINTS = {
@@ -25,7 +25,7 @@ def constraint_fields(constraint: Mapping[str, Any]) -> Iterator[tuple[str, Any]
         numbers = constraint.get(kind)
         for key, number in numbers.items() if isinstance(numbers, dict) else ():
             if key in names and number is not None:
-                yield names[key], number
+                yield names[key], coerce("number", number)
     for kind, name in _PLAIN_CONSTRAINTS.items():
         if kind in constraint:
             yield name, constraint[kind]

@@ -11,6 +11,7 @@ from hotplate.api.heat.formats import link, time_text
 from hotplate.api.heat.lookup import stack_url
 from hotplate.records import Options, Output, Root, Stack, Summary
 from hotplate.service.listing import Entry
+from hotplate.template import cfn
 from hotplate.values import MASK, Value, is_known
 
 
@@ -52,7 +53,7 @@ def definition(summary: Summary, options: Options, pseudo: dict[str, str]) -> di
     return {
         "description": description,
         "template_description": description,
-        "parameters": parameters | pseudo,
+        "parameters": parameters | (cfn.pseudo_parameters(pseudo) if summary.is_cfn else pseudo),
         "capabilities": [],
         "notification_topics": [],
         "disable_rollback": not options.rollback,

@@ -1,0 +1,48 @@
+"""Templates in CloudFormation's dialect, on a cloud."""
+
+import json
+
+from tests.support.project import FLAVOR, IMAGE
+from tests.support.templates import cfn
+
+
+def launching(**properties):
+    config = {"Type": "AWS::AutoScaling::LaunchConfiguration", "Properties": properties}
+    return cfn(Resources={"config": config}, Outputs={"name": {"Value": {"Ref": "config"}}})
+
+
+def test_a_nested_stack_builds_on_its_parents_network(project):
+    subnet = {"network_id": {"Ref": "Network"}, "cidr": {"Fn::FindInMap": ["Nets", "a", "cidr"]}}
+    inner = cfn(
+        Parameters={"Network": {"Type": "String"}},
+        Mappings={"Nets": {"a": {"cidr": "10.77.0.0/24"}}},
+        Resources={"subnet": {"Type": "OS::Neutron::Subnet", "Properties": subnet}},
+        Outputs={"Gateway": {"Value": {"Fn::GetAtt": ["subnet", "gateway_ip"]}}},
+    )
+    nested = {"TemplateURL": "inner.template", "Parameters": {"Network": {"Ref": "net"}}}
+    template = cfn(
+        Resources={
+            "net": {"Type": "OS::Neutron::Net"},
+            "inner": {"Type": "AWS::CloudFormation::Stack", "Properties": nested},
+        },
+        Outputs={
+            "gateway": {"Value": {"Fn::GetAtt": ["inner", "Outputs.Gateway"]}},
+            "zones": {"Value": {"Fn::GetAZs": ""}},
+        },
+    )
+    result = project.up(template, files={"inner.template": json.dumps(inner)})
+    assert result.outputs["gateway"] == "10.77.0.1" and result.outputs["zones"]
+    assert project.get("neutron", "networks", result.ids["net"])["network"]["subnets"]
+
+
+def test_a_launch_configuration_makes_nothing_and_is_renamed_by_a_change(project):
+    first = project.up(launching(ImageId=IMAGE, InstanceType=FLAVOR))
+    same = project.up(launching(ImageId=IMAGE, InstanceType=FLAVOR))
+    other = project.up(launching(ImageId=IMAGE, InstanceType=FLAVOR, UserData="new"))
+    assert first.outputs == same.outputs != other.outputs
+    assert first.writes == other.writes == []
+
+
+def test_a_launch_configuration_is_checked(project):
+    assert "no image 'absent'" in project.refusal(launching(ImageId="absent", InstanceType=FLAVOR))
+    assert "both ImageId and InstanceType" in project.refusal(launching(ImageId=IMAGE))
