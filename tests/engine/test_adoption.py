@@ -7,6 +7,7 @@ import pytest
 from hotplate.problems import BadInput
 from hotplate.records import Options
 from hotplate.service.abandoning import export
+from hotplate.service.directory import Place
 from tests.support.process import Crashed
 from tests.support.project import sources_of
 from tests.support.templates import attr, net, probe, ref, resource, stack
@@ -18,6 +19,10 @@ TEMPLATE = stack(
     sub=resource("Neutron::Subnet", network=ref("n"), cidr="10.1.0.0/24"),
     word=resource("Heat::RandomString"),
 )
+
+
+def exported(project):
+    return project.with_root(lambda stacks, root: export(stacks, Place.of_root(root)))
 
 
 def test_an_adopted_stack_is_the_abandoned_one_with_no_cloud_write(project):
@@ -108,7 +113,7 @@ def test_bad_data_is_refused_before_there_is_a_stack(project, entry, cause):
 
 def test_an_export_masks_what_abandoning_reveals(project):
     password = project.up(TEMPLATE).outputs["password"]
-    assert password not in repr(project.with_root(export))
+    assert password not in repr(exported(project))
     data = project.abandon()
     assert data["word"]["resource_data"] == {"value": password}
     project.adopt(TEMPLATE, data)
@@ -118,4 +123,4 @@ def test_objects_beyond_the_resources_own_are_listed(project):
     before = project.up(stack(a=probe()))
     changed = stack(a=probe(update_replace_value="2"), bad=probe(fail=True, after=["a"]))
     project.up(changed, fails=True)
-    assert before.ids["a"] in [one["id"] for one in project.with_root(export).leftovers]
+    assert before.ids["a"] in [one["id"] for one in exported(project).leftovers]

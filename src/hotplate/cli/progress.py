@@ -7,6 +7,7 @@ import contextlib
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from itertools import accumulate
 
 from rich.console import Console
 from rich.live import Live
@@ -26,6 +27,7 @@ from hotplate.service.documents import (
 )
 
 _WAIT_WORTH_A_LINE_S = 2
+_INDENT = 4  # For each level of a tree.
 _MARKS = {"IN_PROGRESS": ("…", "yellow"), "COMPLETE": ("✓", "green"), "FAILED": ("✗", "red")}
 
 
@@ -61,10 +63,10 @@ async def shown(output: Output, backend: Backend, accepted: Accepted) -> AsyncIt
     async def draw_tree() -> None:
         for event in await fresh_events():
             path, reason = event["path"], event["resource_status_reason"]
-            if path and reason:  # What the tree would soon overwrite.
+            if path and reason and not text.is_echo(event):  # What the tree would soon overwrite.
                 console.print(Text(printable(f"{path}: {reason}"), "dim"))
         stack = await backend.stack(stack_id, or_deleted=True)
-        live.update(_tree(stack, console.height - 3), refresh=True)
+        live.update(draw(stack, console.height - 3), refresh=True)
 
     if sys.stderr.isatty() and not console.is_dumb_terminal:
         with Live(console=console, auto_refresh=False, redirect_stdout=False) as live:
@@ -92,33 +94,54 @@ async def _repeating(refresh: Callable[[], Awaitable[None]], pause_s: float) -> 
     await refresh()
 
 
-def _tree(stack: StackDocument, most_lines: int) -> Tree:
-    resources = stack["resources"]
-    if len(resources) > most_lines:
-        by_interest = sorted(resources, key=_dullness)
-        paths = {resource["path"] for resource in by_interest[: max(1, most_lines - 1)]}
-        resources = [resource for resource in resources if resource["path"] in paths]
+def draw(stack: StackDocument, most_lines: int) -> Tree:
+    resources = _most_telling(stack["resources"], most_lines)
     name, status = printable(stack["stack_name"]), printable(stack["stack_status"])
-    tree = Tree(Text.assemble((name, "bold"), "  ", status))
-    width = max((len(resource["path"]) for resource in resources), default=0)
+    branches = {"": Tree(Text.assemble((name, "bold"), "  ", status))}
+    width = max(map(_indented_length, resources), default=0)
     for resource in resources:
-        tree.add(_branch(resource, width, is_deleting=status.startswith("DELETE_")))
+        path = resource["path"]
+        padding = width - _indented_length(resource)
+        line = _branch(resource, padding, is_deleting=status.startswith("DELETE_"))
+        branches[path] = branches[path.rpartition("/")[0]].add(line)
     if hidden := len(stack["resources"]) - len(resources):
-        tree.add(Text(f"and {hidden} more", "dim"))
-    return tree
+        branches[""].add(Text(f"and {hidden} more", "dim"))
+    return branches[""]
 
 
-def _dullness(resource: ResourceDocument) -> tuple[bool, bool]:
-    return resource["resource_status"].endswith("_COMPLETE"), not resource["behind"]
+def _most_telling(resources: list[ResourceDocument], most_lines: int) -> list[ResourceDocument]:
+    """Return as many as fit, each with the nested stacks that lead to it."""
+    if len(resources) <= most_lines:
+        return resources
+    paths: set[str] = set()
+    for resource in sorted(resources, key=_dullness):
+        lineage = set(accumulate(resource["path"].split("/"), "{}/{}".format))
+        if paths and len(paths | lineage) >= most_lines:
+            break
+        paths |= lineage
+    return [resource for resource in resources if resource["path"] in paths]
 
 
-def _branch(resource: ResourceDocument, width: int, *, is_deleting: bool) -> Text:
+def _dullness(resource: ResourceDocument) -> tuple[bool, bool, bool, bool]:
+    """Failures come first, and a nested stack says less than what is at work in it."""
+    status = resource["resource_status"]
+    has_failed = status.endswith("_FAILED") and not text.is_echo(resource)
+    is_nest = resource["nested_stack_id"] is not None
+    return not has_failed, status.endswith("_COMPLETE"), is_nest, not resource["behind"]
+
+
+def _indented_length(resource: ResourceDocument) -> int:
+    path = resource["path"]
+    return _INDENT * path.count("/") + len(path.rpartition("/")[2])
+
+
+def _branch(resource: ResourceDocument, padding: int, *, is_deleting: bool) -> Text:
     action, _, status = resource["resource_status"].partition("_")
     not_started = action == "INIT" or (is_deleting and action != "DELETE")
     label = "" if not_started else f"{action}_{status}  "
     return Text.assemble(
         ("·", "dim") if not_started else _MARKS[status],
-        printable(f" {resource['path']:<{width}}  {label}"),
+        printable(f" {resource['path'].rpartition('/')[2]}{' ' * padding}  {label}"),
         (printable(text.detail_of(resource) or resource["resource_type"]), "dim"),
         no_wrap=True,
         overflow="ellipsis",

@@ -37,7 +37,17 @@ def list_lines(stacks: Sequence[StackSummary]) -> list[str]:
 
 def event_line(event: EventDocument, stack_name: str) -> str:
     subject, status = event["path"] or f"[{stack_name}]", event["resource_status"]
-    return f"{event['event_time']}  {subject}  {status}  {event['resource_status_reason']}".rstrip()
+    return f"{event['event_time']}  {subject}  {status}  {reason_of(event)}".rstrip()
+
+
+def is_echo(item: EventDocument | ResourceDocument) -> bool:
+    """Whether a nested stack only passes on the failure of a resource in it."""
+    has_failed = item["resource_status"].endswith("_FAILED")
+    return has_failed and item["resource_status_reason"].startswith(f"{item['path']}/")
+
+
+def reason_of(item: EventDocument | ResourceDocument) -> str:
+    return "a resource in it failed" if is_echo(item) else item["resource_status_reason"]
 
 
 def wait_text(wait: Waiting) -> str:
@@ -48,7 +58,7 @@ def detail_of(resource: ResourceDocument) -> str:
     if wait := resource["waiting"]:
         return f"{wait_text(wait)}, {wait['seconds']} s"
     behind = ", ".join(resource["behind"])
-    return f"after {behind}" if behind else resource["resource_status_reason"]
+    return f"after {behind}" if behind else reason_of(resource)
 
 
 def headline(stack: StackSummary, known_as: str | None = None) -> str:

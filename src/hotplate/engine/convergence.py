@@ -231,7 +231,7 @@ class Convergence:
         if chosen is None and desired.external_id is not None:
             chosen = await creation.refer(run, desired, desired.external_id)
         elif chosen is None and run.adoption is not None:
-            entry = run.adoption[node.path]
+            entry = run.adopted(node.path)
             chosen = await adoption.take_over(run, node.written or desired, desired, entry)
         elif chosen is None:
             cause = f"replacing, because {decision.cause}" if decision.cause else ""

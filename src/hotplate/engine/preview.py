@@ -8,6 +8,7 @@ from hotplate.cloud.client import NoSuchRegion
 from hotplate.cloud.names import NameNotUsable
 from hotplate.engine import creation, handover, nesting
 from hotplate.engine.choice import choose
+from hotplate.engine.context import resource_for
 from hotplate.engine.failures import Failure, Vanished
 from hotplate.engine.policies import protect
 from hotplate.engine.resolver import Resolver
@@ -131,6 +132,8 @@ class _Preview:
         instance = decision.kept or creation.draft(run, desired)
         if decision.kept:
             parent.in_place[desired.name] = instance
+        if run.adoption and path in run.adoption:  # It tells which members a group has.
+            await resource_for(run, instance).adopt(run.adoption[path]["data"])
         try:
             child, contents = await nesting.open_nest(parent, desired, instance)
         except NotKnownYet:

@@ -147,6 +147,11 @@ class Run:
     def cloud_in(self, region: str | None) -> Cloud | None:
         return self.cloud.in_region(region) if self.cloud and region else self.cloud
 
+    def adopted(self, path: str) -> Mapping[str, Any]:
+        if self.adoption is None or path not in self.adoption:
+            raise ResourceError("The data to adopt has nothing for it.")
+        return dict(self.adoption[path])
+
     def names_in(self, region: str | None) -> Names:
         if region not in self._names:
             cloud = self.cloud_in(region)

@@ -138,3 +138,7 @@ class NestType(LocalType[P]):
 
     async def create(self) -> str:
         return str(uuid.UUID(self.context.marker.removeprefix("hotplate-")))
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        """The data also has "members", its resources' names. A preview calls this too."""
+        return await self.create()

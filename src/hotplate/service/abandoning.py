@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 from hotplate.engine.books import Books
 from hotplate.engine.context import resource_for
 from hotplate.engine.run import Run, Runtime
-from hotplate.records import Action, Phase, Root, Status
+from hotplate.problems import NotFound
+from hotplate.records import Action, Instance, Phase, Root, Stack, Status
+from hotplate.service.definitions import Definition, Definitions
 from hotplate.service.stacks import Stacks
-from hotplate.service.views import StackView, read_view
-from hotplate.store import queries, requests, revisions
+from hotplate.service.views import ResourceView, Tree
+from hotplate.store import queries, requests
 from hotplate.store.database import Transaction
-from hotplate.template import Sources
+from hotplate.store.trees import Place
 from hotplate.values import MASK
 
 
@@ -27,61 +28,99 @@ class Exported:
     metadata: Any
     data: dict[str, Any]
     parts: dict[str, str]  # Its helpers' ids, by key.
+    nested: Export | None  # The stack that it stands for.
 
 
 @dataclass(frozen=True, slots=True)
 class Export:
-    view: StackView
-    sources: Sources  # Never masked.
-    resources: dict[str, Exported]
+    place: Place
+    stack: Stack
+    definition: Definition  # Never masked.
+    resources: dict[str, Exported]  # By name.
     leftovers: list[dict[str, Any]]  # What the stack may have made beyond its resources' objects.
 
 
-async def export(stacks: Stacks, root: Root) -> Export:
+async def export(stacks: Stacks, place: Place) -> Export:
     runtime = stacks.runtime
-    return await runtime.database.read(lambda tx: _read(tx, runtime, root.id, masked=True))
+    return await runtime.database.read(
+        lambda tx: _Exporting(tx, runtime, place.root, masked=True).export(place)
+    )
 
 
 async def abandon(stacks: Stacks, root: Root) -> Export:
-    """Delete the stack but none of its objects, and return all that it knew of them."""
+    """Delete the tree but none of its objects, and return all that it knew of them."""
     stacks.demand_own(root)
     runtime = stacks.runtime
 
     def request(tx: Transaction) -> Export:
-        exported = _read(tx, runtime, root.id, masked=False)
+        exported = _Exporting(tx, runtime, root, masked=False).export(Place.of_root(root))
         requests.abandonment(tx, root.id, runtime.clock())
         return exported
 
     return await stacks.request(root.id, request)
 
 
-def _read(tx: Transaction, runtime: Runtime, root_id: str, *, masked: bool) -> Export:
-    view, instances = read_view(tx, root_id), queries.instances(tx, root_id)
-    run = Run(runtime, None, Books(instances, None, runtime.clock), view.root, 0)
-    owners = {i.path: i for i in instances if i.current and not i.part}
-    parts: dict[str, dict[str, str]] = defaultdict(dict)
-    leftovers = []
-    for one in instances:
-        is_helper = one.current and one.part and one.path in owners and not one.snapshot_id
-        if is_helper and one.physical_id:
-            parts[one.path][one.part] = one.physical_id
-        elif one.may_exist and owners.get(one.path) is not one:
-            marker = one.marker if one.phase is not Phase.MADE else None
-            found = {"path": one.label, "type": one.type, "id": one.physical_id, "marker": marker}
-            leftovers.append(found)
-    resources = {}
-    for shown in view.resources:
-        owner = owners.get(shown.path)
-        data = {}
-        if owner and owner.type in run.catalog and not owner.external:
+class _Exporting:
+    def __init__(self, tx: Transaction, runtime: Runtime, root: Root, *, masked: bool) -> None:
+        self._root, self._masked = root, masked
+        self._definitions = Definitions(tx)
+        instances = queries.instances(tx, root.id)
+        self._run = Run(runtime, None, Books(instances, None, runtime.clock), root, 0)
+        stacks = [queries.stack(tx, root.id), *queries.stacks_of(tx, root.id)]
+        self._tree = Tree(tx, root.id, stacks, instances)
+        self._listed: set[str] = set()  # The ids of the instances that are in the export.
+
+    def export(self, place: Place) -> Export:
+        if place.id not in self._tree.stacks:
+            raise NotFound("stack", place.name)  # It has been deleted since it was found.
+        exported = self._stack(self._tree.stacks[place.id])
+        prefix = place.path_of("")
+        exported.leftovers.extend(
+            _leftover(one)
+            for one in self._run.books.all()
+            if one.may_exist and one.id not in self._listed and not one.is_nest
+            if one.path.startswith(prefix)
+        )
+        return exported
+
+    def _stack(self, stack: Stack) -> Export:
+        resources = {shown.name: self._resource(shown) for shown in self._tree.own(stack)}
+        place = Place.of(self._root, stack)
+        return Export(place, stack, self._definitions.of(stack), resources, [])
+
+    def _resource(self, shown: ResourceView) -> Exported:
+        run, masked = self._run, self._masked
+        current = [
+            one
+            for one in run.books.under(shown.path)
+            if one.current and one.stack_id == shown.stack_id and not one.snapshot_id
+        ]
+        owner = next((one for one in current if not one.part), None)
+        if owner is None:
+            return Exported(shown.type, None, shown.action, shown.status, {}, {}, {}, None)
+        self._listed.update(one.id for one in current if one is owner or one.physical_id)
+        data, nested = {}, None
+        if owner.type in run.catalog and not owner.external:
             data = resource_for(run, owner).export()
-        resources[shown.path] = Exported(
-            type=owner.written_type if owner else shown.type,
-            physical_id=owner.physical_id if owner else None,
+        if owner.is_nest and (stack := self._tree.stacks.get(owner.physical_id or "")):
+            nested = self._stack(stack)
+        return Exported(
+            type=owner.written_type,
+            physical_id=owner.physical_id,
             action=shown.action,
             status=shown.status,
-            metadata=(owner.metadata.masked if masked else owner.metadata.data) if owner else {},
+            metadata=owner.metadata.masked if masked else owner.metadata.data,
             data=dict.fromkeys(data, MASK) if masked else data,
-            parts=parts[shown.path],
+            parts={one.part: one.physical_id for one in current if one.part and one.physical_id},
+            nested=nested,
         )
-    return Export(view, revisions.get(tx, view.root.revision_id), resources, leftovers)
+
+
+def _leftover(instance: Instance) -> dict[str, Any]:
+    marker = instance.marker if instance.phase is not Phase.MADE else None
+    return {
+        "path": instance.label,
+        "type": instance.type,
+        "id": instance.physical_id,
+        "marker": marker,
+    }

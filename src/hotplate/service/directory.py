@@ -4,33 +4,45 @@ from __future__ import annotations
 
 from hotplate.dispatch.local import LocalDispatch
 from hotplate.engine.run import Runtime
-from hotplate.problems import BadInput, NotFound, Problem, closest
+from hotplate.problems import BadInput, NotFound, NotSupported, Problem, closest
 from hotplate.records import Event, Root, Status, Tenant, is_stack_id, is_stack_name
-from hotplate.service.views import StackView, read_view
-from hotplate.store import queries, revisions
+from hotplate.service.definitions import Definition, Definitions
+from hotplate.service.views import StackView, read_part, read_view
+from hotplate.store import queries, revisions, trees
 from hotplate.store.database import Transaction
+from hotplate.store.trees import Place
 from hotplate.template import Sources
+
+__all__ = ["Directory", "Place", "as_root", "find_root"]
 
 _MOST_NAMES_COMPARED = 100  # For a suggestion. Some clients ask for missing names all the time.
 
 
 class Directory:
-    """A method that takes a `Root` or its id trusts that it came from `root`."""
+    """A method that takes a `Root`, its id or a `Place` trusts that it was found here."""
 
     def __init__(self, runtime: Runtime, dispatch: LocalDispatch, tenant: Tenant) -> None:
         self.runtime, self.dispatch, self.tenant = runtime, dispatch, tenant
         self._database = runtime.database
 
     async def root(self, name: str, *, or_deleted: bool = False) -> Root:
+        """Find a stack by name or id, and refuse one that is nested."""
+        return as_root(await self.place(name, or_deleted=or_deleted))
+
+    async def place(self, name: str, *, or_deleted: bool = False) -> Place:
         """Find a stack by name or id. A deleted one has only its id, unless `or_deleted`."""
 
-        def find(tx: Transaction) -> Root:
+        def find(tx: Transaction) -> Place:
             if root := find_root(tx, name, self.tenant):
-                return root
+                return Place.of_root(root)
+            if is_stack_id(name) and (nested := trees.nested_with_id(tx, name, self.tenant)):
+                return nested
             is_name = is_stack_name(name)
+            if is_name and (nested := trees.nested_named(tx, name, self.tenant)):
+                return nested
             deleted = queries.last_deleted_root(tx, name, self.tenant) if is_name else None
             if deleted and or_deleted:
-                return deleted
+                return Place.of_root(deleted)
             if deleted:
                 raise NotFound("stack", name, Problem(f"Stack {name!r} has been deleted."))
             names = queries.live_names(tx, self.tenant, _MOST_NAMES_COMPARED)
@@ -41,6 +53,12 @@ class Directory:
 
     async def view(self, root_id: str, only: str | None = None) -> StackView:
         return await self._database.read(lambda tx: read_view(tx, root_id, only))
+
+    async def part(self, place: Place, depth: int = 0, only: str | None = None) -> StackView:
+        return await self._database.read(lambda tx: read_part(tx, place, depth, only))
+
+    async def definition(self, place: Place) -> Definition:
+        return await self._database.read(lambda tx: Definitions(tx).of(queries.stack(tx, place.id)))
 
     async def events(self, root_id: str, after: int = 0) -> list[Event]:
         return await self._database.read(lambda tx: queries.events(tx, root_id, after))
@@ -53,6 +71,16 @@ class Directory:
         """Whether the stack has an unfinished operation that no process is running."""
         in_progress = view.operation.status is Status.IN_PROGRESS
         return in_progress and not self.dispatch.has_runner(view.root.id)
+
+
+def as_root(place: Place) -> Root:
+    if place.is_nested:
+        root = place.root
+        raise NotSupported(
+            f"Stack {place.name!r} is nested, as {place.path!r}, in the stack {root.name!r} "
+            f"({root.id}). Ask this of that stack."
+        )
+    return place.root
 
 
 def find_root(tx: Transaction, name: str, tenant: Tenant) -> Root | None:

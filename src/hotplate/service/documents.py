@@ -74,6 +74,7 @@ class ResourceDocument(TypedDict):
     metadata: Any
     waiting: Waiting | None
     behind: list[str]
+    nested_stack_id: str | None
 
 
 class StackDocument(StackSummary):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from hotplate.records import Event, Root, Snapshot, Stack, Tenant
+from hotplate.records import Event, Snapshot, Stack, Tenant
 from hotplate.service.stacks import Stacks
 from hotplate.store import listing, queries, revisions
 from hotplate.store.database import Transaction
@@ -21,6 +21,7 @@ from hotplate.store.listing import (
     StackKey,
     States,
 )
+from hotplate.store.trees import Place
 from hotplate.template import Sources
 
 T = TypeVar("T")
@@ -51,30 +52,32 @@ class Listing:
     async def count(self, wanted: StackFilter) -> int:
         return await self._read(lambda tx: listing.count_stacks(tx, self._tenant, wanted))
 
-    async def stack(self, root: Root) -> Stack:
+    async def stack(self, place: Place) -> Stack:
         """Return a stack without its resources, which is all that polling needs."""
-        return await self._read(lambda tx: queries.stack(tx, root.id))
+        return await self._read(lambda tx: queries.stack(tx, place.id))
 
     async def whole(self, entries: list[Entry]) -> dict[str, Stack]:
         """Return listed stacks by id."""
-        ids, found = [entry.root.id for entry in entries], {}
+        ids, found = [entry.place.id for entry in entries], {}
         for start in range(0, len(ids), _STACKS_PER_READ):
             batch = ids[start : start + _STACKS_PER_READ]
             found.update(await self._read(functools.partial(listing.whole, stack_ids=batch)))
         return found
 
     async def events(
-        self, root: Root, wanted: EventFilter, paging: Paging[EventKey]
-    ) -> list[Event]:
-        """Return events, but for those of helper objects."""
-        return await self._read(lambda tx: listing.events(tx, root.id, wanted, paging))
+        self, place: Place, wanted: EventFilter, paging: Paging[EventKey]
+    ) -> list[tuple[Event, str]]:
+        """Return events with their stacks' names, but for those of helper objects."""
+        return await self._read(lambda tx: listing.events(tx, place, wanted, paging))
 
-    async def event(self, root: Root, event_id: str) -> tuple[Event, dict[str, Any]] | None:
+    async def event(self, place: Place, event_id: str) -> tuple[Event, dict[str, Any]] | None:
         """Return an event with the properties that applied, masked."""
 
         def read(tx: Transaction) -> tuple[Event, dict[str, Any]] | None:
-            event = listing.event(tx, root.id, event_id)
-            return (event, queries.event_properties(tx, event)) if event else None
+            event = listing.event(tx, place.root.id, event_id)
+            if event is None or event.stack_id != place.id:
+                return None
+            return event, queries.event_properties(tx, event)
 
         return await self._read(read)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,8 +14,10 @@ from hotplate.engine.catalog import attributes_of
 from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.engine.preflight import immutable_problems, parameter_problems, property_problems
 from hotplate.engine.preview import Preview, Step, preview
+from hotplate.engine.providers import Provider
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Run, Runtime
+from hotplate.plan.decisions import Desired
 from hotplate.problems import BadInput, HotplateError, Problem
 from hotplate.records import Binding, Instance, Root, Stack, Summary
 from hotplate.service.access import Access
@@ -66,7 +68,8 @@ class Foreseen:
 class Foresight:
     summary: Summary
     steps: list[Step]
-    resources: dict[str, Foreseen]
+    resources: dict[str, Foreseen]  # By path.
+    opened: set[str]  # The paths of the nested stacks whose contents can be told.
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,18 +81,22 @@ class Proposal:
     binding: Binding | None
 
     def foresight(self) -> Foresight:
-        summary = self.outline.summary()
-        resources = {
-            path: Foreseen(
+        summaries = self.preview.summaries
+
+        def foreseen(desired: Desired) -> Foreseen:
+            declared = [name for name, one in attributes_of(desired.type).items() if not one.hidden]
+            if desired.type is Provider and desired.path in summaries:
+                declared = list(summaries[desired.path].outputs)
+            return Foreseen(
                 desired.written_type,
                 with_nulls(desired.masked_properties),
                 with_nulls(desired.metadata.masked),
-                [name for name, one in attributes_of(desired.type).items() if not one.hidden],
-                self.preview.summaries[path.rpartition("/")[0]].resources[desired.name].depends_on,
+                declared,
+                summaries[desired.path.rpartition("/")[0]].resources[desired.name].depends_on,
             )
-            for path, desired in self.preview.wanted.items()
-        }
-        return Foresight(summary, self.preview.steps, resources)
+
+        resources = {path: foreseen(desired) for path, desired in self.preview.wanted.items()}
+        return Foresight(summaries[""], self.preview.steps, resources, summaries.keys() - {""})
 
 
 async def propose(
@@ -99,6 +106,7 @@ async def propose(
     target: Target,
     sources: Sources,
     cloud_name: str | None,
+    adoption: Mapping[str, Any] | None = None,
 ) -> Proposal:
     """Raise `BadInput` with all that is wrong, and pass warnings to `notify`."""
 
@@ -124,7 +132,7 @@ async def propose(
 
     books = Books(target.instances, None, runtime.clock, target.nested)
     run = Run(runtime, cloud, books, target, target.generation + 1)
-    run.on_invented = notify
+    run.on_invented, run.adoption = notify, adoption
     resolver = Resolver(run, outline, Site(target.id))
     earlier = target.stack.summary if target.stack else Summary()
     problems += await parameter_problems(resolver, earlier)

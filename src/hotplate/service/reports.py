@@ -57,7 +57,9 @@ class Reports:
     async def events(self, name: str, after: int = 0) -> EventList:
         root = await self._stacks.root(name, or_deleted=True)
         events = await self._stacks.events(root.id, after)
-        return {"stack_name": root.name, "events": list(map(_event, events))}
+        # A nested stack's own events only repeat those of the resource that stands for it.
+        told = [event for event in events if event.path or event.stack_id == root.id]
+        return {"stack_name": root.name, "events": list(map(_event, told))}
 
     async def operation(self, name: str, number: int) -> OperationDocument:
         root = await self._stacks.root(name, or_deleted=True)
@@ -125,6 +127,7 @@ def _resource(resource: ResourceView, now: float) -> ResourceDocument:
         "metadata": resource.metadata or {},
         "waiting": waiting,
         "behind": list(resource.behind),
+        "nested_stack_id": resource.physical_id if resource.nested_name else None,
     }
 
 

@@ -13,7 +13,7 @@ from hotplate.engine.run import Runtime
 from hotplate.problems import Busy, Forbidden, NameTaken, NotFound, WrongState
 from hotplate.records import Action, Operation, Options, Root, Status, Tenant, check_stack_name
 from hotplate.service.access import Access
-from hotplate.service.adopting import read_adoption, refuse_managed
+from hotplate.service.adopting import Adoption, read_adoption, refuse_managed, refuse_unfit
 from hotplate.service.directory import Directory, find_root
 from hotplate.service.proposals import Foresight, Notify, Proposal, Target, propose
 from hotplate.service.reach import demand_reach
@@ -92,12 +92,13 @@ class Stacks(Directory):
         self, name: str, sources: Sources, options: Options, adopt: Mapping[str, Any] | None = None
     ) -> Ticket:
         """Ask for a new stack: made afresh, or from the objects in abandon data's "resources"."""
-        proposal = await self._propose(await self._unclaimed(name), sources)
+        adoption = None if adopt is None else read_adoption(adopt)
+        proposal = await self._propose(await self._unclaimed(name), sources, adoption=adoption)
         terms = Terms(Action.CREATE, options.timeout_s, rollback=options.rollback)
-        if adopt is not None:
-            adoption = read_adoption(adopt, proposal.outline)
+        if adoption is not None:
+            refuse_unfit(adoption, proposal)
             await self._database.read(
-                lambda tx: refuse_managed(tx, adoption, proposal, self.tenant)
+                lambda tx: refuse_managed(tx, adoption, proposal, self.runtime.catalog, self.tenant)
             )
             terms = Terms(Action.ADOPT, options.timeout_s, adoption=adoption)
         return await self._commit(proposal, options, terms)
@@ -228,9 +229,15 @@ class Stacks(Directory):
         return await self._database.read(read)
 
     async def _propose(
-        self, target: Target, sources: Sources, cloud_name: str | None = None
+        self,
+        target: Target,
+        sources: Sources,
+        cloud_name: str | None = None,
+        adoption: Adoption | None = None,
     ) -> Proposal:
-        return await propose(self.runtime, self.access, self._notify, target, sources, cloud_name)
+        return await propose(
+            self.runtime, self.access, self._notify, target, sources, cloud_name, adoption
+        )
 
     async def _commit(
         self, proposal: Proposal, options: Options, terms: Terms, *, joins: bool = False

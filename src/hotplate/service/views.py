@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from hotplate.problems import NotFound
 from hotplate.records import Action, Instance, Operation, Phase, Root, Stack, Status, Wait
-from hotplate.store import hooks, queries
+from hotplate.store import hooks, queries, trees
 from hotplate.store.database import Transaction
+from hotplate.store.trees import Place
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +24,20 @@ class ResourceView:
     physical_id: str | None = None
     metadata: Any = None
     wait: Wait | None = None
-    behind: tuple[str, ...] = ()  # The unfinished resources that it comes after.
-    required_by: tuple[str, ...] = ()
+    behind: tuple[str, ...] = ()  # The unfinished resources that it comes after, by name.
+    required_by: tuple[str, ...] = ()  # By name.
     created_at: float | None = None
     updated_at: float | None = None
+    stack_id: str = ""  # Of the stack that it is in.
+    nested_name: str | None = None  # Of the stack that it stands for, whose id is its physical id.
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def parent_path(self) -> str:
+        return self.path.rpartition("/")[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,74 +45,128 @@ class StackView:
     root: Root
     stack: Stack
     operation: Operation
-    resources: list[ResourceView]
+    resources: list[ResourceView]  # Each comes before those of the stack that it stands for.
+    stacks: dict[str, Stack]  # Those that the resources are in, by id.
 
 
 def read_view(tx: Transaction, root_id: str, only: str | None = None) -> StackView:
-    """With `only`, the view has the resource of that path alone, and reads no other's rows."""
-    root, stack = queries.root(tx, root_id), queries.stack(tx, root_id)
-    operation = queries.operation(tx, root_id, root.generation)
-    running = operation.status is Status.IN_PROGRESS and not operation.action.queues
-    by_path: dict[str, list[Instance]] = defaultdict(list)
-    for instance in queries.instances(tx, root_id, only):
-        if instance.phase is not Phase.ABANDONED and not instance.snapshot_id:
-            by_path[instance.path].append(instance)
+    """Return a whole tree, or with `only` the resource of that path, reading no other's rows."""
+    stack = queries.stack(tx, root_id)
+    if only is None:
+        stacks = [stack, *queries.stacks_of(tx, root_id)]
+        tree = Tree(tx, root_id, stacks, queries.instances(tx, root_id))
+        return tree.view(stack, list(tree.within(stack)))
+    above, _, name = only.rpartition("/")
+    holders = trees.at_path(tx, root_id, above) if above else [stack]
+    tree = Tree(tx, root_id, holders, queries.instances(tx, root_id, only))
+    return tree.view(stack, [one for holder in holders for one in tree.own(holder, name)][:1])
 
-    listed = {} if stack.action is Action.DELETE else stack.summary.resources
-    required_by: dict[str, list[str]] = defaultdict(list)
-    for path, one in stack.summary.resources.items():
-        for dependency in one.depends_on:
-            required_by[dependency].append(path)
-    paused = {
-        pause.path: Wait(f"the hook {pause.hook} to be cleared", pause.since)
-        for pause in hooks.pauses(tx, root_id)
-    }
-    views: dict[str, ResourceView] = {}
-    for path in (path for path in {**listed, **by_path} if only in (None, path)):
-        instances = by_path.get(path, [])
-        busy = [i for i in instances if i.status is Status.IN_PROGRESS]
-        waits = [i.wait for i in busy if i.wait and operation.status is Status.IN_PROGRESS]
-        wait, users = paused.get(path) or next(iter(waits), None), tuple(required_by[path])
-        shown = _shown([i for i in instances if not i.part] or instances)
-        if shown is None:
-            after = listed[path].depends_on if running else []
-            behind = tuple(name for name in after if name in views and _is_unfinished(views[name]))
-            views[path] = ResourceView(
-                path, listed[path].type, wait=wait, behind=behind, required_by=users
-            )
-            continue
-        views[path] = ResourceView(
-            path,
-            listed[path].type if shown.part and path in listed else shown.written_type,
-            shown.action,
-            Status.IN_PROGRESS if shown.part and running else shown.status,
-            shown.reason,
-            None if shown.part else shown.physical_id,
-            shown.metadata.masked,
-            wait,
-            required_by=users,
-            created_at=shown.created_at,
-            updated_at=shown.updated_at,
-        )
-    return StackView(root, stack, operation, list(views.values()))
+
+def read_part(tx: Transaction, place: Place, depth: int, only: str | None = None) -> StackView:
+    """Return any stack of a tree down to a depth, or with `only` its resource of that name."""
+    root_id, ids = place.root.id, trees.ids_down_to(place.id, depth)
+    path = None if only is None else place.path_of(only)
+    instances = queries.instances(tx, root_id, path, stack_ids=ids)
+    tree = Tree(tx, root_id, trees.down_to(tx, place.id, depth), instances)
+    stack = tree.stacks[place.id]
+    return tree.view(stack, list(tree.within(stack) if only is None else tree.own(stack, only)))
 
 
 def current_instance(tx: Transaction, root: Root, path: str) -> Instance | None:
     """Return the instance that a resource stands for. Raise `NotFound` if there is no resource."""
     instances = [one for one in queries.instances(tx, root.id, path) if not one.part]
-    if not instances and path not in queries.stack(tx, root.id).summary.resources:
-        raise NotFound("resource", path)
+    if not instances:
+        above, _, name = path.rpartition("/")
+        holders = [] if path.startswith("/") else trees.at_path(tx, root.id, above)
+        if not any(name in stack.summary.resources for stack in holders):
+            raise NotFound("resource", path)
     return next((instance for instance in instances if instance.current), None)
 
 
-def _shown(instances: list[Instance]) -> Instance | None:
-    """Of a resource's instances: the newest that is in motion or in trouble, else the current."""
+class Tree:
+    """Those of a root's stacks and instances that have been read."""
 
-    def interest(instance: Instance) -> tuple[bool, bool, float]:
-        return instance.status is not Status.COMPLETE, instance.current, instance.created_at
+    def __init__(
+        self, tx: Transaction, root_id: str, stacks: list[Stack], instances: list[Instance]
+    ) -> None:
+        self._root = queries.root(tx, root_id)
+        self._operation = queries.operation(tx, root_id, self._root.generation)
+        self.stacks = {stack.id: stack for stack in stacks}
+        self._by_stack: dict[str, dict[str, list[Instance]]] = defaultdict(dict)
+        for one in instances:
+            if one.phase is not Phase.ABANDONED and not one.snapshot_id:
+                self._by_stack[one.stack_id].setdefault(one.name, []).append(one)
+        self._paused = {
+            pause.path: Wait(f"the hook {pause.hook} to be cleared", pause.since)
+            for pause in hooks.pauses(tx, root_id)
+        }
 
-    return max(instances, key=interest, default=None)
+    def view(self, stack: Stack, resources: list[ResourceView]) -> StackView:
+        return StackView(self._root, stack, self._operation, resources, self.stacks)
+
+    def within(self, stack: Stack) -> Iterator[ResourceView]:
+        for resource in self.own(stack):
+            yield resource
+            instances = self._by_stack[stack.id].get(resource.name, ())
+            nests = [i for i in instances if i.is_nest and i.physical_id in self.stacks]
+            inner: dict[str, ResourceView] = {}
+            # One that is being replaced adds only what its successor lacks.
+            for nest in sorted(nests, key=_interest, reverse=True):
+                for one in self.within(self.stacks[nest.physical_id or ""]):
+                    inner.setdefault(one.path, one)
+            yield from inner.values()
+
+    def own(self, stack: Stack, only: str | None = None) -> Iterator[ResourceView]:
+        in_progress = self._operation.status is Status.IN_PROGRESS
+        running = in_progress and not self._operation.action.queues
+        is_going = Action.DELETE in (stack.action, self._operation.action)
+        listed, made = {} if is_going else stack.summary.resources, self._by_stack[stack.id]
+        required_by: dict[str, list[str]] = defaultdict(list)
+        for name, one in stack.summary.resources.items():
+            for dependency in one.depends_on:
+                required_by[dependency].append(name)
+        unfinished: set[str] = set()
+        for name in (name for name in {**listed, **made} if only in (None, name)):
+            path, instances = f"{stack.path}/{name}" if stack.path else name, made.get(name, [])
+            busy = [i for i in instances if i.status is Status.IN_PROGRESS]
+            waits = [i.wait for i in busy if i.wait and in_progress]
+            wait, users = (
+                self._paused.get(path) or next(iter(waits), None),
+                tuple(required_by[name]),
+            )
+            candidates = [i for i in instances if not i.part] or instances
+            if not candidates:
+                after = listed[name].depends_on if running else []
+                view = ResourceView(
+                    path,
+                    listed[name].type,
+                    wait=wait,
+                    behind=tuple(filter(unfinished.__contains__, after)),
+                    required_by=users,
+                    stack_id=stack.id,
+                )
+            else:
+                shown = max(candidates, key=_interest)
+                view = ResourceView(
+                    path,
+                    listed[name].type if shown.part and name in listed else shown.written_type,
+                    shown.action,
+                    Status.IN_PROGRESS if shown.part and running else shown.status,
+                    shown.reason,
+                    None if shown.part else shown.physical_id,
+                    shown.metadata.masked,
+                    wait,
+                    required_by=users,
+                    created_at=shown.created_at,
+                    updated_at=shown.updated_at,
+                    stack_id=stack.id,
+                    nested_name=shown.default_name if shown.is_nest and shown.physical_id else None,
+                )
+            if view.action is Action.INIT or view.status is not Status.COMPLETE:
+                unfinished.add(name)
+            yield view
 
 
-def _is_unfinished(view: ResourceView) -> bool:
-    return view.action is Action.INIT or view.status is not Status.COMPLETE
+def _interest(instance: Instance) -> tuple[bool, bool, float]:
+    """A resource shows its newest instance that is in motion or in trouble, else the current."""
+    return instance.status is not Status.COMPLETE, instance.current, instance.created_at

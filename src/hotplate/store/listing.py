@@ -6,11 +6,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from sqlalchemy import ColumnElement, Select, Table, and_, false, func, or_, select, true, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    FromClause,
+    Select,
+    Table,
+    and_,
+    case,
+    false,
+    func,
+    or_,
+    select,
+    true,
+    tuple_,
+)
 
-from hotplate.records import Action, Event, Root, Stack, Status, Tenant
-from hotplate.store import queries, rows, tables
+from hotplate.records import Action, Event, Stack, Status, Tenant
+from hotplate.store import queries, rows, tables, trees
 from hotplate.store.database import Transaction
+from hotplate.store.trees import Place
 
 K = TypeVar("K")
 StackKey = Literal["name", "status", "created_at", "changed_at"]
@@ -20,7 +34,7 @@ Condition = ColumnElement[bool]
 STACK_TYPE = "OS::Heat::Stack"  # Of a stack's own events, which are stored with none.
 
 _roots, _stacks, _events = tables.roots, tables.stacks, tables.events
-_STACKS = _stacks.join(_roots, _roots.c.id == _stacks.c.id)
+_ROOTS_ALONE = _stacks.join(_roots, _roots.c.id == _stacks.c.id)
 _STACK_KEYS: dict[StackKey, ColumnElement[Any]] = {
     "name": func.lower(_stacks.c.name),
     "status": _stacks.c.status,
@@ -28,6 +42,11 @@ _STACK_KEYS: dict[StackKey, ColumnElement[Any]] = {
     "changed_at": func.coalesce(_stacks.c.changed_at, 0),  # A null would compare with no marker.
 }
 _EVENT_TYPE = func.coalesce(func.nullif(_events.c.type, ""), STACK_TYPE)
+_EVENT_NAME = case(
+    (_events.c.path == "", _stacks.c.name),
+    (_stacks.c.path == "", _events.c.path),
+    else_=func.substr(_events.c.path, func.length(_stacks.c.path) + 2),
+)
 # Not by the clock: whoever polls with a marker must miss no event that commits later.
 _EVENT_KEYS: dict[EventKey, ColumnElement[Any]] = {"time": _events.c.number, "type": _EVENT_TYPE}
 
@@ -69,11 +88,13 @@ class StackFilter:
     without_all_tags: frozenset[str] = frozenset()
     without_any_tag: frozenset[str] = frozenset()
     or_deleted: bool = False
+    or_nested: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EventFilter:
-    paths: tuple[str, ...] = ()  # The stack's own is empty.
+    names: tuple[str, ...] = ()  # Of resources, or of stacks for their own events.
+    depth: int = 0  # How many levels of nested stacks to take in, deleted ones too.
     types: tuple[str, ...] = ()
     states: States = States()
 
@@ -82,7 +103,7 @@ class EventFilter:
 class Entry:
     """What a list shows of a stack. It leaves out the parts that grow with the template."""
 
-    root: Root
+    place: Place
     action: Action
     status: Status
     reason: str
@@ -96,13 +117,14 @@ def stacks(
 ) -> list[Entry]:
     reachable = queries.reachable(tenant)
     keys = [*(_STACK_KEYS[key] for key in paging.keys), _stacks.c.created_at, _stacks.c.id]
-    marker = select(*keys).select_from(_STACKS).where(reachable, _stacks.c.id == paging.after)
-    shown = ("action", "status", "sealed_reason", "created_at", "changed_at", "deleted_at")
-    query = select(_roots, *_stacks.c[shown]).select_from(_STACKS)
+    marker = select(*keys).select_from(trees.WITH_ROOTS)
+    marker = marker.where(reachable, _stacks.c.id == paging.after)
+    shown = ("action", "status", "sealed_reason", "created_at", "changed_at")
+    query = select(*trees.PLACE_COLUMNS, *_stacks.c[shown]).select_from(_source(wanted))
     query = _paged(tx, query.where(reachable, *_stack_conditions(wanted)), keys, marker, paging)
     return [
         Entry(
-            rows.root(tx.sealer, row),
+            trees.place(tx, row),
             Action(row.action),
             Status(row.status),
             tx.sealer.open(row.sealed_reason),
@@ -121,24 +143,27 @@ def whole(tx: Transaction, stack_ids: Sequence[str]) -> dict[str, Stack]:
 
 def count_stacks(tx: Transaction, tenant: Tenant, wanted: StackFilter) -> int:
     conditions = (queries.reachable(tenant), *_stack_conditions(wanted))
-    query = select(func.count()).select_from(_STACKS).where(*conditions)
+    query = select(func.count()).select_from(_source(wanted)).where(*conditions)
     return tx.connection.execute(query).scalar_one()
 
 
 def events(
-    tx: Transaction, root_id: str, wanted: EventFilter, paging: Paging[EventKey]
-) -> list[Event]:
+    tx: Transaction, place: Place, wanted: EventFilter, paging: Paging[EventKey]
+) -> list[tuple[Event, str]]:
+    """Return each with the name of its stack."""
     keys = [_EVENT_KEYS[key] for key in dict.fromkeys((*paging.keys, "time"))]
-    marker = select(*keys).where(_is_event(root_id, paging.after or ""))
-    query = select(_events).where(
-        _events.c.root_id == root_id,
+    marker = select(*keys).where(_is_event(place.root.id, paging.after or ""))
+    query = select(_events, _stacks.c.name).join(_stacks, _stacks.c.id == _events.c.stack_id)
+    query = query.where(
+        _events.c.root_id == place.root.id,
+        _events.c.stack_id.in_(trees.ids_down_to(place.id, wanted.depth)),
         _events.c.part == "",
-        _among(_events.c.path, wanted.paths),
+        _among(_EVENT_NAME, wanted.names),
         _among(_EVENT_TYPE, wanted.types),
         _in_states(_events, wanted.states),
     )
     found = tx.connection.execute(_paged(tx, query, keys, marker, paging))
-    return [rows.event(tx.sealer, row) for row in found]
+    return [(rows.event(tx.sealer, row), row.name) for row in found]
 
 
 def event(tx: Transaction, root_id: str, event_id: str) -> Event | None:
@@ -165,6 +190,10 @@ def _paged(
     return query.order_by(*order).limit(paging.limit)
 
 
+def _source(wanted: StackFilter) -> FromClause:
+    return trees.WITH_ROOTS if wanted.or_nested else _ROOTS_ALONE
+
+
 def _stack_conditions(wanted: StackFilter) -> Iterator[Condition]:
     yield _among(_stacks.c.id, wanted.ids)
     yield _among(_stacks.c.name, wanted.names)
@@ -174,9 +203,10 @@ def _stack_conditions(wanted: StackFilter) -> Iterator[Condition]:
     yield _among(_roots.c.options["timeout_mins"].as_integer(), wanted.timeouts_mins)
     yield _in_states(_stacks, wanted.states)
     if wanted.rollback is not None:
-        yield _roots.c.options["rollback"].as_boolean() == wanted.rollback
+        rolls_back = and_(_stacks.c.parent_id.is_(None), _roots.c.options["rollback"].as_boolean())
+        yield rolls_back if wanted.rollback else ~rolls_back
     if not wanted.or_deleted:
-        yield _roots.c.live_name.is_not(None)
+        yield and_(_roots.c.live_name.is_not(None), _stacks.c.deleted_at.is_(None))
     if tags := wanted.with_all_tags:
         yield _count_of(tags) == len(tags)
     if tags := wanted.with_any_tag:
@@ -188,9 +218,9 @@ def _stack_conditions(wanted: StackFilter) -> Iterator[Condition]:
 
 
 def _count_of(tags: frozenset[str]) -> ColumnElement[int]:
-    """How many of the tags a stack has."""
+    """How many of the tags a stack has. A nested one has none."""
     table = tables.stack_tags
-    has = (table.c.root_id == _roots.c.id, table.c.tag.in_(tags))
+    has = (table.c.root_id == _stacks.c.id, table.c.tag.in_(tags))
     return select(func.count()).select_from(table).where(*has).scalar_subquery()
 
 

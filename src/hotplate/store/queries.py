@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, or_, select, true
+from sqlalchemy import ColumnElement, Select, or_, select, true
 
 from hotplate.records import Event, Instance, Operation, Root, Stack, Status, Tenant
 from hotplate.store import rows, tables
@@ -123,12 +123,20 @@ def adoption(tx: Transaction, running: Operation) -> Any:
     return tx.sealer.open(sealed) if sealed else {}
 
 
-def instances(tx: Transaction, root_id: str, path: str | None = None) -> list[Instance]:
+def instances(
+    tx: Transaction,
+    root_id: str,
+    path: str | None = None,
+    *,
+    stack_ids: Select[str] | list[str] | None = None,
+) -> list[Instance]:
     """Return the instances of a tree, or of one resource and its helpers, oldest first."""
     table = tables.instances
     query = select(table).where(table.c.root_id == root_id).order_by(table.c.created_at, table.c.id)
     if path is not None:
         query = query.where(table.c.path == path)
+    if stack_ids is not None:
+        query = query.where(table.c.stack_id.in_(stack_ids))
     found = [rows.instance(tx.sealer, row) for row in tx.connection.execute(query)]
     query = select(tables.receipts).where(tables.receipts.c.root_id == root_id)
     receipts = {row.instance_id: row.sealed for row in tx.connection.execute(query)}

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from hotplate.api.bodies import reply
 from hotplate.api.calls import Writing
 from hotplate.api.errors import bad_request
-from hotplate.api.heat.lookup import STACK, stack_at
+from hotplate.api.heat.lookup import STACK, root_at
 from hotplate.api.heat.stack_requests import read_body
 from hotplate.records import Action
 from hotplate.service.actions import Actions
@@ -18,7 +18,7 @@ router = APIRouter(tags=["actions"])
 @router.post(f"{STACK}/actions")
 async def act_on_stack(call: Writing, request: Request, stack_name: str, stack_id: str) -> Response:
     """The body has one key: suspend, resume, check, cancel_update or cancel_without_rollback."""
-    root, actions = await stack_at(call, stack_name, stack_id), Actions(call.stacks)
+    root, actions = await root_at(call, stack_name, stack_id), Actions(call.stacks)
     match list(await read_body(call, request, optional=True)):
         case ["suspend" | "resume" | "check" as name]:
             await actions.act(root, Action(name.upper()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 from typing import Any
 
 from hotplate.api.bodies import decode
@@ -11,6 +12,7 @@ from hotplate.api.errors import ApiError, bad_request
 from hotplate.api.heat.stack_requests import Body, sources_in
 from hotplate.problems import NotSupported
 from hotplate.template import Sources
+from hotplate.template.cfn import parse_template
 from hotplate.template.reader import parse
 from hotplate.values import MASK, leaves
 
@@ -25,7 +27,7 @@ async def adoption_in(call: Call, body: Body) -> tuple[Sources, dict[str, Any]]:
     resources = data.get("resources")
     if not isinstance(resources, dict) or not all(isinstance(r, dict) for r in resources.values()):
         raise _invalid("its 'resources' must be a map of maps")
-    if _is_export(data):
+    if await asyncio.to_thread(_is_export, data):
         raise _invalid("its secrets are masked, as in an export. Use what abandon returned")
 
     saved = {key: data[key] for key in ("template", "files", "environment") if data.get(key)}
@@ -52,17 +54,18 @@ def _parsed(given: object) -> dict[str, Any]:
 
 def _is_export(data: dict[str, Any]) -> bool:
     """Look only where an export masks: elsewhere the stars may be what the user wrote."""
-    declared = _map(_map(data.get("template")).get("parameters"))
+    template = parse_template(_KEY, json.dumps(_map(data.get("template"))))
+    declared = _map(_map(template.plain() if template else None).get("parameters"))
     hidden = {name: one for name, one in declared.items() if _map(one).get("hidden")}
     environment = _map(data.get("environment"))
     given = _map(environment.get("parameter_defaults")) | _map(environment.get("parameters"))
     secrets = [given.get(name, one.get("default")) for name, one in hidden.items()] + [
         value for name, value in given.items() if name not in declared
     ]
-    kept = [
-        [one.get("resource_id"), one.get("resource_data")] for one in data["resources"].values()
-    ]
-    return MASK in secrets or MASK in leaves(kept)
+    entries = list(map(_map, _map(data.get("resources")).values()))
+    kept = [[one.get("resource_id"), one.get("resource_data")] for one in entries]
+    nested = [one for one in entries if "resources" in one]
+    return MASK in secrets or MASK in leaves(kept) or any(map(_is_export, nested))
 
 
 def _map(given: object) -> dict[str, Any]:

@@ -11,9 +11,10 @@ from hotplate.api.bodies import reply
 from hotplate.api.calls import Call, Reading
 from hotplate.api.errors import ApiError
 from hotplate.api.heat.formats import link, resource_reason, time_text
-from hotplate.api.heat.lookup import STACK, stack_at, stack_url
+from hotplate.api.heat.lookup import STACK, place_at, stack_url
 from hotplate.api.heat.query import Query
-from hotplate.records import Event, Root
+from hotplate.records import Event
+from hotplate.service.directory import Place
 from hotplate.service.listing import STACK_TYPE, EventFilter, EventKey, Listing
 
 router = APIRouter(tags=["events"])
@@ -23,16 +24,16 @@ _SORT_KEYS: dict[str, EventKey] = {"event_time": "time", "resource_type": "type"
 
 @router.get(f"{STACK}/events")
 async def list_events(call: Reading, request: Request, stack_name: str, stack_id: str) -> Response:
-    root, query = await stack_at(call, stack_name, stack_id, or_deleted=True), Query(request)
-    return reply({"events": await _listed(call, root, query, query.all("resource_name"))})
+    place, query = await place_at(call, stack_name, stack_id, or_deleted=True), Query(request)
+    return reply({"events": await _listed(call, place, query, query.all("resource_name"))})
 
 
 @router.get(f"{STACK}/resources/{{resource_name}}/events")
 async def list_resource_events(
     call: Reading, request: Request, stack_name: str, stack_id: str, resource_name: str
 ) -> Response:
-    root = await stack_at(call, stack_name, stack_id, or_deleted=True)
-    events = await _listed(call, root, Query(request), (resource_name,))
+    place = await place_at(call, stack_name, stack_id, or_deleted=True)
+    events = await _listed(call, place, Query(request), (resource_name,))
     if not events:
         raise ApiError(404, "HTTPNotFound", f"No events found for resource {resource_name}")
     return reply({"events": events})
@@ -42,34 +43,40 @@ async def list_resource_events(
 async def show_event(
     call: Reading, stack_name: str, stack_id: str, resource_name: str, event_id: str
 ) -> Response:
-    root = await stack_at(call, stack_name, stack_id, or_deleted=True)
-    event, properties = await Listing(call.stacks).event(root, event_id) or (None, {})
-    if event is None or event.part or (event.path or root.name) != resource_name:
+    place = await place_at(call, stack_name, stack_id, or_deleted=True)
+    event, properties = await Listing(call.stacks).event(place, event_id) or (None, {})
+    if event is None or event.part or _subject(event, place.name) != resource_name:
         raise ApiError(404, "HTTPNotFound", f"No event {event_id} found")
-    document = _document(root, stack_url(call, root.name, root.id), event)
+    document = _document(call, event, place.name)
     document |= {"resource_type": event.type or STACK_TYPE, "resource_properties": properties}
     return reply({"event": document})
 
 
 async def _listed(
-    call: Call, root: Root, query: Query, names: tuple[str, ...]
+    call: Call, place: Place, query: Query, names: tuple[str, ...]
 ) -> list[dict[str, Any]]:
     wanted = EventFilter(
-        paths=(*names, "") if root.name in names else names,
+        names=names,
+        depth=query.whole_number("nested_depth") or 0,
         types=query.all("resource_type"),
         states=query.states(("resource_action",), ("resource_status",)),
     )
-    depth, url = query.whole_number("nested_depth"), stack_url(call, root.name, root.id)
-    events = await Listing(call.stacks).events(root, wanted, query.paging(_SORT_KEYS))
-    documents = [_document(root, url, event) for event in events]
-    if depth:  # Without this link, heatclient would walk the tree by itself.
+    events = await Listing(call.stacks).events(place, wanted, query.paging(_SORT_KEYS))
+    documents = [_document(call, event, stack_name) for event, stack_name in events]
+    if wanted.depth:  # Without this link, heatclient would walk the tree by itself.
+        root_link = link("root_stack", stack_url(call, place.root.name, place.root.id))
         for document in documents:
-            document["links"].append(link("root_stack", url))
+            document["links"].append(root_link)
     return documents
 
 
-def _document(root: Root, url: str, event: Event) -> dict[str, Any]:
-    name, event_id = event.path or root.name, event.id
+def _subject(event: Event, stack_name: str) -> str:
+    return event.path.rpartition("/")[2] if event.path else stack_name
+
+
+def _document(call: Call, event: Event, stack_name: str) -> dict[str, Any]:
+    name, event_id = _subject(event, stack_name), event.id
+    url = stack_url(call, stack_name, event.stack_id)
     resource_url = f"{url}/resources/{quote(name, safe='')}"
     return {
         "id": event_id,

@@ -20,6 +20,10 @@ def link(rel: str, href: str) -> dict[str, str]:
     return {"href": href, "rel": rel}
 
 
+def parent_resource(stack_path: str) -> dict[str, str]:
+    return {"parent_resource": stack_path.rpartition("/")[2]} if stack_path else {}
+
+
 def resource_reason(action: Action, reason: str) -> str:
     return reason or ("" if action is Action.INIT else "state changed")
 

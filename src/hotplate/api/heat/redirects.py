@@ -11,8 +11,8 @@ from fastapi import APIRouter, Request, Response
 from hotplate.api.bodies import reply
 from hotplate.api.calls import Call, Reading
 from hotplate.api.errors import no_such_stack
-from hotplate.api.heat.lookup import stack_at, stack_url
-from hotplate.records import Root
+from hotplate.api.heat.lookup import place_at, stack_url
+from hotplate.service.directory import Place
 
 router = APIRouter(tags=["lookup"])
 
@@ -36,19 +36,19 @@ async def _find_by_arn(call: Reading, request: Request, arn: str) -> Response:
     if not found:
         raise no_such_stack(f"arn:{arn}")
     name, stack_id, below = found.groups("")
-    return _redirect(call, request, await stack_at(call, name, stack_id, or_deleted=True), below)
+    return _redirect(call, request, await place_at(call, name, stack_id, or_deleted=True), below)
 
 
 def _finding(below: str) -> Endpoint:
     async def find(call: Reading, request: Request, stack_name: str) -> Response:
-        return _redirect(call, request, await call.stacks.root(stack_name), below)
+        return _redirect(call, request, await call.stacks.place(stack_name), below)
 
     return find
 
 
-def _redirect(call: Call, request: Request, root: Root, below: str) -> Response:
+def _redirect(call: Call, request: Request, place: Place, below: str) -> Response:
     query = request.scope["query_string"].decode("latin-1")
-    url = stack_url(call, root.name, root.id) + below + (f"?{query}" if query else "")
+    url = stack_url(call, place.name, place.id) + below + (f"?{query}" if query else "")
     document = {"code": "302 Found", "title": "Found", "message": f"The stack is at {url}"}
     return reply(document, HTTPStatus.FOUND, {"Location": url})
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
@@ -13,14 +12,20 @@ from fastapi import APIRouter, Request, Response
 from hotplate.api.bodies import read_json, reply
 from hotplate.api.calls import Call, Reading, Writing
 from hotplate.api.errors import ApiError, bad_request
-from hotplate.api.heat.formats import link, metadata_map, resource_reason, time_text
-from hotplate.api.heat.lookup import STACK, stack_at, stack_url
+from hotplate.api.heat.formats import (
+    link,
+    parent_resource,
+    resource_reason,
+    time_text,
+)
+from hotplate.api.heat.lookup import STACK, place_at, stack_url
 from hotplate.api.heat.query import Query, truth
 from hotplate.api.heat.stack_requests import read_body
-from hotplate.problems import BadInput, NotFound, NotSupported
-from hotplate.records import Root
-from hotplate.service import inspection
+from hotplate.problems import BadInput, NotSupported, WrongState
 from hotplate.service.actions import Actions
+from hotplate.service.directory import Place
+from hotplate.service.inspection import Inspection
+from hotplate.service.metadata import metadata_for_user
 from hotplate.service.views import ResourceView, StackView
 
 router = APIRouter(tags=["resources"])
@@ -36,13 +41,14 @@ _MARK_REASON = "state changed by resource_mark_unhealthy api"
 async def list_resources(
     call: Reading, request: Request, stack_name: str, stack_id: str
 ) -> Response:
-    root, query = await stack_at(call, stack_name, stack_id, or_deleted=True), Query(request)
-    query.whole_number("nested_depth")  # Checked, but no resource has a stack of its own.
+    place, query = await place_at(call, stack_name, stack_id, or_deleted=True), Query(request)
+    depth = query.whole_number("nested_depth") or 0
     in_detail, is_wanted = query.flag("with_detail"), _filter(query)
-    view = await call.stacks.view(root.id)
-    documents = [_document(call, view, one) for one in view.resources if is_wanted(one)]
+    view = await call.stacks.part(place, depth)
+    resources = list(filter(is_wanted, view.resources))
+    documents = [_document(call, view, one) for one in resources]
     if in_detail:
-        await _add_details(call, root, documents)
+        await _add_details(Inspection(call.stacks, place.root), resources, documents)
     return reply({"resources": documents})
 
 
@@ -51,7 +57,9 @@ async def show_resource(
     call: Reading, request: Request, stack_name: str, stack_id: str, resource_name: str
 ) -> Response:
     view, resource = await _resource_at(call, stack_name, stack_id, resource_name)
-    details = await _details(call, view.root, resource.path, Query(request).all("with_attr"))
+    details = await _details(
+        Inspection(call.stacks, view.root), resource, Query(request).all("with_attr")
+    )
     return reply({"resource": _document(call, view, resource) | details})
 
 
@@ -59,8 +67,8 @@ async def show_resource(
 async def show_resource_metadata(
     call: Reading, stack_name: str, stack_id: str, resource_name: str
 ) -> Response:
-    _, resource = await _resource_at(call, stack_name, stack_id, resource_name)
-    return reply({"metadata": metadata_map(resource.metadata)})
+    view, resource = await _resource_at(call, stack_name, stack_id, resource_name)
+    return reply({"metadata": await metadata_for_user(call.stacks, view.root, resource.path)})
 
 
 @router.post(f"{_RESOURCE}/signal")
@@ -68,10 +76,11 @@ async def signal_resource(
     call: Writing, request: Request, stack_name: str, stack_id: str, resource_name: str
 ) -> Response:
     """A body with `unset_hook` clears that hook."""
-    root = await stack_at(call, stack_name, stack_id)
+    place = await place_at(call, stack_name, stack_id)
     body = await read_json(request, call.server.settings.max_body_bytes)
+    path = await _path_to_act_on(call, place, resource_name)
     try:
-        await Actions(call.stacks).signal(root, resource_name, body)
+        await Actions(call.stacks).signal(place.root, path, body)
     except NotSupported as error:
         raise ApiError(400, "ResourceActionNotSupported", str(error)) from None
     except BadInput as error:
@@ -96,26 +105,37 @@ async def mark_resource(
     reason = body.get("resource_status_reason") or _MARK_REASON
     if not isinstance(reason, str):
         raise bad_request('"resource_status_reason" must be a string.')
-    await Actions(call.stacks).mark(view.root, resource.path, unhealthy=unhealthy, reason=reason)
+    path = await _path_to_act_on(call, Place.of(view.root, view.stack), resource.name)
+    await Actions(call.stacks).mark(view.root, path, unhealthy=unhealthy, reason=reason)
     return reply(None)
 
 
 async def _resource_at(
     call: Call, stack_name: str, stack_id: str, name: str, *, or_by_id: bool = False
 ) -> tuple[StackView, ResourceView]:
-    root = await stack_at(call, stack_name, stack_id)
-    view = await call.stacks.view(root.id, only=name)
+    place = await place_at(call, stack_name, stack_id)
+    view = await call.stacks.part(place, only=name)
     found = view.resources
     if or_by_id and not found:
-        view = await call.stacks.view(root.id)
+        view = await call.stacks.part(place)
         found = [resource for resource in view.resources if resource.physical_id == name]
     if len(found) > 1:
-        paths = ", ".join(resource.path for resource in found)
-        raise bad_request(f"Several resources have the id {name}, so name one of them: {paths}.")
+        names = ", ".join(resource.name for resource in found)
+        raise bad_request(f"Several resources have the id {name}, so name one of them: {names}.")
     if not found:
         message = f"The Resource ({name}) could not be found in Stack {stack_name}."
         raise ApiError(404, "ResourceNotFound", message)
     return view, found[0]
+
+
+async def _path_to_act_on(call: Call, place: Place, name: str) -> str:
+    """Actions go by path, which a nested stack shares with the one that replaces it."""
+    path = place.path_of(name)
+    if place.is_nested:
+        meant = (await call.stacks.view(place.root.id, only=path)).resources
+        if any(resource.stack_id != place.id for resource in meant):
+            raise WrongState(f"Another nested stack has taken the place of {place.name!r}.")
+    return path
 
 
 def _filter(query: Query) -> Callable[[ResourceView], bool]:
@@ -126,7 +146,7 @@ def _filter(query: Query) -> Callable[[ResourceView], bool]:
 
     def is_wanted(resource: ResourceView) -> bool:
         return (
-            all(resource.path in given for given in (names, ids) if given)
+            all(resource.name in given for given in (names, ids) if given)
             and (not physical_ids or resource.physical_id in physical_ids)
             and (not types or any(part in resource.type for part in types))
             and states.admit(resource.action, resource.status)
@@ -136,11 +156,15 @@ def _filter(query: Query) -> Callable[[ResourceView], bool]:
 
 
 def _document(call: Call, view: StackView, resource: ResourceView) -> dict[str, Any]:
-    url = stack_url(call, view.root.name, view.root.id)
-    created_at = resource.created_at or view.stack.changed_at or view.stack.created_at
+    stack = view.stacks[resource.stack_id]
+    url = stack_url(call, stack.name, stack.id)
+    links = [link("self", f"{url}/resources/{quote(resource.name, safe='')}"), link("stack", url)]
+    if resource.nested_name and resource.physical_id:
+        links.append(link("nested", stack_url(call, resource.nested_name, resource.physical_id)))
+    created_at = resource.created_at or stack.changed_at or stack.created_at
     return {
-        "resource_name": resource.path,
-        "logical_resource_id": resource.path,
+        "resource_name": resource.name,
+        "logical_resource_id": resource.name,
         "physical_resource_id": resource.physical_id or "",
         "resource_type": resource.type,
         "resource_status": f"{resource.action}_{resource.status}",
@@ -148,24 +172,25 @@ def _document(call: Call, view: StackView, resource: ResourceView) -> dict[str, 
         "creation_time": time_text(created_at),
         "updated_time": time_text(resource.updated_at or created_at),
         "required_by": list(resource.required_by),
-        "links": [
-            link("self", f"{url}/resources/{quote(resource.path, safe='')}"),
-            link("stack", url),
-        ],
+        "links": links,
+        **parent_resource(stack.path),
     }
 
 
-async def _add_details(call: Call, root: Root, documents: list[dict[str, Any]]) -> None:
+async def _add_details(
+    inspection: Inspection, resources: list[ResourceView], documents: list[dict[str, Any]]
+) -> None:
     turns = asyncio.Semaphore(_READS_AT_ONCE)
 
-    async def add(document: dict[str, Any]) -> None:
+    async def add(resource: ResourceView, document: dict[str, Any]) -> None:
         async with turns:
-            with contextlib.suppress(NotFound):  # It has been deleted since it was listed.
-                document |= await _details(call, root, document["resource_name"])
+            document |= await _details(inspection, resource)
 
-    await asyncio.gather(*map(add, documents))
+    await asyncio.gather(*map(add, resources, documents))
 
 
-async def _details(call: Call, root: Root, path: str, also: tuple[str, ...] = ()) -> dict[str, Any]:
-    attributes = await inspection.attributes(call.stacks, root, path, also)
+async def _details(
+    inspection: Inspection, resource: ResourceView, also: tuple[str, ...] = ()
+) -> dict[str, Any]:
+    attributes = await inspection.attributes(resource, also)
     return {"description": "", "attributes": dict.fromkeys(also) | attributes}

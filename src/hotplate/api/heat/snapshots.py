@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from http import HTTPStatus
 from typing import Any
 
@@ -12,10 +13,12 @@ from hotplate.api.calls import Call, Reading, Writing
 from hotplate.api.errors import bad_request
 from hotplate.api.heat.exports import describe
 from hotplate.api.heat.formats import accepted, time_text
-from hotplate.api.heat.lookup import STACK, stack_at
+from hotplate.api.heat.lookup import STACK, place_at, root_at
 from hotplate.api.heat.stack_requests import read_body
 from hotplate.records import Action, Root, Snapshot
 from hotplate.service.actions import Actions
+from hotplate.service.definitions import Definition
+from hotplate.service.directory import Place
 from hotplate.service.listing import Listing
 
 router = APIRouter(tags=["snapshots"])
@@ -28,7 +31,7 @@ _LONGEST_NAME = 255
 async def create_snapshot(
     call: Writing, request: Request, stack_name: str, stack_id: str
 ) -> Response:
-    root = await stack_at(call, stack_name, stack_id)
+    root = await root_at(call, stack_name, stack_id)
     name = (await read_body(call, request, optional=True)).get("name")
     if name is not None and (not isinstance(name, str) or len(name) > _LONGEST_NAME):
         raise bad_request(f'"name" must be a string of at most {_LONGEST_NAME} characters.')
@@ -37,16 +40,16 @@ async def create_snapshot(
 
 @router.get(f"{STACK}/snapshots")
 async def list_snapshots(call: Reading, stack_name: str, stack_id: str) -> Response:
-    root = await stack_at(call, stack_name, stack_id)
-    snapshots = await Actions(call.stacks).snapshots(root)
-    return reply({"snapshots": [await _document(call, root, one) for one in snapshots]})
+    place = await place_at(call, stack_name, stack_id)
+    snapshots = [] if place.is_nested else await Actions(call.stacks).snapshots(place.root)
+    return reply({"snapshots": [await _document(call, place.root, one) for one in snapshots]})
 
 
 @router.get(_SNAPSHOT)
 async def show_snapshot(
     call: Reading, stack_name: str, stack_id: str, snapshot_id: str
 ) -> Response:
-    root = await stack_at(call, stack_name, stack_id)
+    root = await root_at(call, stack_name, stack_id)
     snapshot = await Actions(call.stacks).snapshot_named(root, snapshot_id)
     return reply({"snapshot": await _document(call, root, snapshot)})
 
@@ -55,7 +58,7 @@ async def show_snapshot(
 async def delete_snapshot(
     call: Writing, stack_name: str, stack_id: str, snapshot_id: str
 ) -> Response:
-    root = await stack_at(call, stack_name, stack_id)
+    root = await root_at(call, stack_name, stack_id)
     await Actions(call.stacks).delete_snapshot(root, snapshot_id)
     return Response(status_code=HTTPStatus.NO_CONTENT)
 
@@ -64,25 +67,14 @@ async def delete_snapshot(
 async def restore_snapshot(
     call: Writing, stack_name: str, stack_id: str, snapshot_id: str
 ) -> Response:
-    await call.stacks.restore(await stack_at(call, stack_name, stack_id), snapshot_id)
+    await call.stacks.restore(await root_at(call, stack_name, stack_id), snapshot_id)
     return accepted()
 
 
 async def _document(call: Call, root: Root, snapshot: Snapshot) -> dict[str, Any]:
-    resources = {
-        path: {
-            "name": path,
-            "type": saved["type"],
-            "action": saved["action"],
-            "status": saved["status"],
-            "metadata": {},
-            "resource_id": saved["physical_id"],
-            "resource_data": {"copy_id": saved["copy_id"]} if saved["copy_id"] else {},
-        }
-        for path, saved in snapshot.resources.items()
-    }
-    sources = await Listing(call.stacks).sources_of(snapshot)
-    data = await describe(call, root, sources, masked=True)
+    definition = Definition(await Listing(call.stacks).sources_of(snapshot))
+    data = await asyncio.to_thread(describe, call, Place.of_root(root), definition, masked=True)
+    resources = _resources(snapshot)
     return {
         "id": snapshot.id,
         "name": snapshot.name,
@@ -93,3 +85,21 @@ async def _document(call: Call, root: Root, snapshot: Snapshot) -> dict[str, Any
         "data": data
         | {"action": Action.SNAPSHOT, "status": snapshot.status, "resources": resources},
     }
+
+
+def _resources(snapshot: Snapshot) -> dict[str, Any]:
+    """An entry that stands for a nested stack has `resources` of its own."""
+    top: dict[str, Any] = {}
+    for path, saved in snapshot.resources.items():
+        entry = top
+        for name in path.split("/"):
+            entry = entry.setdefault("resources", {}).setdefault(name, {"name": name})
+        entry |= {
+            "type": saved["type"],
+            "action": saved["action"],
+            "status": saved["status"],
+            "metadata": {},
+            "resource_id": saved["physical_id"],
+            "resource_data": {"copy_id": saved["copy_id"]} if saved["copy_id"] else {},
+        }
+    return dict(top.get("resources", {}))

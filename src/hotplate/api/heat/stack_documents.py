@@ -10,9 +10,10 @@ from hotplate.api.calls import Call
 from hotplate.api.heat.formats import link, time_text
 from hotplate.api.heat.lookup import stack_url
 from hotplate.records import Options, Output, Root, Stack, Summary
+from hotplate.service.directory import Place
 from hotplate.service.listing import Entry
 from hotplate.template import cfn
-from hotplate.values import MASK, Value, is_known
+from hotplate.values import MASK, Value, is_known, with_nulls
 
 
 def project_of(call: Call, root: Root) -> str:
@@ -20,27 +21,27 @@ def project_of(call: Call, root: Root) -> str:
     return root.project_id or call.project_id
 
 
-def brief(call: Call, root: Root, stack: Stack | Entry) -> dict[str, Any]:
+def brief(call: Call, place: Place, stack: Stack | Entry) -> dict[str, Any]:
     return {
-        "id": root.id,
-        "links": [link("self", stack_url(call, root.name, root.id))],
-        "stack_name": root.name,
+        "id": place.id,
+        "links": [link("self", stack_url(call, place.name, place.id))],
+        "stack_name": place.name,
         "description": "",
         "stack_status": f"{stack.action}_{stack.status}",
         "stack_status_reason": stack.reason,
         "creation_time": time_text(stack.created_at),
         "updated_time": time_text(stack.changed_at),
         "deletion_time": time_text(stack.deleted_at),
-        "stack_owner": root.user_name or None,
-        "parent": None,
+        "stack_owner": place.root.user_name or None,
+        "parent": place.parent_id,
         "stack_user_project_id": None,
-        "tags": list(root.options.tags) or None,
+        "tags": list(place.options.tags) or None,
     }
 
 
-def detailed(call: Call, root: Root, stack: Stack) -> dict[str, Any]:
-    pseudo = pseudo_parameters(root.name, root.id, project_of(call, root))
-    return brief(call, root, stack) | definition(stack.summary, root.options, pseudo)
+def detailed(call: Call, place: Place, stack: Stack) -> dict[str, Any]:
+    pseudo = pseudo_parameters(place.name, place.id, project_of(call, place.root))
+    return brief(call, place, stack) | definition(stack.summary, place.options, pseudo)
 
 
 def definition(summary: Summary, options: Options, pseudo: dict[str, str]) -> dict[str, Any]:
@@ -74,7 +75,7 @@ def output(summary: Summary, read: Mapping[str, Output], key: str) -> dict[str, 
     """Declaring an output is asking to see it, so a secret one is not masked."""
     found = read.get(key, Output(Value(None)))
     error = {"output_error": found.error} if found.error else {}
-    return output_heading(summary, key) | {"output_value": found.value.data} | error
+    return output_heading(summary, key) | {"output_value": with_nulls(found.value.data)} | error
 
 
 def outputs(summary: Summary, read: Mapping[str, Output]) -> list[dict[str, Any]]:

@@ -51,11 +51,11 @@ async def _page(call: Call, request: Request, path: str, *, in_detail: bool) -> 
     whole = await listing.whole(entries) if in_detail else {}
     for entry in entries:
         if in_detail:
-            stack = stack_documents.detailed(call, entry.root, whole[entry.root.id])
+            stack = stack_documents.detailed(call, entry.place, whole[entry.place.id])
         else:
-            stack = stack_documents.brief(call, entry.root, entry)
+            stack = stack_documents.brief(call, entry.place, entry)
         if listing.all_projects:
-            stack["project"] = stack_documents.project_of(call, entry.root)
+            stack["project"] = stack_documents.project_of(call, entry.place.root)
         shown.append(stack)
 
     page: dict[str, Any] = {"stacks": shown}
@@ -72,7 +72,6 @@ def _filter(call: Call, query: Query) -> StackFilter:
     for name in _UNSUPPORTED_FILTERS:
         if query.all(name):  # Ignoring it would list stacks that the caller meant to leave out.
             raise NotSupported(f'Filtering stacks by "{name}" is not supported.')
-    query.flag("show_nested")  # Checked, but no stack has a parent.
     hidden = () if query.flag("show_hidden") else call.server.settings.hidden_stack_tags
     projects = query.all("tenant", "tenant_id")
     return StackFilter(
@@ -89,4 +88,5 @@ def _filter(call: Call, query: Query) -> StackFilter:
         without_all_tags=query.tags("not_tags"),
         without_any_tag=query.tags("not_tags_any").union(hidden),
         or_deleted=query.flag("show_deleted"),
+        or_nested=query.flag("show_nested"),
     )

@@ -13,10 +13,11 @@ from hotplate.api.errors import ApiError
 from hotplate.api.heat import stack_documents
 from hotplate.api.heat.adoption import adoption_in
 from hotplate.api.heat.formats import accepted, link
-from hotplate.api.heat.lookup import STACK, stack_at, stack_url
+from hotplate.api.heat.lookup import STACK, place_at, root_at, stack_url
 from hotplate.api.heat.query import Query
 from hotplate.api.heat.stack_requests import name_in, options_in, read_body, sources_in, updated
 from hotplate.records import Options, Root
+from hotplate.service.inspection import Inspection
 from hotplate.service.listing import Listing
 
 router = APIRouter(tags=["stacks"])
@@ -40,45 +41,48 @@ async def create_stack(call: Writing, request: Request) -> Response:
 
 @router.get(STACK)
 async def show_stack(call: Reading, request: Request, stack_name: str, stack_id: str) -> Response:
-    root = await stack_at(call, stack_name, stack_id, or_deleted=True)
-    stack = await Listing(call.stacks).stack(root)
-    document = stack_documents.detailed(call, root, stack)
+    place = await place_at(call, stack_name, stack_id, or_deleted=True)
+    stack = await Listing(call.stacks).stack(place)
+    document = stack_documents.detailed(call, place, stack)
     if Query(request).flag("resolve_outputs", True) and stack.deleted_at is None:
-        document["outputs"] = stack_documents.outputs(stack.summary, stack.outputs)
+        outputs = await Inspection(call.stacks, place.root).outputs(stack)
+        document["outputs"] = stack_documents.outputs(stack.summary, outputs)
     return reply({"stack": document})
 
 
 @router.put(STACK, status_code=HTTPStatus.ACCEPTED)
 async def update_stack(call: Writing, request: Request, stack_name: str, stack_id: str) -> Response:
-    return await _update(call, request, await stack_at(call, stack_name, stack_id), is_patch=False)
+    return await _update(call, request, await root_at(call, stack_name, stack_id), is_patch=False)
 
 
 @router.patch(STACK, status_code=HTTPStatus.ACCEPTED)
 async def patch_stack(call: Writing, request: Request, stack_name: str, stack_id: str) -> Response:
     """Update a stack, keeping whatever the body leaves out."""
-    return await _update(call, request, await stack_at(call, stack_name, stack_id), is_patch=True)
+    return await _update(call, request, await root_at(call, stack_name, stack_id), is_patch=True)
 
 
 @router.delete(STACK, status_code=HTTPStatus.NO_CONTENT)
 async def delete_stack(call: Writing, stack_name: str, stack_id: str) -> Response:
-    root = await stack_at(call, stack_name, stack_id)
+    root = await root_at(call, stack_name, stack_id)
     await call.stacks.request_down(root.id, lambda _steps: True, timeout_s=root.options.timeout_s)
     return Response(status_code=HTTPStatus.NO_CONTENT)
 
 
 @router.get(f"{STACK}/outputs")
 async def list_outputs(call: Reading, stack_name: str, stack_id: str) -> Response:
-    stack = await Listing(call.stacks).stack(await stack_at(call, stack_name, stack_id))
+    stack = await Listing(call.stacks).stack(await place_at(call, stack_name, stack_id))
     summary = stack.summary
     return reply({"outputs": [stack_documents.output_heading(summary, k) for k in summary.outputs]})
 
 
 @router.get(f"{STACK}/outputs/{{output_key:path}}")
 async def show_output(call: Reading, stack_name: str, stack_id: str, output_key: str) -> Response:
-    stack = await Listing(call.stacks).stack(await stack_at(call, stack_name, stack_id))
+    place = await place_at(call, stack_name, stack_id)
+    stack = await Listing(call.stacks).stack(place)
     if output_key not in stack.summary.outputs:
         raise ApiError(404, "NotFound", f"Specified output key {output_key} not found.")
-    return reply({"output": stack_documents.output(stack.summary, stack.outputs, output_key)})
+    outputs = await Inspection(call.stacks, place.root).outputs(stack)
+    return reply({"output": stack_documents.output(stack.summary, outputs, output_key)})
 
 
 async def _update(call: Call, request: Request, root: Root, *, is_patch: bool) -> Response:

@@ -115,7 +115,8 @@ _STACK_LIST = Shape(
     {
         **_filters("id", "name", "action", "status", "tenant", "username", "owner_id"),
         **dict.fromkeys(("tags", "tags_any", "not_tags", "not_tags_any"), str),
-        **dict.fromkeys(("show_deleted", "show_hidden", "global_tenant", "with_count"), bool),
+        **dict.fromkeys(("show_deleted", "show_hidden", "show_nested"), bool),
+        **dict.fromkeys(("global_tenant", "with_count"), bool),
         **_paging(Literal["stack_name", "stack_status", "creation_time", "updated_time"]),
     }
 )
@@ -136,8 +137,8 @@ SHAPES = {
     "update_stack": Shape(body=StackUpdate),
     "patch_stack": Shape(body=StackPatch),
     "preview_create": Shape(body=StackCreation),
-    "preview_update": Shape(body=StackUpdate),
-    "preview_patch": Shape(body=StackPatch),
+    "preview_update": Shape({"show_nested": bool}, body=StackUpdate),
+    "preview_patch": Shape({"show_nested": bool}, body=StackPatch),
     "act_on_stack": Shape(body=dict[_StackAction, None]),
     "list_events": Shape({**_EVENT_QUERY, **_filters("resource_name")}),
     "list_resource_events": Shape(_EVENT_QUERY),
