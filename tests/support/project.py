@@ -126,6 +126,7 @@ class Project:
         self.rng = random.SystemRandom() if real else random.Random(1)
         self.limits = Limits()
         self.extra_types = []
+        self.has_guests = False  # Whether the sandbox's servers report and answer by themselves.
         self.public_url = "http://hotplate.invalid" if real else None  # Nothing listens.
         self.says_yes = False  # As --yes does. Otherwise just what the preview shows is approved.
         self.cloud_name = os.environ["OS_CLOUD"] if real else "sandbox"
@@ -349,8 +350,10 @@ class Project:
 
     async def _connect(self, runtime, name, region, wired=lambda transport: transport):
         if not self.real:
-            transport = wired(sandbox.SandboxTransport(self._sandbox))
-            return await sandbox.connect(runtime, transport, _SANDBOX_ACCOUNTS[name])
+            transport = sandbox.SandboxTransport(self._sandbox)
+            if self.has_guests:
+                transport = sandbox.InhabitedTransport(runtime, self._sandbox)
+            return await sandbox.connect(runtime, wired(transport), _SANDBOX_ACCOUNTS[name])
 
         from hotplate.cloud.http import HttpTransport
         from hotplate.cloud.keystone import KeystoneTokens

@@ -47,7 +47,7 @@ class Served:
         self.home.path.mkdir(exist_ok=True)
         self.sandbox = Sandbox(self.home.sandbox)
         self._closing.callback(self.sandbox.close)
-        self.sandbox.configure(speed=100)
+        self.sandbox.configure(speed=100, guests=False)
         self.start()
         token = settings.get("token")
         self.http = self.client(PROJECT, token)

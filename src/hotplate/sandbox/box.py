@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 from urllib.parse import parse_qs, urlsplit
 
 from hotplate.sandbox import cinder, glance, invent, keystone, neutron, nova
+from hotplate.sandbox.nova import guests as guests_of
+from hotplate.sandbox.nova.guests import Guest
 from hotplate.sandbox.seed import furnish, seed
 from hotplate.sandbox.store import Store
 from hotplate.sandbox.web import Call, Fault, Reply, Service, keystone_error, parse_version
@@ -26,6 +28,8 @@ from hotplate.sandbox.world import (
     Settings,
     World,
 )
+
+T = TypeVar("T")
 
 _SERVICES = {
     module.SERVICE.prefix: module.SERVICE
@@ -99,6 +103,7 @@ class Sandbox:
         strict: bool | None = None,
         soft_delete: bool | None = None,
         backups: bool | None = None,
+        guests: bool | None = None,
         speed: float | None = None,
         compute_version: str | None = None,
         volume_version: str | None = None,
@@ -106,8 +111,9 @@ class Sandbox:
         """Change the settings that are given. They are stored, and hold for every process.
 
         `strict` refuses to invent anything. `soft_delete` makes Nova keep deleted servers.
-        Without `backups` Cinder has no backup service. `speed` divides the time that transitions
-        take. The versions are the highest microversions on offer.
+        Without `backups` Cinder has no backup service, and without `guests` servers have none.
+        `speed` divides the time that transitions take. The versions are the highest
+        microversions on offer.
         """
         if speed is not None and not speed > 0:
             raise ValueError(f"speed must be above 0, not {speed}")
@@ -117,6 +123,7 @@ class Sandbox:
             "strict": strict,
             "soft_delete": soft_delete,
             "backups": backups,
+            "guests": guests,
             "speed": speed,
             "compute_version": compute_version,
             "volume_version": volume_version,
@@ -124,6 +131,26 @@ class Sandbox:
         with self._world() as world:
             changes = {name: value for name, value in given.items() if value is not None}
             self._store.put(STATE, {"id": "settings", "values": asdict(world.settings) | changes})
+
+    def starting_guests(self) -> list[Guest]:
+        """Return the running servers whose guests have yet to act on their user data."""
+        return [guest for found in self._ask_guests(guests_of.starting) for guest in found]
+
+    def note_started(self, guest: Guest) -> None:
+        self._ask_guests(lambda world: guests_of.note_started(world, guest))
+
+    def guest(self, server_id: str) -> Guest | None:
+        """Return a server's, while it is running."""
+        found = self._ask_guests(lambda world: guests_of.running(world, server_id))
+        return next(filter(None, found), None)
+
+    def _ask_guests(self, ask: Callable[[World], T]) -> list[T]:
+        answers = []
+        with self._world() as world:
+            for region in ("", OTHER_REGION) if world.settings.guests else ():
+                with self._store.within(region):
+                    answers.append(ask(world))
+        return answers
 
     def close(self) -> None:
         with self._lock:

@@ -33,6 +33,7 @@ class Settings:
     strict: bool = False
     soft_delete: bool = False
     backups: bool = True
+    guests: bool = True
     speed: float = 1.0
     compute_version: str = NEWEST_COMPUTE
     volume_version: str = NEWEST_VOLUME

@@ -25,7 +25,9 @@ def connector(runtime: Runtime, sandbox_file: Path) -> Connect:
             from hotplate.service import sandbox
 
             box = Sandbox(sandbox_file)
-            return await sandbox.connect(runtime, sandbox.SandboxTransport(box, box.close))
+            return await sandbox.connect(
+                runtime, sandbox.InhabitedTransport(runtime, box, box.close)
+            )
 
         from hotplate.cloud.http import HttpTransport
         from hotplate.cloud.keystone import KeystoneTokens

@@ -15,6 +15,7 @@ from hotplate.cloud.identity import Token, TokenSource
 from hotplate.cloud.transport import Request, Response, Transport
 from hotplate.engine.run import Runtime
 from hotplate.sandbox import Sandbox
+from hotplate.service.sandbox_guests import SandboxGuests
 
 _JSON = {"Content-Type": "application/json"}
 
@@ -30,6 +31,25 @@ class SandboxTransport:
 
     async def close(self) -> None:
         self._on_close()
+
+
+class InhabitedTransport(SandboxTransport):
+    """While it is open, the sandbox's servers act as guests of this process's store."""
+
+    def __init__(
+        self, runtime: Runtime, sandbox: Sandbox, on_close: Callable[[], None] = lambda: None
+    ) -> None:
+        super().__init__(sandbox, on_close)
+        self._playing = asyncio.create_task(SandboxGuests(runtime, sandbox).play())
+
+    async def close(self) -> None:
+        self._playing.cancel()
+        try:
+            await asyncio.wait([self._playing])
+            if not self._playing.cancelled():
+                self._playing.result()
+        finally:
+            await super().close()
 
 
 class SandboxTokens:

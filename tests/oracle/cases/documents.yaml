@@ -100,3 +100,6 @@ external_id before newton: {version: 2016-04-08, resource: {type: OS::Heat::None
 external_id with depends_on: {resources: *other, resource: {type: OS::Heat::None, external_id: x, depends_on: x}, value: a}
 external_id with a reference in its properties:
   {resources: *other, resource: {type: OS::Heat::None, external_id: x, properties: {a: {get_resource: x}}}, value: a}
+a parameter and a resource of one name:
+  {parameters: {r: {type: string, default: a}}, Value: {value: {get_param: r}},
+   differs: {because: A parameter and a resource may share a name in HOT, answer: {value: a}}}

@@ -108,6 +108,7 @@ def _rebuild(call: Call, server: Doc) -> Answer:
         )
     image = boot.require_image(call, asked["imageRef"], "Cannot find image for rebuild")
     boot.require_keypair(call, asked.get("key_name"))
+    server["_starting"] = "yes"
     check_metadata_size(asked.get("metadata", {}))
     if root := disks.root_disk(server):
         _reimage(call, call.store.require(VOLUMES, root["volume_id"]), image)

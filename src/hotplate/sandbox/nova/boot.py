@@ -139,6 +139,7 @@ def _new_server(call: Call, asked: Doc, hints: Doc) -> Doc:
         "hints": hints,
         "group_id": require_group(call, hints["group"], 400)["id"] if "group" in hints else None,
         "vm_state": "building",
+        "_starting": "yes",  # Until its guest has run the user data.
         "turn": 0,
         "locked": False,
         **dict.fromkeys(("host", "launched_at", "locked_reason", "fault")),

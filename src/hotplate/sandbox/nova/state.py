@@ -12,7 +12,7 @@ from hotplate.sandbox.store import Doc, Table
 from hotplate.sandbox.web import Call, Fault
 from hotplate.sandbox.world import World, step
 
-SERVERS = Table("server", ("tags", "project_id", "group_id", "_placed"))
+SERVERS = Table("server", ("tags", "project_id", "group_id", "_placed", "_starting"))
 GONE_SERVERS = Table("gone server", ("project_id",))
 GROUPS = Table("server group", ("project_id",))
 

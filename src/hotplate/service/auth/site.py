@@ -91,7 +91,7 @@ def _sandbox(runtime: Runtime, home: Home, account: str) -> Site:
     from hotplate.service import sandbox
 
     box = Sandbox(home.sandbox, now=runtime.clock)
-    transport = sandbox.SandboxTransport(box, box.close)
+    transport = sandbox.InhabitedTransport(runtime, box, box.close)
     tokens = sandbox.SandboxTokens(transport, account)
     return Site(SANDBOX, tokens, transport, functools.partial(sandbox.client, runtime))
 
