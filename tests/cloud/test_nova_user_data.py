@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from hotplate.engine.context import InstanceContext
 from tests.cloud.nova_helpers import boot_request, sandbox_only, server
 from tests.support.templates import attr, ref, resource, stack
 
@@ -151,3 +152,9 @@ def test_an_ignition_config_with_no_place_for_files_fails_before_any_write(proje
     failed = project.up(stack(vm=vm), fails=True)
     assert "its storage must be a map" in failed.reason
     assert failed.writes == []
+
+
+def test_a_server_that_could_never_fetch_deployments_boots_with_a_warning(project, monkeypatch):
+    monkeypatch.setattr(InstanceContext, "is_reachable", False)
+    made = project.up(stack(vm=server(user_data_format="SOFTWARE_CONFIG")))
+    assert [event for event in made.events if "cannot fetch deployments" in event.reason]

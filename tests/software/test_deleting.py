@@ -2,6 +2,7 @@
 
 import pytest
 
+from hotplate.engine.context import InstanceContext
 from tests.cloud.nova_helpers import act, server
 from tests.software.helpers import FAILURE, SUCCESS, config, deploying, deployment, inputs, records
 from tests.support.templates import resource, stack
@@ -85,7 +86,7 @@ def test_it_is_skipped_if_the_servers_stack_is_gone(project, guests):
 def test_a_stopped_server_fails_the_delete_at_once_and_only_once(project, guests, is_started):
     box = project.up(deploying(box=VM, job=ON_DELETE)).ids["box"]
     act(project, box, "os-stop", until="SHUTOFF")
-    assert "is SHUTOFF, so it cannot run its DELETE" in project.down(fails=True).reason
+    assert f"cannot run, because server {box} is SHUTOFF" in project.down(fails=True).reason
     if is_started:
         act(project, box, "os-start", until="ACTIVE")
     assert len(notes(project.down())) == (0 if is_started else 1)
@@ -110,3 +111,19 @@ def test_an_update_after_a_failed_delete_installs_it_again(project, guests):
     guests.answer = lambda derived: SUCCESS
     project.up(template)
     assert guests.actions == ["CREATE", "DELETE", "CREATE"]
+
+
+def test_a_warning_from_long_ago_does_not_let_a_delete_skip_it(project, guests):
+    template = deploying(box=VM, job=ON_DELETE)
+    act(project, project.up(template).ids["box"], "os-stop", until="SHUTOFF")
+    project.down(fails=True)
+    project.up(template)
+    assert "is SHUTOFF" in project.down(fails=True).reason
+
+
+def test_with_nobody_listening_a_delete_fails_at_once_and_only_once(project, guests, monkeypatch):
+    project.up(deploying(job=ON_DELETE))
+    monkeypatch.setattr(InstanceContext, "is_reachable", False)
+    assert "because Hotplate has no --public-url" in project.down(fails=True).reason
+    assert "has no --public-url" in notes(project.down())[0]
+    assert guests.ran == []

@@ -270,3 +270,13 @@ def test_an_adopted_deployment_keeps_its_outputs_and_does_not_run_again(project,
     project.down()
     assert guests.actions == ["CREATE", "DELETE"]
     assert records(project) == ([], [])
+
+
+def test_an_update_to_a_config_that_does_not_exist_is_refused(project, guests):
+    project.up(deploying())
+    assert "not the id of one" in project.refusal(deploying(job=deployment(config="x")))
+
+
+def test_a_long_complaint_stays_out_of_the_reason(project, guests):
+    guests.answer = lambda derived: FAILURE | {"deploy_stderr": "x" * 900_000}
+    assert project.up(deploying(), fails=True).reason.endswith("ends: (900000 characters)")

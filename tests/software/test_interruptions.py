@@ -6,7 +6,7 @@ from hotplate.records import Tenant
 from hotplate.service.software import Software
 from tests.software.helpers import SUCCESS, config, deploying, deployment, records, signal
 from tests.support.process import Crashed
-from tests.support.templates import attr, value
+from tests.support.templates import attr, probe, value
 from tests.support.together import api_update, later, up
 
 
@@ -92,3 +92,11 @@ def test_a_run_can_be_ended_through_the_deployments_api(project, change, reason)
     assert reason in result.reason if reason else result.outputs == {"out": "by hand"}
     project.down()
     assert records(project) == ([], [])
+
+
+def test_a_failure_elsewhere_does_not_wait_for_a_silent_guest(project, guests):
+    guests.answer, started = lambda derived: None, project.clock()
+    failed = project.up(deploying(broken=probe(fail=True, wait_secs=5)), fails=True)
+    assert "broken" in failed.reason
+    assert project.clock() - started < 60
+    assert [record.state["status"] for record in records(project)[0]] == ["FAILED"]

@@ -138,6 +138,10 @@ class Server(ResourceType[ServerProperties]):
         await Interfaces(server, self.props).note_booted()
         await data_volumes.flag_for_deletion(server, self.props)
         await changes.set_tags(server, current, self.props.tags or (), [self.context.marker])
+        if self.props.takes_deployments and not self.context.is_reachable:
+            self.context.note(
+                "Hotplate has no --public-url, so the guest cannot fetch deployments."
+            )
 
     async def update(self, change: Change[ServerProperties]) -> None:
         await changes.apply(self._handle, self.props, change)

@@ -21,16 +21,14 @@ class Outcome:
     def complaint(self) -> str:
         """Return the reason for a failure, with the guest's last word on it."""
         last_line = str((self.outputs or {}).get(STDERR) or "").strip().rpartition("\n")[2].strip()
-        # Never a part of the line: a secret that is cut in two would not be masked.
-        is_quoted = 0 < len(last_line) <= _LONGEST_QUOTE and last_line.isprintable()
-        quote = f". Its {STDERR} ends: {last_line}" if is_quoted else ""
+        quote = f". Its {STDERR} ends: {_quoted(last_line)}" if last_line else ""
         return f"Deployment to server failed: {self.reason}{quote}"
 
 
-def exit_code(answer: Mapping[str, Any]) -> Any:
+def exit_code(answer: Mapping[str, Any]) -> str | None:
     """Return the status code, if it is that of a failure."""
     code = answer.get(STATUS_CODE)
-    return code if code and str(code) != "0" else None
+    return _quoted(code) if code and str(code) != "0" else None
 
 
 def judge(answer: Mapping[str, Any], declared: Sequence[Mapping[str, Any]]) -> Outcome:
@@ -41,8 +39,14 @@ def judge(answer: Mapping[str, Any], declared: Sequence[Mapping[str, Any]]) -> O
         if (name := output["name"]) in answer:
             outputs[name] = answer[name]
             if output.get("error_output"):
-                faults.append(f"{name} : {answer[name]}")
+                faults.append(f"{name} : {_quoted(answer[name])}")
     outputs |= {name: answer.get(name) for name in (STDOUT, STDERR, STATUS_CODE)}
     if faults:
         return Outcome(FAILED, ", ".join(faults), outputs)
     return Outcome(COMPLETE, "Outputs received", outputs)
+
+
+def _quoted(value: Any) -> str:
+    """All of it or none: a secret that is cut in two would not be masked."""
+    text = str(value)
+    return text if len(text) <= _LONGEST_QUOTE else f"({len(text)} characters)"

@@ -110,6 +110,7 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
     async def adopt(self, data: Mapping[str, Any]) -> str:
         """Nothing runs. Heat's deployments stay in its own database, and their outputs too."""
         await self._remember()
+        self.context.memo["was_adopted"] = True  # Its guest may still poll the earlier owner.
         record = await self._record()
         return self.id if record and record["server_id"] == self.props.server else self._own_id
 
@@ -176,8 +177,8 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
         if action not in self.context.memo.get("actions", ()):
             return
         target = self._target
-        if state := ("gone" if await target.is_gone() else await target.halted_as()):
-            self.context.note(f"Its {action} deployment does not run: the server is {state}.")
+        if why := ("the server is gone" if await target.is_gone() else await target.obstacle()):
+            self.context.note(f"Going on without its {action} deployment, because {why}.")
         else:
             await self._runs.run(action, self.context.memo["script"])
 

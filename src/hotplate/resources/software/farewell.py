@@ -24,14 +24,16 @@ async def run(context: Context, runs: Runs, target: Target, script: Script) -> N
     if await target.is_gone():
         skip("the server is gone")
         return
-    if status := await target.halted_as():
-        if context.memo.setdefault("hindered_in", context.operation) != context.operation:
-            skip(f"the server is still {status}")
+    if obstacle := await target.obstacle() or runs.obstacle:
+        # Only straight after the warning: much later, the user will have forgotten it.
+        if context.memo.get("hindered_in") == context.operation - 1:
+            skip(obstacle)
             return
+        context.memo["hindered_in"] = context.operation
         await context.save()
         raise ResourceError(
-            f"Server {target.id} is {status}, so it cannot run its DELETE deployment. Start it "
-            "and run the command again, or run that as it is to go on without the deployment."
+            f"Its DELETE deployment cannot run, because {obstacle}. Mend that, or run the command "
+            "again as it is to go on without the deployment."
         )
 
     is_silent = context.memo.setdefault("was_silent", runs.was_never_answered)

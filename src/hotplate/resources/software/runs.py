@@ -37,7 +37,15 @@ class Runs:
 
     @property
     def was_never_answered(self) -> bool:
-        return self.last_action is not None and not self._memo.get("was_answered")
+        """Whether there is reason to doubt that the guest can hear, and none to trust it."""
+        memo = self._memo
+        return bool((self.last_action or memo.get("was_adopted")) and not memo.get("was_answered"))
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no answer could arrive, if none could."""
+        is_deaf = self._props.is_answered and not self._context.is_reachable
+        return "Hotplate has no --public-url at which the guest could answer" if is_deaf else None
 
     async def failed_earlier(self, action: str) -> bool:
         """Whether another operation ran this action, and it failed or ran out of time."""
@@ -51,6 +59,8 @@ class Runs:
     ) -> None:
         """Return once the guest has succeeded, or `give_up` says so. A failure raises."""
         if not await self._is_published(action, script):
+            if self.obstacle:
+                raise ResourceError(f"Its {action} deployment cannot run: {self.obstacle}.")
             await self._publish(action, script)
         if not self._props.is_answered:
             await self._conclude(Outcome(COMPLETE, "Not waiting for outputs signal", None))
@@ -64,7 +74,7 @@ class Runs:
             return Observation.pending(f"no answer. {warning}" if warning else "no answer")
 
         what = f"the guest of server {self._props.server} to run its {action} deployment"
-        if outcome := (await self._context.until(what, probe)).body.get("outcome"):
+        if outcome := (await self._context.until_guests(what, probe)).body.get("outcome"):
             self._memo["was_answered"] = True
             await self._conclude(outcome)
             if outcome.status != COMPLETE:

@@ -38,10 +38,11 @@ class Target:
             or await context.deployments.is_in_a_stack(self.id, SERVER_TYPES)
         )
 
-    async def halted_as(self) -> str | None:
-        """Return its status, if it is one in which no guest runs."""
-        status = await self._status()
-        return status if status in _NOT_RUNNING else None
+    async def obstacle(self) -> str | None:
+        """Return why its guest cannot run anything just now, if it cannot."""
+        if (status := await self._status()) in _NOT_RUNNING:
+            return f"server {self.id} is {status}"
+        return None
 
     async def _status(self) -> str | None:
         if not self._context.memo.get("is_in_nova"):
