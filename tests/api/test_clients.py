@@ -6,9 +6,10 @@ import pytest
 import yaml
 
 from tests.support.clients import Clients
+from tests.support.groups import group
 from tests.support.heat_api import events, hooks, hot, outputs, resources
 from tests.support.server import wait_until
-from tests.support.templates import attr, net, probe, ref, stack
+from tests.support.templates import attr, nested, net, probe, ref, stack
 
 TOKEN = "the-token-of-the-whole-team"
 TEMPLATE = stack(
@@ -118,6 +119,17 @@ def test_the_openstack_command(api, start, tmp_path):
     assert "ADOPT_COMPLETE" in run("adopt heir --adopt-file web.json --wait")
     run("delete heir --yes --wait")
     assert read("list") == [] and network_name(api, net_id) is None
+
+    member = nested("web.yaml", name="inner", fail={"get_param": "fail"})
+    tree = stack(parameters={"fail": TEMPLATE["parameters"]["fail"]}, fleet=group(2, member))
+    (tmp_path / "tree.yaml").write_text(yaml.safe_dump(hot(tree)))
+    assert "[tree]: CREATE_COMPLETE" in run("create tree -t tree.yaml --wait")
+    assert len(read("list --nested")) == 4
+    assert len(read("resource list tree --nested-depth 2")) == 7
+    assert "[tree.fleet.1.app]: CREATE_COMPLETE" in run("event list tree --nested-depth 2")
+    run("update tree --existing --parameter fail=true --wait", code=1)
+    assert "tree.fleet.0.app:" in run("failures list tree")
+    run("delete tree --yes --wait")
 
 
 def test_the_heat_command(api, start):

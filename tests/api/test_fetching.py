@@ -102,7 +102,7 @@ def test_a_template_and_its_files_are_fetched_and_then_kept(serve, site):
 def test_types_and_registry_entries_are_fetched_with_what_they_name(serve, site):
     api = serve(cloud=None, template_hosts=("127.0.0.1",))
     site.pages |= {"/a.yaml": json.dumps(reading("a.sh")), "/a.sh": "", "/b.yaml": "{}"}
-    template = reading() | {"resources": {"r": {"type": f"{site.url}/a.yaml"}}}
+    template = reading() | stack(r={"type": f"{site.url}/a.yaml"})
     environment = {"resource_registry": {"base_url": site.url, "My::Type": "b.yaml"}}
     answer = api.http.post("/validate", json={"template": template, "environment": environment})
     assert answer.status_code == 200, answer.text

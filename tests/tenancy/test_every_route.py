@@ -9,7 +9,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from tests.support.server import wait_until
-from tests.support.templates import attr, ref, resource, stack, value
+from tests.support.templates import attr, files, nested, ref, resource, stack, value
 from tests.tenancy.accounts import group
 
 CANARY = "only-the-owner-may-read-this"
@@ -162,6 +162,31 @@ def test_another_project_can_neither_see_nor_touch_anything(tenancy, victim):
     assert up.send(client, stranger.project_id, victim.objects).status_code == 202
     assert victim.belongings(table) == before
     assert set(victim.login.makers()) == {"g"}
+
+
+def test_another_project_cannot_reach_a_nested_stack(tenancy, victim):
+    inner = files(inner=stack({"out": CANARY}, thing=value(CANARY)))
+    path = tenancy.api.create(
+        "tree", stack(k=nested("inner.yaml")), client=victim.client, files=inner
+    )
+    link = victim.client.get(f"{path}/resources/k").json()["resource"]["links"][-1]
+    name, stack_id = link["href"].split("/")[-2:]
+    arn = f"openstack:heat::{victim.login.project_id}:stacks/{name}/{stack_id}"
+    by_name = victim.objects | {"stack_name": name, "stack": name, "stack_id": stack_id, "arn": arn}
+    table = [route for route in routes(tenancy) if re.search(r"\{(stack|arn)", route.path)]
+    stranger = tenancy.accounts.user(tenancy.accounts.project())
+    client, owner = (tenancy.api.client(None, one.token) for one in (stranger, victim.login))
+
+    reads = [route for route in table if route.method == "GET"]
+    seen = [route.send(owner, victim.login.project_id, by_name).text for route in reads]
+    assert sum(CANARY in text for text in seen) >= 5
+    for objects in (by_name, by_name | {"stack_name": stack_id, "stack": stack_id}):
+        for route in (route for route in table if not route.path.endswith("/up")):
+            answer = route.send(client, stranger.project_id, objects)
+            assert (answer.status_code, "tree'" in answer.text) == (404, False), route
+    query = {"show_nested": "true", "id": stack_id}
+    assert len(victim.client.get("/stacks", params=query).json()["stacks"]) == 1
+    assert tenancy.client(stranger).get("/stacks", params=query).json() == {"stacks": []}
 
 
 def test_no_query_widens_a_list_to_another_project(tenancy, victim):

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from hotplate.records import Event, Snapshot, Stack, Tenant
 from hotplate.service.stacks import Stacks
-from hotplate.store import listing, queries, revisions
+from hotplate.store import listing, queries, revisions, trees
 from hotplate.store.database import Transaction
 from hotplate.store.listing import (
     STACK_TYPE,
@@ -66,9 +66,12 @@ class Listing:
 
     async def events(
         self, place: Place, wanted: EventFilter, paging: Paging[EventKey]
-    ) -> list[tuple[Event, str]]:
-        """Return events with their stacks' names, but for those of helper objects."""
+    ) -> list[Event]:
+        """Return events, but for those of helper objects."""
         return await self._read(lambda tx: listing.events(tx, place, wanted, paging))
+
+    async def stack_names(self, place: Place, depth: int) -> dict[str, str]:
+        return await self._read(lambda tx: trees.names_in(tx, place.id, depth))
 
     async def event(self, place: Place, event_id: str) -> tuple[Event, dict[str, Any]] | None:
         """Return an event with the properties that applied, masked."""

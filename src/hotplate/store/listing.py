@@ -149,11 +149,10 @@ def count_stacks(tx: Transaction, tenant: Tenant, wanted: StackFilter) -> int:
 
 def events(
     tx: Transaction, place: Place, wanted: EventFilter, paging: Paging[EventKey]
-) -> list[tuple[Event, str]]:
-    """Return each with the name of its stack."""
+) -> list[Event]:
     keys = [_EVENT_KEYS[key] for key in dict.fromkeys((*paging.keys, "time"))]
     marker = select(*keys).where(_is_event(place.root.id, paging.after or ""))
-    query = select(_events, _stacks.c.name).join(_stacks, _stacks.c.id == _events.c.stack_id)
+    query = select(_events).join(_stacks, _stacks.c.id == _events.c.stack_id)
     query = query.where(
         _events.c.root_id == place.root.id,
         _events.c.stack_id.in_(trees.ids_down_to(place.id, wanted.depth)),
@@ -163,7 +162,7 @@ def events(
         _in_states(_events, wanted.states),
     )
     found = tx.connection.execute(_paged(tx, query, keys, marker, paging))
-    return [(rows.event(tx.sealer, row), row.name) for row in found]
+    return [rows.event(tx.sealer, row) for row in found]
 
 
 def event(tx: Transaction, root_id: str, event_id: str) -> Event | None:

@@ -93,6 +93,12 @@ def down_to(tx: Transaction, stack_id: str, depth: int) -> list[Stack]:
     return _whole(tx, _stacks.c.id.in_(ids_down_to(stack_id, depth)), is_wanted)
 
 
+def names_in(tx: Transaction, stack_id: str, depth: int) -> dict[str, str]:
+    """Return the names of a stack and of those in it, deleted or not, by id."""
+    query = select(*_stacks.c["id", "name"]).where(_stacks.c.id.in_(ids_down_to(stack_id, depth)))
+    return {row.id: row.name for row in tx.connection.execute(query)}
+
+
 def at_path(tx: Transaction, root_id: str, path: str) -> list[Stack]:
     """Return the newest first. A path has two stacks while one replaces the other."""
     if not path:

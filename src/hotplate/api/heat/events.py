@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -13,12 +14,13 @@ from hotplate.api.errors import ApiError
 from hotplate.api.heat.formats import link, resource_reason, time_text
 from hotplate.api.heat.lookup import STACK, place_at, stack_url
 from hotplate.api.heat.query import Query
-from hotplate.records import Event
+from hotplate.records import Action, Event, Status
 from hotplate.service.directory import Place
 from hotplate.service.listing import STACK_TYPE, EventFilter, EventKey, Listing
 
 router = APIRouter(tags=["events"])
 
+_BEGINNING = Action.CREATE, Status.IN_PROGRESS
 _SORT_KEYS: dict[str, EventKey] = {"event_time": "time", "resource_type": "type"}
 
 
@@ -44,10 +46,11 @@ async def show_event(
     call: Reading, stack_name: str, stack_id: str, resource_name: str, event_id: str
 ) -> Response:
     place = await place_at(call, stack_name, stack_id, or_deleted=True)
-    event, properties = await Listing(call.stacks).event(place, event_id) or (None, {})
+    listing = Listing(call.stacks)
+    event, properties = await listing.event(place, event_id) or (None, {})
     if event is None or event.part or _subject(event, place.name) != resource_name:
         raise ApiError(404, "HTTPNotFound", f"No event {event_id} found")
-    document = _document(call, event, place.name)
+    document = _document(call, event, await listing.stack_names(place, 1))
     document |= {"resource_type": event.type or STACK_TYPE, "resource_properties": properties}
     return reply({"event": document})
 
@@ -61,8 +64,10 @@ async def _listed(
         types=query.all("resource_type"),
         states=query.states(("resource_action",), ("resource_status",)),
     )
-    events = await Listing(call.stacks).events(place, wanted, query.paging(_SORT_KEYS))
-    documents = [_document(call, event, stack_name) for event, stack_name in events]
+    listing = Listing(call.stacks)
+    events = await listing.events(place, wanted, query.paging(_SORT_KEYS))
+    stack_names = await listing.stack_names(place, wanted.depth + 1) if events else {}
+    documents = [_document(call, event, stack_names) for event in events]
     if wanted.depth:  # Without this link, heatclient would walk the tree by itself.
         root_link = link("root_stack", stack_url(call, place.root.name, place.root.id))
         for document in documents:
@@ -74,7 +79,11 @@ def _subject(event: Event, stack_name: str) -> str:
     return event.path.rpartition("/")[2] if event.path else stack_name
 
 
-def _document(call: Call, event: Event, stack_name: str) -> dict[str, Any]:
+def _document(call: Call, event: Event, stack_names: Mapping[str, str]) -> dict[str, Any]:
+    stack_name, physical_id = stack_names[event.stack_id], event.physical_id
+    if event.path and physical_id and (event.action, event.status) == _BEGINNING:
+        # By this name heatclient ties a nested stack's events to its resource, and prints paths.
+        physical_id = stack_names.get(physical_id, physical_id)
     name, event_id = _subject(event, stack_name), event.id
     url = stack_url(call, stack_name, event.stack_id)
     resource_url = f"{url}/resources/{quote(name, safe='')}"
@@ -88,7 +97,7 @@ def _document(call: Call, event: Event, stack_name: str) -> dict[str, Any]:
         "event_time": time_text(event.time),
         "resource_name": name,
         "logical_resource_id": name,
-        "physical_resource_id": event.physical_id,
+        "physical_resource_id": physical_id,
         "resource_status": f"{event.action}_{event.status}",
         "resource_status_reason": resource_reason(event.action, event.reason),
     }
