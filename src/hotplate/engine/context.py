@@ -248,8 +248,10 @@ class InstanceContext:
         sibling = self._instance.path.removesuffix(self.name) + reference
         named = [one for one in self._books.at(sibling) if one.stack_id == self._instance.stack_id]
         found = [*self._books.standing_for(reference), *named]
-        current = next((one for one in found if one.current and not one.snapshot_id), None)
-        return resource_for(self._run, current) if current else None
+        # One that has been replaced still serves those that were made with it, until they go.
+        usable = [one for one in found if one.was_ready and not one.snapshot_id]
+        best = max(usable, key=lambda one: one.current, default=None)
+        return resource_for(self._run, best) if best else None
 
     def exclusively(self, key: str) -> asyncio.Lock:
         return self._run.locks[f"asked for: {key}"]

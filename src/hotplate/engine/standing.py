@@ -44,7 +44,7 @@ class Standing(Resolver):
                 if one.physical_id and one.type == resource_type.name and not one.gone
             ]
             if made:
-                self.in_place[name] = max(made, key=_relevance)
+                self.in_place[name] = max(made, key=relevance)
 
     def at(self, path: str) -> Standing | None:
         """Return the stack of that path below this one, if the revision has it and it exists."""
@@ -97,7 +97,7 @@ class Standing(Resolver):
         return child
 
 
-def _relevance(instance: Instance) -> tuple[bool, bool, float]:
+def relevance(instance: Instance) -> tuple[bool, bool, float]:
     """One that is being made is what its guest and its waiting dependants mean."""
     is_coming = (instance.phase, instance.status) == (Phase.CREATING, Status.IN_PROGRESS)
     return is_coming, instance.current, instance.created_at

@@ -127,7 +127,7 @@ class Context(Protocol):
         """Take signals out of the inbox for good. By default, all."""
 
     def peer(self, reference: str) -> ResourceType[Any] | None:
-        """Return a current resource, to read from: of the tree by id, or of this stack by name."""
+        """Return a resource that has been made: of the tree by id, or of this stack by name."""
 
     def exclusively(self, key: str) -> AbstractAsyncContextManager[Any]:
         """Take turns with the tree's other instances that work on one thing, such as a server."""

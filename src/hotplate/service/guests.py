@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,7 @@ from hotplate.engine.run import Run, Runtime
 from hotplate.problems import Forbidden, HotplateError, NotFound
 from hotplate.records import Action, Instance, Root, Status
 from hotplate.sdk import Credential
-from hotplate.service.metadata import Connect, metadata_of, no_cloud
+from hotplate.service.metadata import Connect, Wanted, metadata_of, no_cloud
 from hotplate.service.signals import deliver
 from hotplate.service.signatures import SignedRequest, is_same_secret
 from hotplate.service.views import ResourceView, read_view
@@ -92,18 +93,22 @@ class Guest:
 
     async def metadata(self, resource: str) -> dict[str, Any]:
         """Return that of a resource of its own stack, with secrets as they are."""
-        path, runtime = await self._granted(resource), self.guests.runtime
-        own = self.instance if path == self.instance.path else None
-        return await metadata_of(
-            runtime, self.root, path, self.guests.connect, instance=own, masked=False
-        )
+        return await self._metadata(await self._granted(resource))
 
-    async def view(self, resource: str) -> ResourceView:
+    async def describe(self, resource: str) -> tuple[ResourceView, dict[str, Any]]:
+        """Return the resource as users see it, and its metadata."""
         path = await self._granted(resource)
         view = await self.guests.runtime.database.read(lambda tx: read_view(tx, self.root.id, path))
         if not view.resources:
             raise NotFound("resource", resource)
-        return view.resources[0]
+        (shown,) = view.resources
+        updated_at = shown.updated_at or view.stack.updated_at
+        return dataclasses.replace(shown, updated_at=updated_at), await self._metadata(path)
+
+    async def _metadata(self, path: str) -> dict[str, Any]:
+        guests, holder = self.guests, self.instance
+        wanted = Wanted(path, holder.stack_id, holder.id if path == holder.path else None)
+        return await metadata_of(guests.runtime, self.root, wanted, guests.connect, masked=False)
 
     async def _granted(self, resource: str) -> str:
         """Return the path of a resource of its stack, if it is granted."""

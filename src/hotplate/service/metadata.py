@@ -14,11 +14,10 @@ from hotplate.engine.books import Books
 from hotplate.engine.context import resource_for
 from hotplate.engine.reader import Reader
 from hotplate.engine.run import Run, Runtime
-from hotplate.engine.standing import standing
+from hotplate.engine.standing import relevance, standing
 from hotplate.problems import BadInput, HotplateError
 from hotplate.records import Instance, Root, Stack
 from hotplate.sdk import ResourceError
-from hotplate.service.signals import newest_instance
 from hotplate.service.stacks import Stacks
 from hotplate.service.views import current_instance
 from hotplate.store import queries
@@ -48,28 +47,39 @@ def as_caller(stacks: Stacks, cloud_name: str | None = None) -> Connect:
     return connect
 
 
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """A path is not enough: a nested stack or an instance shares it with its replacement."""
+
+    path: str
+    stack_id: str | None = None
+    instance_id: str | None = None
+
+    def fits(self, one: Instance) -> bool:
+        is_object = not (one.part or one.snapshot_id)
+        return is_object and self.is_in(one.stack_id) and self.instance_id in (None, one.id)
+
+    def is_in(self, stack_id: str) -> bool:
+        return self.stack_id in (None, stack_id)
+
+
 async def metadata_for_user(stacks: Stacks, root: Root, path: str) -> dict[str, Any]:
-    return await metadata_of(stacks.runtime, root, path, as_caller(stacks), masked=True)
+    return await metadata_of(stacks.runtime, root, Wanted(path), as_caller(stacks), masked=True)
 
 
 async def metadata_of(
-    runtime: Runtime,
-    root: Root,
-    path: str,
-    connect: Connect,
-    *,
-    masked: bool,
-    instance: Instance | None = None,
+    runtime: Runtime, root: Root, wanted: Wanted, connect: Connect, *, masked: bool
 ) -> dict[str, Any]:
-    """Return the template's metadata, with what the type adds for its newest or this instance."""
+    """Return the template's metadata, with what the resource's type adds."""
 
     def read(tx: Transaction) -> tuple[Root, Instance | None]:
-        if instance is None:
-            current_instance(tx, root, path)  # For its NotFound.
-        return queries.root(tx, root.id), instance or newest_instance(tx, root.id, path)
+        made = list(filter(wanted.fits, queries.instances(tx, root.id, wanted.path)))
+        if not made:
+            current_instance(tx, root, wanted.path)  # For its NotFound.
+        return queries.root(tx, root.id), max(made, key=relevance, default=None)
 
     root, instance = await runtime.database.read(read)
-    written = await _written(runtime, root, path, instance, connect)
+    written = await _written(runtime, root, wanted, instance, connect)
     shown = {MASK: MASK} if masked and written.secret else written.data
     if instance is None or instance.type not in runtime.catalog or instance.external:
         return dict(shown)
@@ -79,7 +89,7 @@ async def metadata_of(
 
 
 async def _written(
-    runtime: Runtime, root: Root, path: str, instance: Instance | None, connect: Connect
+    runtime: Runtime, root: Root, wanted: Wanted, instance: Instance | None, connect: Connect
 ) -> Value:
     applied = instance.metadata if instance else Value({})
     is_settled = root.converged and instance is not None and instance.current
@@ -93,7 +103,7 @@ async def _written(
 
     async def evaluate(cloud: Cloud | None) -> Value:
         run = _reading(runtime, root, Books(instances, None, runtime.clock, stacks), cloud)
-        return await _evaluate(run, root, path, known) or applied
+        return await _evaluate(run, root, wanted, known) or applied
 
     try:
         with contextlib.suppress(ResourceError):  # As when an attribute needs the cloud.
@@ -103,15 +113,18 @@ async def _written(
     except (HotplateError, TimeoutError) as error:
         if instance is None:
             # Not the cause's text: it may quote secrets, or tell of the owner's credentials.
-            raise HotplateError(f"The metadata of {path} cannot be computed just now.") from error
+            message = f"The metadata of {wanted.path} cannot be computed just now."
+            raise HotplateError(message) from error
         return applied
 
 
-async def _evaluate(run: Run, root: Root, path: str, known: Mapping[str, Value]) -> Value | None:
+async def _evaluate(
+    run: Run, root: Root, wanted: Wanted, known: Mapping[str, Value]
+) -> Value | None:
     """None if the desired revision does not have the resource."""
-    above, _, name = path.rpartition("/")
+    above, _, name = wanted.path.rpartition("/")
     stack = (await standing(run, root.revision_id)).at(above)
-    if stack is None or name not in stack.outline.blueprint.resources:
+    if not (stack and wanted.is_in(stack.site.stack_id) and name in stack.outline.types):
         return None
     metadata, reader = stack.outline.blueprint.resources[name].metadata, Reader(run, stack, known)
     try:

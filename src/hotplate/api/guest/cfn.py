@@ -95,8 +95,7 @@ async def _signer(request: Request, signed: SignedRequest) -> Guest:
 
 
 async def _detail(guest: Guest, name: str) -> dict[str, Any]:
-    metadata, credential = await guest.metadata(name), guest.credential
-    shown = await guest.view(name)
+    (shown, metadata), credential = await guest.describe(name), guest.credential
     return {
         "Description": "",
         "LastUpdatedTimestamp": time_text(shown.updated_at),
