@@ -1,9 +1,12 @@
 """What guests send, and the templates that wait for it."""
 
+import json
 from urllib.parse import urlsplit
+from xml.etree import ElementTree
 
 from keystoneclient.contrib.ec2.utils import Ec2Signer
 
+from hotplate.service.inspection import Inspection
 from tests.support.templates import ref, resource
 
 
@@ -45,3 +48,14 @@ def described(client, url, key, secret, stack_name, resource_name, *, signed_for
     request = {"params": query, "verb": "GET", "host": parts.netloc, "path": parts.path}
     query["Signature"] = Ec2Signer(secret).generate(request)
     return client.get(url, params=query)
+
+
+def metadata_in(answer):
+    assert answer.status_code == 200, answer.text
+    detail = "DescribeStackResourceResult/StackResourceDetail"
+    return json.loads(ElementTree.fromstring(answer.text).findtext(f"{detail}/Metadata"))
+
+
+async def attributes(stacks, root, path, also=()):
+    (shown,) = (await stacks.view(root.id, only=path)).resources
+    return await Inspection(stacks, root).attributes(shown, also)
