@@ -9,6 +9,7 @@ from hotplate.service.actions import Actions
 from hotplate.service.guests import Guests, Unrecognised
 from hotplate.service.metadata import as_caller
 from tests.support.guests import attributes, aws
+from tests.support.project import sources_of
 from tests.support.templates import attr, net, probe, ref, resource, stack, value
 from tests.support.together import api_update, later, up
 
@@ -126,3 +127,17 @@ def test_the_key_of_a_nested_stack_that_is_being_replaced_does_not_read_its_succ
         fails=True,
     )
     assert project.run(reading(project, given=given)) == {"v": "old"}
+
+
+def test_an_update_of_a_nested_stack_shows_its_new_metadata_before_it_is_applied(project):
+    def sources(**resources):
+        inner = json.dumps({"heat_template_version": "wallaby", **with_key(**resources)})
+        return sources_of(stack(inner={"type": "inner.yaml"}), files={"inner.yaml": inner})
+
+    project.run(lambda process: project.up_in(process, sources()))
+    given = project.run(lambda process: login(process, project.name, "inner/key"))
+    added = sources(slow=probe(wait_secs=60), config=config(["slow"], key=ref("key")))
+    _, read = project.run_together(
+        lambda process: project.up_in(process, added), later(30, reading(project, given=given))
+    )
+    assert read == {"key": given[0]}

@@ -121,9 +121,14 @@ async def _written(
 async def _evaluate(
     run: Run, root: Root, wanted: Wanted, known: Mapping[str, Value]
 ) -> Value | None:
-    """None if the desired revision does not have the resource."""
+    """None if its stack's revision does not have the resource."""
     above, _, name = wanted.path.rpartition("/")
-    stack = (await standing(run, root.revision_id)).at(above)
+    # A nested stack's parameters are those that it was last opened with, and so is its template.
+    nested = [
+        one for one in run.books.stacks.values() if one.path == above and wanted.is_in(one.id)
+    ]
+    run.revision_id = (nested[-1].revision_id if nested else None) or root.revision_id
+    stack = (await standing(run, run.revision_id)).at(above)
     if not (stack and wanted.is_in(stack.site.stack_id) and name in stack.outline.types):
         return None
     metadata, reader = stack.outline.blueprint.resources[name].metadata, Reader(run, stack, known)
@@ -164,6 +169,5 @@ async def _stack_if_nested(runtime: Runtime, root: Root, instance: Instance) -> 
 
 def _reading(runtime: Runtime, root: Root, books: Books, cloud: Cloud | None) -> Run:
     run = Run(runtime, cloud, books, root, root.generation)
-    run.revision_id = root.revision_id
     run.project_id = root.binding.project_id if root.binding else root.project_id
     return run
