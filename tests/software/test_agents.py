@@ -7,6 +7,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from heatclient import client as heatclient
@@ -14,9 +15,10 @@ from keystoneclient.v3 import client as keystoneclient
 
 from tests.cloud.nova_helpers import server
 from tests.software.helpers import SUCCESS, config, deploying, deployment, inputs
+from tests.support.guests import described
 from tests.support.heat_api import got, hot, outputs, resources
 from tests.support.server import wait_until
-from tests.support.templates import attr
+from tests.support.templates import attr, stack
 
 
 def settings_in_user_data(api, server_id):
@@ -133,3 +135,27 @@ def test_each_run_is_finished_only_at_its_own_url_even_across_a_restart(serve):
     assert notify(api, last, SUCCESS).status_code == 403
     assert got(api.http.get("/software_deployments"))["software_deployments"] == []
     assert got(api.http.get("/software_configs"))["software_configs"] == []
+
+
+def test_a_nested_server_that_left_the_template_still_gets_its_delete_deployment(serve):
+    node = deploying(
+        {"settings": attr("box", "os_collect_config")}, job=deployment(actions=["DELETE"])
+    )
+    api, files = serve(), {"node.yaml": json.dumps(hot(node))}
+    template = stack({"settings": attr("node", "settings")}, node={"type": "node.yaml"})
+    path = api.create("web", template, files=files)
+    own = outputs(api.wait(path, "CREATE_COMPLETE"))["settings"]["cfn"]
+
+    def poll():
+        keys = ("metadata_url", "access_key_id", "secret_access_key", "stack_name")
+        answer = described(api.root, *(own[key] for key in keys), "box")
+        assert answer.status_code == 200, answer.text
+        return json.loads(ElementTree.fromstring(answer.text).findtext(".//Metadata"))[
+            "deployments"
+        ]
+
+    assert poll() == []
+    got(api.http.put(path, json={"template": hot(stack())}), 202)
+    (derived,) = wait_until(poll)
+    assert notify(api, derived, SUCCESS).status_code == 200
+    api.wait(path, "UPDATE_COMPLETE")

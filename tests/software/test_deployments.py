@@ -280,3 +280,23 @@ def test_an_update_to_a_config_that_does_not_exist_is_refused(project, guests):
 def test_a_long_complaint_stays_out_of_the_reason(project, guests):
     guests.answer = lambda derived: FAILURE | {"deploy_stderr": "x" * 900_000}
     assert project.up(deploying(), fails=True).reason.endswith("ends: (900000 characters)")
+
+
+def test_defaults_have_the_values_that_heat_gives_them(project, guests):
+    kinds = ["String", "Number", "CommaDelimitedList", "Json", "Boolean"]
+    cases = [
+        *zip(kinds, [None] * 5, ["", 0, [], {}, False], strict=True),
+        ("String", 5, "5"),
+        ("Number", "5", 5),
+        ("Number", "", ""),
+        ("CommaDelimitedList", "a,b", ["a", "b"]),
+        ("Json", '{"a":1}', '{"a":1}'),
+        ("Boolean", "true", True),
+    ]
+    declared = [
+        {"name": f"i{n}", "type": kind, "default": default}
+        for n, (kind, default, _) in enumerate(cases)
+    ]
+    project.up(deploying(config=config(inputs=declared)))
+    given = [one["value"] for one in guests.ran[0]["inputs"][: len(cases)]]
+    assert repr(given) == repr([wanted for _, _, wanted in cases])

@@ -1,30 +1,27 @@
 """A guest runs a config once, however the stack's work on it is cut short."""
 
+import itertools
+
 import pytest
 
 from hotplate.records import Tenant
 from hotplate.service.software import Software
+from tests.cloud.thoroughness import crashing_at_commits
 from tests.software.helpers import SUCCESS, config, deploying, deployment, records, signal
-from tests.support.process import Crashed
 from tests.support.templates import attr, probe, value
 from tests.support.together import api_update, later, up
 
 
 def test_a_process_may_die_at_any_commit(project, guests):
-    def template(text):
-        return deploying(config=config(text), job=deployment(actions=["UPDATE", "DELETE"]))
+    def template(number):
+        return deploying(config=config(str(number)), job=deployment(actions=["UPDATE"]))
 
-    project.up(template("0"))
-    for commit in range(2, 100):
-        project.crash_at_commit = project.commits + commit
-        try:
-            project.up(template(str(commit)))
-            break
-        except Crashed:
-            project.resume()
-    project.crash_at_commit = None
-    assert commit > 10
-    assert guests.texts == [str(number) for number in range(2, commit + 1)]
+    project.up(template(0))
+    numbers = itertools.count(1)
+    rounds = sum(
+        1 for _ in crashing_at_commits(project, lambda: project.up(template(next(numbers))))
+    )
+    assert guests.texts == [str(number + 1) for number in range(rounds)]
     assert len(records(project)[1]) == 2
 
 

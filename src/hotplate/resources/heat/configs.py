@@ -92,8 +92,11 @@ class Input(Properties):
 
     @property
     def fallback(self) -> Any:
-        is_unset = self.default in (None, "")
-        return _EMPTY[self.type] if is_unset else typed_default(self.type, self.default)
+        if self.default is None:
+            return _EMPTY[self.type]
+        if self.type == "String" or self.default == "":
+            return str(self.default)
+        return typed_default(self.type, self.default)
 
     def check(self) -> Iterator[Invalid]:
         if self.default not in (None, "") and not _IO_CHECKS[self.type](self.default):
