@@ -10,7 +10,7 @@ import pytest
 
 from hotplate.service.fetching import Bounds, Fetcher
 from hotplate.template.sources import Unloadable
-from tests.support.templates import stack, value
+from tests.support.templates import cfn, stack, value
 
 
 class Site(http.server.ThreadingHTTPServer):
@@ -168,3 +168,19 @@ def test_a_bad_answer_is_named_and_not_quoted(site):
         ("/lost", "that is not a valid URL"),
     ]:
         assert cause(Fetcher([site.host]), site.url + path) == expected
+
+
+def test_a_template_url_of_a_cfn_stack_is_fetched_like_any_file(serve, site, unlisted):
+    def nesting(url):
+        inner = {"Type": "AWS::CloudFormation::Stack", "Properties": {"TemplateURL": url}}
+        outputs = {"o": {"Value": {"Fn::GetAtt": ["inner", "Outputs.o"]}}}
+        return cfn(Resources={"inner": inner}, Outputs=outputs)
+
+    api = serve(template_hosts=[site.host])
+    site.pages["/a/middle"] = json.dumps(nesting("last"))
+    site.pages["/a/last"] = json.dumps(cfn(Outputs={"o": {"Value": "deep"}}))
+    body = {"stack_name": "web", "template": nesting(f"{site.url}/a/middle")}
+    path = "/stacks/web/" + api.http.post("/stacks", json=body).json()["stack"]["id"]
+    assert api.wait(path, "CREATE_COMPLETE")["outputs"][0]["output_value"] == "deep"
+    assert "template_hosts" in refusal(api, template=nesting(f"{unlisted.url}/a"))
+    assert (site.asked, unlisted.asked) == (["/a/middle", "/a/last"], [])

@@ -1,6 +1,7 @@
 """Templates in CloudFormation's dialect, on a cloud."""
 
 import json
+import re
 
 from tests.support.project import FLAVOR, IMAGE
 from tests.support.templates import cfn
@@ -46,3 +47,15 @@ def test_a_launch_configuration_makes_nothing_and_is_renamed_by_a_change(project
 def test_a_launch_configuration_is_checked(project):
     assert "no image 'absent'" in project.refusal(launching(ImageId="absent", InstanceType=FLAVOR))
     assert "both ImageId and InstanceType" in project.refusal(launching(ImageId=IMAGE))
+
+
+def test_a_heat_stack_goes_only_to_a_region_in_the_catalog(project):
+    def placed(region):
+        text = json.dumps(cfn(Resources={"net": {"Type": "OS::Neutron::Net"}}))
+        properties = {"template": text, "context": {"region_name": region}}
+        return cfn(Resources={"far": {"Type": "OS::Heat::Stack", "Properties": properties}})
+
+    refusal = project.refusal(placed("Atlantis"))
+    assert "no region 'Atlantis'" in refusal
+    first_listed = re.search(r"It has: ([^,.]+)", refusal)[1]
+    assert project.up(placed(first_listed)).statuses["far/net"] == "CREATE_COMPLETE"
