@@ -129,6 +129,11 @@ def test_a_stack_moves_between_regions_and_leaves_nothing(project):
     assert networks_named_far(project) == {}
 
 
+def test_a_region_is_checked_even_if_nothing_is_made_there(project):
+    template = stack(far=heat_stack(region="Nowhere"))
+    assert "Nowhere" in project.refusal(template, files=files(inner=stack(a=probe())))
+
+
 def test_naming_the_region_that_it_is_in_changes_nothing(project):
     project.up(network_in(None), files=NETWORK)
     assert project.up(network_in("RegionOne"), files=NETWORK).writes == []

@@ -18,7 +18,7 @@ from hotplate.engine.references import reference_problems
 from hotplate.plan.order import leads_to
 from hotplate.problems import BadInput, Position, Problem, closest
 from hotplate.records import Listed, Summary
-from hotplate.sdk import Members, NestType
+from hotplate.sdk import Members, NestType, Template
 from hotplate.sdk.constraints import FORMATS, Format
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.template import Blueprint, EvaluationError, Facade, ResourceDefinition
@@ -206,6 +206,11 @@ class Outline:
     def needs_cloud(self) -> bool:
         has_constraints = any(any(one.constrained_parameters()) for one in self.tree)
         return bool(self.services) or has_constraints or self.blueprint.sources.needs_zones
+
+    @property
+    def names_region(self) -> bool:
+        contents = (one.sample(name).contents for one in self.tree for name in one.types)
+        return any(isinstance(one, Template) and one.region is not None for one in contents)
 
     def constrained_parameters(self) -> Iterator[tuple[str, str, Any]]:
         """Yield each parameter's name, kind and value where the value must exist in the cloud."""

@@ -118,7 +118,8 @@ async def propose(
     outline, problems = await runtime.compute(target.project_id, lambda: outlined(UNKNOWN))
     uses_project = sources.needs_project
     try:
-        wants_cloud = outline.needs_cloud or (uses_project and access.has_default)
+        asks_about_cloud = uses_project or outline.names_region
+        wants_cloud = outline.needs_cloud or (asks_about_cloud and access.has_default)
         cloud, binding = await _cloud_for(access, target, cloud_name, wants_cloud)
     except HotplateError:
         if has_errors(problems):
