@@ -159,3 +159,18 @@ def test_a_nested_server_that_left_the_template_still_gets_its_delete_deployment
     (derived,) = wait_until(poll)
     assert notify(api, derived, SUCCESS).status_code == 200
     api.wait(path, "UPDATE_COMPLETE")
+
+
+def test_another_project_can_neither_deploy_to_a_server_nor_use_its_configs(serve):
+    api = serve()
+    path = api.create("web", deploying(job=deployment(signal_transport="NO_SIGNAL", name="own")))
+    ids = {name: one["physical_resource_id"] for name, one in resources(api, path).items()}
+    other = api.client("other")
+
+    intruder = deployment(server=ids["box"], signal_transport="NO_SIGNAL")
+    api.create("intruder", deploying(box=None, job=intruder), client=other)
+    assert [derived["name"] for derived in deployed(api, path, 1)] == ["own"]
+
+    template = deploying(job=deployment(config=ids["config"]))
+    failed = api.create("thief", template, client=other, until="CREATE_FAILED")
+    assert "not the id of one" in got(other.get(failed))["stack"]["stack_status_reason"]

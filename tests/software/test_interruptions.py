@@ -97,3 +97,15 @@ def test_a_failure_elsewhere_does_not_wait_for_a_silent_guest(project, guests):
     assert "broken" in failed.reason
     assert project.clock() - started < 60
     assert [record.state["status"] for record in records(project)[0]] == ["FAILED"]
+
+
+def test_a_delete_that_dies_at_any_commit_runs_its_deployment_once(project, guests):
+    def make_and_delete():
+        crash_after, project.crash_at_commit = project.crash_at_commit - project.commits, None
+        project.up(deploying(job=deployment(actions=["DELETE"])))
+        project.crash_at_commit = project.commits + crash_after
+        project.down()
+
+    rounds = sum(1 for _ in crashing_at_commits(project, make_and_delete))
+    assert guests.actions == ["DELETE"] * rounds
+    assert records(project) == ([], [])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 
-from hotplate.sdk import Existing, Member, Members, Properties, Range, prop
+from hotplate.sdk import Context, Existing, Member, Members, Properties, Range, Situation, prop
 
 
 class Batching(Properties):
@@ -19,6 +19,13 @@ class Rolling(Batching):
         Range(0),
         default=0,
     )
+
+
+def is_being_created(context: Context, situation: Situation) -> bool:
+    """Whether this operation found the group empty. It stays so when the operation is resumed."""
+    if not any(one.was_ready for one in situation.existing.values()):
+        context.memo["first_filled_in"] = context.operation
+    return context.memo.get("first_filled_in") == context.operation
 
 
 def in_batches(names: Sequence[str], size: int) -> list[Sequence[str]]:

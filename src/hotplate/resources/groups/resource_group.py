@@ -7,7 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hotplate.resources.groups import members
-from hotplate.resources.groups.batches import Batching, Rolling, in_batches, rolling
+from hotplate.resources.groups.batches import (
+    Batching,
+    Rolling,
+    in_batches,
+    is_being_created,
+    rolling,
+)
 from hotplate.resources.groups.removals import adopt_removals, note_removals, removed
 from hotplate.sdk import (
     Attribute,
@@ -94,7 +100,7 @@ class ResourceGroup(NestType[GroupProperties]):
             return _member(props, name)
 
         policies = situation.update_policy or GroupUpdatePolicies.restore({})
-        if (batching := policies.batch_create) and self._is_being_created(situation):
+        if (batching := policies.batch_create) and is_being_created(self.context, situation):
             batches = in_batches(names, batching.max_batch_size)
             return Members(
                 members=list(map(member, names)), batches=batches, pause_s=batching.pause_time
@@ -127,12 +133,6 @@ class ResourceGroup(NestType[GroupProperties]):
     async def adopt(self, data: Mapping[str, Any]) -> str:
         adopt_removals(self.context.memo, data)
         return await self.create()
-
-    def _is_being_created(self, situation: Situation) -> bool:
-        memo, operation = self.context.memo, self.context.operation
-        if not any(one.was_ready for one in situation.existing.values()):
-            memo["first_filled_in"] = operation
-        return memo.get("first_filled_in") == operation
 
 
 def _member(props: GroupProperties, index: str) -> Member:

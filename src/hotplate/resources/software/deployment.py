@@ -99,9 +99,13 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
         await self._act("RESUME")
 
     async def delete(self) -> None:
-        context = self.context
-        if "DELETE" in context.memo.get("actions", ()):
-            await farewell.run(context, self._runs, self._target, context.memo["script"])
+        memo = self.context.memo
+        if "DELETE" in memo.get("actions", ()):
+            await farewell.run(self.context, self._runs, self._target, memo["script"])
+        if self._runs.last_action == "DELETE":
+            # The proof that it ran is about to go, and this step may be repeated.
+            memo["actions"] = []
+            await self.context.save()
         await self._runs.clear()
 
     async def observe_deletion(self) -> Observation:
@@ -171,7 +175,6 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
         script = await self._remember()
         if action in self.context.memo["actions"]:
             await self._runs.run(action, script)
-        await self.context.save()
 
     async def _act(self, action: str) -> None:
         if action not in self.context.memo.get("actions", ()):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from hotplate.resources.groups import members
-from hotplate.resources.groups.batches import Batching, in_batches
+from hotplate.resources.groups.batches import Batching, in_batches, is_being_created
 from hotplate.resources.software import polling
 from hotplate.resources.software.answers import STATUS_CODE, STDERR, STDOUT
 from hotplate.resources.software.properties import Substitution, Terms
@@ -70,12 +70,9 @@ class SoftwareDeploymentGroup(NestType[GroupProperties]):
         return Members(members=cls._members(props)[:1])
 
     def contents(self, situation: Situation) -> Members:
-        wanted, existing = self._members(self.props), situation.existing
-        memo, operation = self.context.memo, self.context.operation
-        if not any(one.was_ready for one in existing.values()):
-            memo["first_filled_in"] = operation
+        wanted = self._members(self.props)
         policies = situation.update_policy or GroupUpdatePolicies.restore({})
-        is_new = memo.get("first_filled_in") == operation
+        is_new = is_being_created(self.context, situation)
         batching = policies.batch_create if is_new else policies.rolling_update
         if batching is None:
             return Members(members=wanted)

@@ -49,10 +49,9 @@ class Runs:
 
     async def failed_earlier(self, action: str) -> bool:
         """Whether another operation ran this action, and it failed or ran out of time."""
-        run, record = self._memo.get("run"), await self._deployments.get(self._id)
-        if not (run and record and self.last_action == action):
-            return False
-        return bool(run["operation"] != self._context.operation and record["status"] == FAILED)
+        run, status = self._memo.get("run", {}), await self._status()
+        is_earlier = run.get("operation") != self._context.operation
+        return self.last_action == action and is_earlier and status == FAILED
 
     async def run(
         self, action: str, script: Script, *, warning: str = "", give_up: GiveUp | None = None
@@ -84,30 +83,36 @@ class Runs:
         await self._discard_stray_config()
         await self._deployments.delete(self._id)
 
+    async def _status(self) -> str | None:
+        """Return the latest run's status, or None if the deployment does not have that run."""
+        run, record = self._memo.get("run"), await self._deployments.get(self._id)
+        is_there = run and record and run["config_id"] == record["config_id"]
+        return str(record["status"]) if record and is_there else None
+
     async def _discard_stray_config(self) -> None:
         """One is left when a user deletes the deployment through the API, or gives it another."""
-        run, record = self._memo.get("run"), await self._deployments.get(self._id)
-        if run and run["config_id"] != (record or {}).get("config_id"):
-            await self._deployments.discard(run["config_id"])
+        if self.last_action and await self._status() is None:
+            await self._deployments.discard(self._memo["run"]["config_id"])
 
     async def _is_published(self, action: str, script: Script) -> bool:
         """Whether the latest run does what is wanted, so that no other is due."""
-        run, record = self._memo.get("run"), await self._deployments.get(self._id)
-        if not (run and record and run["config_id"] == record["config_id"]):
+        run, status = self._memo.get("run", {}), await self._status()
+        if status is None or run["digest"] != _digest(script):
             return False
-        if run["digest"] != _digest(script):
-            return False
-        is_own = run["operation"] == self._context.operation
-        if record["status"] == COMPLETE:
-            return action in _APPLYING or (run["action"] == action and is_own)
+        if status == COMPLETE and action in _APPLYING:
+            return True
         if run["action"] != action:
             return False
-        if not is_own and record["status"] == FAILED:
+        if run["operation"] == self._context.operation:
+            return True
+        if status == COMPLETE:
+            return action == "DELETE"  # A stack can be suspended again and again.
+        if status == FAILED:
             late = await self._outcome(script)
             return late is not None and late.status == COMPLETE
-        if not is_own:  # Its operation was overtaken, and the guest may be in the middle of it.
-            run["operation"] = self._context.operation
-            await self._context.save()
+        # Its operation was overtaken, and the guest may be in the middle of it.
+        run["operation"] = self._context.operation
+        await self._context.save()
         return True
 
     async def _publish(self, action: str, script: Script) -> None:
