@@ -261,6 +261,32 @@ def test_a_nested_stack_keeps_its_template_and_outputs_until_an_update_reaches_i
     assert outputs(got(api.http.get(kid))["stack"]) == {"o": "a"}
 
 
+def test_a_nested_stack_that_is_being_replaced_is_kept_apart_from_its_successor(api):
+    path = create(api, stack(k=nested("kid.yaml", p="a")))
+    old = below(api, path, "k")
+    got(api.http.patch(f"{path}/resources/k", json={"mark_unhealthy": True}))
+    failing = files(kid=stack({}, KID["parameters"], t=probe(fail=True)))
+    update(api, path, stack(k=nested("kid.yaml", p="a")), files=failing, until="UPDATE_FAILED")
+    new = below(api, path, "k")
+
+    def statuses(stack_path):
+        return {one["resource_name"]: one["resource_status"] for one in listed(api, stack_path, "")}
+
+    assert statuses(old) == {"t": "CREATE_COMPLETE", "u": "CREATE_COMPLETE"}
+    assert statuses(new) == {"t": "CREATE_FAILED"}
+    assert placed(listed(api, path, "nested_depth=1")) == [":k", "k:t", "k:u"]
+    answer = api.http.post(f"{old}/resources/t/signal", json={})
+    assert "has taken the place of" in refusal(answer)[2]
+
+
+def test_a_retained_nested_stack_ends_with_its_resource(api):
+    path = create(api, stack(k=nested("kid.yaml", policy="Retain", p="a")))
+    kid = below(api, path, "k")
+    update(api, path, stack())
+    assert got(api.http.get(kid))["stack"]["stack_status"] == "DELETE_COMPLETE"
+    assert listed(api, path, "nested_depth=1") == []
+
+
 def test_a_removed_member_is_a_deleted_stack_whose_events_remain(api):
     path = create(api, family())
     member = below(api, path, "g", "1")

@@ -167,6 +167,7 @@ class Tree:
             yield view
 
 
-def _interest(instance: Instance) -> tuple[bool, bool, float]:
-    """A resource shows its newest instance that is in motion or in trouble, else the current."""
-    return instance.status is not Status.COMPLETE, instance.current, instance.created_at
+def _interest(instance: Instance) -> tuple[float, bool, float]:
+    """A resource shows the instance that was last in motion or in trouble, else the current."""
+    is_settled = instance.status is Status.COMPLETE
+    return 0 if is_settled else instance.updated_at, instance.current, instance.created_at
