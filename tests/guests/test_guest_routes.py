@@ -90,6 +90,7 @@ def test_a_token_opens_its_own_inbox_and_nothing_else(api):
         ("GET", f"{other_path}/resources/handle/metadata"),
         ("GET", f"{path}/resources/handle"),
         ("GET", "/stacks"),
+        ("GET", "/stacks/theirs"),
         ("GET", "/software_configs"),
         ("DELETE", path),
         ("GET", f"{api.url}/hotplate/v1/stacks"),
@@ -162,7 +163,7 @@ def test_a_guest_logs_in_with_keystones_client_and_signals_with_heats(api):
         service_type="orchestration",
         region_name=login["region_name"],
     )
-    heat.resources.signal(path.removeprefix("/stacks/"), "handle", {"data": "hello"})
+    heat.resources.signal("login", "handle", {"data": "hello"})
     assert reports(api, path)["1"]["data"] == "hello"
     with pytest.raises(Unauthorized):
         session("guessed").get_token()

@@ -1,6 +1,10 @@
 """Wait conditions and their handles, on virtual time."""
 
+import asyncio
+import contextlib
+import itertools
 import json
+import os
 
 import pytest
 
@@ -85,7 +89,7 @@ def test_a_failure_fails_one_operation_and_the_next_waits_again(project):
 def test_a_failure_in_cfn_signals_spelling_is_not_taken_for_a_success(project):
     failed = up_with(project, waiting(), cfn_report(status="FAILURE"), fails=True)
     assert failed.reason.endswith("WaitConditionFailure: so")
-    assert data_of(up_with(project, waiting(), {"data": "ok", "host": "x"})) == {"2": "ok"}
+    assert data_of(up_with(project, waiting(), {"data": "ok"})) == {"2": "ok"}
 
 
 def test_a_failure_elsewhere_is_reported_without_waiting_for_the_timeout(project):
@@ -136,7 +140,7 @@ def test_an_update_handle_makes_every_update_wait_anew(project):
 @pytest.mark.parametrize(
     ("definition", "bodies"),
     [
-        (handle(), [[], "SUCCESS", {"status": "ok"}, {"id": {}}]),
+        (handle(), [{"state": "FAILURE"}, [], "SUCCESS", {"status": "ok"}, {"id": {}}]),
         (
             cfn_handle(),
             [None, {"Status": "SUCCESS"}, cfn_report() | {"x": 1}, cfn_report(status=[])],
@@ -195,6 +199,7 @@ def test_an_adopted_condition_keeps_its_data_and_waits_for_nothing(project):
         (aws("IAM::User", LoginProfile={"Password": "x"}), "no passwords"),
         (aws("IAM::User", Groups=["x"]), "no groups"),
         (aws("IAM::User", Path="/x/"), "no paths"),
+        (resource("Heat::AccessPolicy", AllowedResources=["onee"]), "'onee'. Did you mean 'one'"),
         (resource("Heat::AccessPolicy", AllowedResources=[{}]), "must be a resource's name"),
     ],
 )
@@ -212,3 +217,29 @@ def test_what_could_not_work_is_refused(project, definition, message):
 )
 def test_a_reference_to_the_wrong_kind_of_resource_fails_at_once(project, definition, message):
     assert message in project.up(stack(other=value(1), one=definition), fails=True).reason
+
+
+@pytest.mark.skipif(not os.environ.get("HOTPLATE_TEST_EXHAUSTIVE"), reason="a long sweep")
+def test_a_kill_at_any_commit_loses_no_answered_signal(project):
+    template, answered = waiting(count=2), set()
+
+    async def guests(process):
+        for sender in "ab":
+            await asyncio.sleep(5)
+            with contextlib.suppress(BadInput):  # The handle was never made.
+                await sending(project, {"id": sender})(process)
+                answered.add(sender)
+
+    for commit in itertools.count(1):
+        answered.clear()
+        project.crash_at_commit = project.commits + commit
+        with contextlib.suppress(Crashed):
+            project.run_together(up(project, template, fails=None), guests)
+        was_killed = project.commits >= project.crash_at_commit
+        project.crash_at_commit = None
+        result = up_with(project, template, *({"id": one} for one in "ab" if one not in answered))
+        assert data_of(result) == {"a": None, "b": None}, commit
+        project.down()
+        if not was_killed:
+            break
+    assert commit > 5

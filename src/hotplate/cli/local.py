@@ -48,12 +48,20 @@ class LocalBackend(Reports):
         stacks = self._stacks
         root = await stacks.root(name)
         await Actions(stacks).signal(root, path, data)
-        # Nobody else may be there to do the scaling that it has asked for.
-        latest = await self.operation(root.id, (await stacks.root(root.id)).generation)
-        if latest["status"] == f"{Action.SCALE}_{Status.IN_PROGRESS}":
-            ticket = await stacks.unfinished(root.id, cloud_name=self._cloud_name)
-            if (ended := await stacks.see_through(ticket)).status is Status.FAILED:
-                raise HotplateError(ended.reason)
+        number = (await stacks.root(root.id)).generation
+        status = (await self.operation(root.id, number))["status"]
+        # Only a scaling that this signal began: an earlier one may be waiting for the next signal.
+        if number > root.generation and status == f"{Action.SCALE}_{Status.IN_PROGRESS}":
+            await self._scale(root.id)
+
+    async def _scale(self, root_id: str) -> None:
+        """Nobody else may be there to do it."""
+        try:
+            ticket = await self._stacks.unfinished(root_id, cloud_name=self._cloud_name)
+        except HotplateError as error:
+            raise HotplateError(f"The scaling is stored, for `resume` to do. {error}") from error
+        if (ended := await self._stacks.see_through(ticket)).status is Status.FAILED:
+            raise HotplateError(ended.reason)
 
     async def _keep(self, ticket: Ticket) -> Accepted:
         self._tickets[ticket.operation.root_id] = ticket

@@ -14,7 +14,7 @@ from hotplate.engine.catalog import AnyType, Catalog, attributes_of
 from hotplate.engine.contents import Contents, Owner, compile_contents
 from hotplate.engine.providers import Provider
 from hotplate.engine.readings import Reading, names_in, read_properties, read_update_policy
-from hotplate.engine.references import reference_problems
+from hotplate.engine.references import listing_problems, reference_problems
 from hotplate.plan.order import leads_to
 from hotplate.problems import BadInput, Position, Problem, closest
 from hotplate.records import Listed, Summary
@@ -280,6 +280,7 @@ class Outline:
         yield from self.static(definition.name).problems
         if resource_type.checked_references:
             yield from reference_problems(self, definition)
+        yield from listing_problems(self, definition)
 
         def at(key: str) -> Position:
             return definition.position_of((key,), key=True)

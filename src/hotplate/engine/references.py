@@ -1,4 +1,4 @@
-"""Letting a type check the resources that its properties name with `get_resource`."""
+"""Letting a type check the resources that its properties name or refer to."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from hotplate.problems import Problem
+from hotplate.problems import Problem, closest
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.template import EvaluationError, ResourceDefinition
-from hotplate.values import UNKNOWN, Value
+from hotplate.values import MASK, UNKNOWN, Value
 
 if TYPE_CHECKING:
     from hotplate.engine.outline import Outline
@@ -47,3 +47,15 @@ def reference_problems(outline: Outline, definition: ResourceDefinition) -> Iter
             with contextlib.suppress(NotKnownYet):
                 if message := resource_type.check_reference(name, other):
                     yield Problem(message, definition.position_of(("properties", key)))
+
+
+def listing_problems(outline: Outline, definition: ResourceDefinition) -> Iterator[Problem]:
+    resources = outline.blueprint.resources
+    for key in outline.types[definition.name].resource_lists:
+        listed = outline.static(definition.name).properties.get(key)
+        for index, name in enumerate(listed if isinstance(listed, list) else ()):
+            if isinstance(name, str) and name not in resources:
+                is_secret = key in outline.static(definition.name).secret
+                message = f"This stack has no resource {MASK if is_secret else name!r}."
+                position = definition.position_of(("properties", key, index))
+                yield Problem(message, position, None if is_secret else closest(name, resources))

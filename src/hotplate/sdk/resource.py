@@ -160,6 +160,9 @@ class ResourceType(abc.ABC, Generic[P]):
     checked_references: ClassVar[Sequence[str]] = ()
     """The properties, each an id or a map of ids, about which `check_reference` is asked."""
 
+    resource_lists: ClassVar[Sequence[str]] = ()
+    """The properties that list resources of its stack by name. Each of those must exist."""
+
     @classmethod
     def check_reference(cls, resource: str, props: Properties) -> str | None:
         """Return why it cannot refer to this resource of its stack, which has these properties."""

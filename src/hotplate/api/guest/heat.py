@@ -1,7 +1,8 @@
-"""The two routes of Heat's own API that a guest's token opens."""
+"""The routes of Heat's own API that a guest's token opens."""
 
 from __future__ import annotations
 
+from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -36,6 +37,16 @@ async def signal_resource(
 async def show_resource_metadata(guest: Bearer, stack_id: str, resource_name: str) -> Response:
     guest.demand_stack(stack_id)
     return reply({"metadata": await guest.metadata(resource_name)})
+
+
+@router.get("/v1/{tenant_id}/stacks/{stack}")
+async def find_stack(guest: Bearer, stack: str) -> Response:
+    """Heat's client asks this first, unless it is given both the name and the id."""
+    credential = guest.credential
+    if stack != credential.stack_name:
+        guest.demand_stack(stack)
+    url = f"{credential.heat_url}/stacks/{credential.stack}"
+    return reply(None, HTTPStatus.FOUND, {"Location": url})
 
 
 @router.api_route("/{path:path}", methods=["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"])

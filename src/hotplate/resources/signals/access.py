@@ -25,6 +25,7 @@ class AccessPolicy(LocalType[PolicyProperties]):
 
     name = "OS::Heat::AccessPolicy"
     properties = PolicyProperties
+    resource_lists = ("AllowedResources",)
     # Referred to by name, so that a change of policy keeps the users' keys, and their servers.
     attributes = {"name": Attribute("The resource's name.", "string", hidden=True)}
     referenced_by = "name"

@@ -35,13 +35,13 @@ class Report:
 
 
 def heat_report(body: Any) -> Signal:
-    """Every key is optional, and others are ignored."""
+    """Every key is optional. So others are refused: a misspelt failure must not be a success."""
     given = {} if body is None else body
-    if not isinstance(given, dict):
-        raise ResourceError("Metadata format invalid: a signal is a JSON object.")
-    # Otherwise cfn-signal's FAILURE would be a report with no status, and so a success.
-    is_cfn = CFN_KEYS.status in given and HEAT_KEYS.status not in given
-    return _checked(given, CFN_KEYS if is_cfn else HEAT_KEYS)
+    for keys in (HEAT_KEYS, CFN_KEYS):
+        if isinstance(given, dict) and given.keys() <= set(dataclasses.astuple(keys)):
+            return _checked(given, keys)
+    names = ", ".join(dataclasses.astuple(HEAT_KEYS))
+    raise ResourceError(f"Metadata format invalid: a signal is a JSON object with any of {names}.")
 
 
 def cfn_report(body: Any) -> Signal:
