@@ -119,7 +119,7 @@ def test_metrics_count_requests_and_operations_and_name_no_tenant(serve):
 
 
 def test_a_request_that_outlasts_the_grace_of_a_stop_is_told_so(serve, monkeypatch):
-    monkeypatch.setattr("hotplate.api.serving._GRACE_S", 0.1)
+    monkeypatch.setattr("hotplate.api.listening._GRACE_S", 0.1)
     api, begun = serve(), threading.Event()
 
     @api.app.get("/endless")
