@@ -5,7 +5,7 @@ import pytest
 from tests.support.groups import group, killed_after, rounds
 from tests.support.process import Crashed
 from tests.support.project import sources_of
-from tests.support.templates import attr, files, nested, probe, resource, stack, value
+from tests.support.templates import attr, files, nested, param, probe, resource, stack, value
 from tests.support.together import up
 
 NOTHING = resource("Heat::None")
@@ -83,6 +83,7 @@ def test_a_count_of_0_switches_invalid_members_off(project):
         (group(1, probe(nonsense=1)), "Unknown property 'nonsense'"),
         (group(1, resource("No::Such")), "OS::No::Such"),
         (group(-1, NOTHING), "must be at least 0"),
+        (group(10_000, value("%index%" * 10_000)), "with a definition of this size"),
         (group(10**9, NOTHING), "at most 10000 members"),
         (group(1, NOTHING, update_policy={"batch_create": {"max_batch_size": 0}}), "at least 1"),
         (resource("Heat::ResourceChain", resources=["OS::No::Such"]), "OS::No::Such"),
@@ -197,6 +198,43 @@ def test_a_failing_batch_leaves_the_rest_as_they_were(project):
     failed = project.up(template(fail=True), fails=True)
     assert rounds(failed, "UPDATE") == {0: {"2"}}
     assert "g/2" in failed.reason
+
+
+def test_a_rolling_update_that_was_killed_keeps_its_spare_and_its_order(project):
+    rolling = {"min_in_service": 3}
+    project.up(in_turns(3, "a", rolling_update=rolling))
+    with pytest.raises(Crashed):
+        project.run(killed_after(25, up(project, in_turns(3, "b", rolling_update=rolling))))
+    resumed = project.resume()
+    assert (rounds(resumed, "CREATE"), rounds(resumed, "DELETE").popitem()[1]) == ({}, {"3"})
+    ends = [(e.path, e.action) for e in resumed.events if e.status == "COMPLETE" and "/" in e.path]
+    assert ends == [("g/1", "UPDATE"), ("g/0", "UPDATE"), ("g/3", "DELETE")]
+
+
+def test_a_rolling_replacement_of_templates_never_has_more_than_a_batch_extra(project):
+    node = stack(
+        parameters={"n": {"type": "string"}},
+        vm=probe(update_replace_value=param("n"), wait_secs=10),
+    )
+
+    def template(text):
+        return stack(g=group(2, nested("node.yaml", n=text), update_policy={"rolling_update": {}}))
+
+    project.up(template("a"), files=files(node=node))
+    events = project.up(template("b"), files=files(node=node)).events
+    ends = [f"{e.action} {e.path}" for e in events if e.status == "COMPLETE" and "vm" in e.path]
+    assert ends == ["CREATE g/1/vm", "DELETE g/1/vm", "CREATE g/0/vm", "DELETE g/0/vm"]
+
+
+def test_a_secret_stays_secret_through_a_group(project):
+    template = stack(
+        parameters={"key": {"type": "string", "hidden": True}},
+        g=group(1, value({"list_join": ["-", [param("key"), "%index%"]]})),
+        outputs={"all": attr("g", "value"), "removed": attr("g", "removed_rsrc_list")},
+    )
+    found = project.up(template, {"key": "hunter2"}).view.stack.outputs
+    assert (found["all"].value.data, found["all"].value.secret) == (["hunter2-0"], True)
+    assert not found["removed"].value.secret
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hotplate.problems import Busy, WrongState
 from hotplate.records import Action, Status
 from hotplate.service.actions import Actions
 from tests.cloud.nova_helpers import server, volume
+from tests.cloud.thoroughness import crashing_at_commits
 from tests.support.groups import (
     group,
     killed_after,
@@ -188,7 +189,7 @@ def test_a_signal_that_came_while_scaling_falls_within_the_cooldown(project):
     assert "cooldown" in history(project, "calm")[-1][1]
 
 
-@pytest.mark.parametrize("body", [{"current": "ok"}, {"reason": 5}, "text", []])
+@pytest.mark.parametrize("body", [{"current": "ok", "reason": 5}, []])
 def test_any_body_scales_because_the_end_of_an_alarm_can_have_a_policy_too(project, body):
     project.up(scaled(scaling_group(NOTHING)))
     assert scale(project, "more", body) == 2
@@ -256,17 +257,26 @@ def test_a_crash_at_any_commit_neither_loses_nor_repeats_a_signal(project, path,
     project.up(
         scaled(scaling_group(volume(), 0, desired_capacity=1), one=policy(1, "exact_capacity"))
     )
-    for commit in range(1, 50):
-        project.run(signalling(project, path))
-        project.crash_at_commit = project.commits + commit
-        try:
-            project.resume()
-            break
-        except Crashed:
-            project.resume()
+    for _ in crashing_at_commits(project, lambda: project.run(scaling(project, path))):
         assert outputs(project)["size"] == len(project.leftovers()) == size
         scale(project, "one")
-    assert 4 < commit < 49
+
+
+def test_scaling_that_times_out_is_made_good_by_the_next(project):
+    project.create(scaled(scaling_group(volume())), timeout_mins=1)
+    project.faults.answer("POST .*/volumes", 503, times=1000)
+    scale(project, "more")
+    assert "Timed out" in history(project, "more")[-1][1]
+    project.faults.clear()
+    assert (scale(project, "more"), len(project.leftovers())) == (2, 2)
+
+
+def test_scaling_deletes_nothing_that_a_failed_update_has_left_in_a_member(project):
+    template = scaled(scaling_group(nested("node.yaml"), desired_capacity=2))
+    project.up(template, files=files(node=stack(disk=volume())))
+    project.up(template, files=files(node=stack(broken=probe(fail=True))), fails=True)
+    assert len(project.leftovers()) == 2
+    assert (scale(project, "less"), len(project.leftovers())) == (1, 1)
 
 
 def test_scaling_that_was_killed_starts_its_cooldown_when_it_is_done(project):

@@ -47,12 +47,12 @@ class ScalingGroupProperties(Properties):
     )
 
     def check(self) -> Iterator[Invalid]:
-        least, most = self.min_size, self.max_size
-        yield from members.too_many("min_size", least)
+        least, most, room = self.min_size, self.max_size, members.room_for(self, "resource")
+        yield from members.too_many("min_size", least, room)
         if least > most:
             yield Invalid("min_size must not be greater than max_size.", ("min_size",))
         elif (desired := self.desired_capacity) is not None:
-            yield from members.too_many("desired_capacity", desired)
+            yield from members.too_many("desired_capacity", desired, room)
             if not least <= desired <= most:
                 message = "desired_capacity must be between min_size and max_size."
                 yield Invalid(message, ("desired_capacity",))
@@ -81,7 +81,7 @@ class AutoScalingGroup(ScalableType[ScalingGroupProperties]):
 
     @classmethod
     def bounds(cls, props: ScalingGroupProperties) -> Bounds:
-        most = min(props.max_size, members.MOST_MEMBERS)
+        most = min(props.max_size, members.room_for(props, "resource"))
         return Bounds(least=props.min_size, most=most, cooldown_s=props.cooldown or 0)
 
     @classmethod

@@ -17,7 +17,8 @@ class ChainProperties(Properties):
     resource_properties: dict[str, Any] | None = prop("The properties of every member.")
 
     def check(self) -> Iterator[Invalid]:
-        yield from members.too_many("resources", len(self.resources))
+        room = members.room_for(self, "resource_properties")
+        yield from members.too_many("resources", len(self.resources), room)
 
 
 class ResourceChain(NestType[ChainProperties]):

@@ -8,6 +8,7 @@ from typing import Any
 from hotplate.sdk import Attribute, Child, Invalid, Properties, ResourceError, prop, select
 
 MOST_MEMBERS = 10_000
+_MOST_CHARACTERS = 256 * 2**20  # In all the members' definitions together.
 
 REFS = Attribute("What get_resource gives for each member, in their order.", "list")
 REFS_MAP = Attribute("What get_resource gives for each member, by its name.", "map")
@@ -28,9 +29,15 @@ def partly_known(props: Properties, name: str) -> dict[str, Any]:
     return data if isinstance(data, dict) else getattr(props, name)
 
 
-def too_many(name: str, count: int | None) -> Iterator[Invalid]:
-    if count is not None and count > MOST_MEMBERS:
-        yield Invalid(f"A group can have at most {MOST_MEMBERS} members.", (name,))
+def room_for(props: Properties, definition: str) -> int:
+    """Return how many members there may be. Each gets a copy of this property's value."""
+    return min(MOST_MEMBERS, _MOST_CHARACTERS // len(repr(props.plain().get(definition))))
+
+
+def too_many(name: str, count: int, room: int) -> Iterator[Invalid]:
+    if count > room:
+        why = "" if room == MOST_MEMBERS else " with a definition of this size"
+        yield Invalid(f"A group can have at most {room} members{why}.", (name,))
 
 
 def refs(child: Child, path: Sequence[Any]) -> Any:

@@ -58,7 +58,7 @@ class GroupProperties(Properties):
     )
 
     def check(self) -> Iterator[Invalid]:
-        yield from members.too_many("count", self.count)
+        yield from members.too_many("count", self.count, members.room_for(self, "resource_def"))
 
 
 class GroupUpdatePolicies(Properties):
