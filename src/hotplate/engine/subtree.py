@@ -99,7 +99,7 @@ class Subtree:
         instance = creation.draft(run, self._desired)
         resource = resource_for(run, instance)
         if run.adoption is not None:
-            await resource.adopt(run.adoption[instance.path]["data"])
+            await resource.adopt(run.adopted(instance.path)["data"])
         instance.physical_id = await resource.create()
         return instance
 

@@ -121,9 +121,15 @@ class AutoScalingGroup(ScalableType[ScalingGroupProperties]):
         if self.context.memo.pop("is_resized", False):
             self.start_cooldown()
 
+    def export(self) -> dict[str, Any]:
+        return {"oldest_first": self.roster(self.context.memo)}
+
     async def adopt(self, data: Mapping[str, Any]) -> str:
         """However it was scaled, it has the members that it comes with."""
         names = [str(name) for name in data.get("members", ())]
+        if isinstance(order := data.get("oldest_first"), list):
+            ages = {str(name): position for position, name in enumerate(order)}
+            names.sort(key=lambda name: ages.get(name, len(ages)))
         self.context.memo.update(members=names, sizing=_sizing(self.props))
         return await self.create()
 
