@@ -31,7 +31,8 @@ class GroupProperties(Terms):
 
     def check(self) -> Iterator[Invalid]:
         yield from super().check()
-        yield from members.too_many("servers", len(members.partly_known(self, "servers")))
+        count = len(members.partly_known(self, "servers"))
+        yield from members.too_many("servers", count, members.room_for(self, "input_values"))
 
 
 class StructuredGroupProperties(GroupProperties, Substitution):
