@@ -230,6 +230,7 @@ class Output:
     value: Value
     description: str = ""
     error: str | None = None
+    headline: str | None = None  # The error in Heat's words, where its clients know those.
 
 
 @dataclass(frozen=True, slots=True)

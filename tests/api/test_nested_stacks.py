@@ -360,3 +360,30 @@ def test_a_tree_is_abandoned_and_adopted_whole(api):
     assert "belongs to the stack 'adopted'" in refusal(adopt(api, data))[2]
     delete(api, heir)
     assert [api.get("neutron", "networks", one) for one in ids.values()] == [None] * 3
+
+
+def elsewhere(api, region, text):
+    inner = resource("Heat::Stack", template=text, context={"region_name": region})
+    return api.http.post("/stacks", json={"stack_name": "x", "template": hot(stack(a=inner))})
+
+
+def test_an_unknown_region_is_refused_in_heats_words_and_with_the_known_ones(api):
+    heats, ours = refusal(elsewhere(api, "Mars", json.dumps(hot(stack()))))[2].splitlines()
+    assert heats.startswith('Cannot establish connection to Heat endpoint at region "Mars" due to')
+    assert ours.endswith("has no region 'Mars'. It has: RegionOne, RegionTwo.")
+
+
+def test_a_bad_section_in_another_region_has_heats_message_and_our_explanation(api):
+    answer = elsewhere(api, "RegionTwo", "heat_template_version: 2013-05-23\nresource: {}")
+    assert refusal(answer)[2] == (
+        'Failed validating stack template using Heat endpoint at region "RegionTwo" due to '
+        '"ERROR: The template section is invalid: resource"'
+    )
+    assert ":2:1: A template cannot have 'resource'. Did you" in answer.json()["explanation"]
+
+
+def test_a_childs_broken_output_is_named_in_its_parents(api):
+    broken = files(kid=stack({"o": param("lost")}))
+    path = create(api, stack({"top": attr("k", "o")}, k=nested("kid.yaml")), broken)
+    [shown] = got(api.http.get(path))["stack"]["outputs"]
+    assert shown["output_error"] == "Error in k output o: The Parameter (lost) was not provided."

@@ -70,10 +70,12 @@ async def _http_errors() -> AsyncIterator[None]:
         yield
     except Unauthenticated as error:
         challenge = {"WWW-Authenticate": error.challenge}
-        raise ApiError(HTTPStatus.UNAUTHORIZED, "HTTPUnauthorized", str(error), challenge) from None
+        raise ApiError(
+            HTTPStatus.UNAUTHORIZED, "HTTPUnauthorized", str(error), headers=challenge
+        ) from None
     except Unavailable as error:
         status, later = HTTPStatus.SERVICE_UNAVAILABLE, {"Retry-After": "5"}
-        raise ApiError(status, "HTTPServiceUnavailable", str(error), later) from None
+        raise ApiError(status, "HTTPServiceUnavailable", str(error), headers=later) from None
 
 
 def _note(warning: Problem | str) -> None:

@@ -30,9 +30,16 @@ _REFUSALS: tuple[tuple[type[problems.BadInput], int, str], ...] = (
 
 class ApiError(Exception):
     def __init__(
-        self, status: int, type: str, message: str, headers: Mapping[str, str] | None = None
+        self,
+        status: int,
+        type: str,
+        message: str,
+        explanation: str | None = None,
+        *,
+        headers: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(message)
+        self.explanation = explanation
         self.status, self.type, self.message, self.headers = status, type, message, headers
 
 
@@ -51,13 +58,16 @@ def error_response(error: ApiError) -> Response:
 
 def error_document(error: ApiError) -> dict[str, Any]:
     status = HTTPStatus(error.status)
-    message = error.message.encode(errors="backslashreplace").decode()
     return {
         "code": status.value,
         "title": status.phrase,
-        "explanation": f"{status.description or status.phrase}.",
-        "error": {"type": error.type, "message": message, "traceback": None},
+        "explanation": _encodable(error.explanation or f"{status.description or status.phrase}."),
+        "error": {"type": error.type, "message": _encodable(error.message), "traceback": None},
     }
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
 
 
 def as_api_error(error: Exception) -> ApiError:
@@ -69,7 +79,7 @@ def as_api_error(error: Exception) -> ApiError:
         case HTTPException():
             phrase = HTTPStatus(error.status_code).phrase
             kind = f"HTTP{phrase.replace(' ', '')}"
-            return ApiError(error.status_code, kind, f"{error.detail}.", error.headers)
+            return ApiError(error.status_code, kind, f"{error.detail}.", headers=error.headers)
         case RequestValidationError():
             faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
             return bad_request(" ".join(faults))

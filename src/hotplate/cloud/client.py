@@ -58,6 +58,12 @@ SERVICE_TYPES = tuple(api.service_type for api in _APIS.values())
 class NoSuchRegion(CloudError):
     """It has no status: this is not the 404 that says an object is gone."""
 
+    def __init__(self, region: str, known: list[str]) -> None:
+        super().__init__(
+            f"The cloud's catalog has no region {region!r}. It has: {', '.join(known) or 'none'}."
+        )
+        self.region = region
+
 
 class _Login:
     """A token that is renewed as needed, and is shared by the clients of all regions."""
@@ -154,10 +160,7 @@ def _for_region(token: Token, region: str) -> Token:
     if region == token.region:
         return token
     if region not in token.elsewhere:
-        known = sorted(filter(None, [token.region, *token.elsewhere]))
-        raise NoSuchRegion(
-            f"The cloud's catalog has no region {region!r}. It has: {', '.join(known) or 'none'}."
-        )
+        raise NoSuchRegion(region, sorted(filter(None, [token.region, *token.elsewhere])))
     others = {token.region: token.endpoints, **token.elsewhere}
     return dataclasses.replace(token, region=region, endpoints=others.pop(region), elsewhere=others)
 

@@ -14,6 +14,7 @@ from hotplate.sdk.properties import NotKnownYet
 from hotplate.template import Blueprint, Facade, compile_child
 from hotplate.template.blueprint import KeyPath, is_secret
 from hotplate.template.members import compile_members
+from hotplate.template.mistakes import in_region
 from hotplate.template.sources import join
 from hotplate.values import MASK, UNKNOWN, Value, is_known
 
@@ -56,6 +57,8 @@ def compile_contents(owner: Owner, contents: Contents, pseudo: Mapping[str, Any]
         require_values=parent.requires_values,
     )
     child.has_secret_text = _is_made_up(file) and is_secret(owner.secret_paths, contents.text_from)
+    if isinstance(contents.region, str) and not owner.secret_paths:
+        child.problems = [in_region(problem, contents.region) for problem in child.problems]
     return child
 
 

@@ -20,6 +20,7 @@ from hotplate.records import Instance, Phase, Summary
 from hotplate.sdk import CloudError, ResourceError
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.template import EvaluationError, ResourceDefinition
+from hotplate.template.mistakes import no_such_region
 from hotplate.values import is_known
 
 
@@ -97,6 +98,8 @@ class _Preview:
                 whose = error.label if isinstance(error, Failure) else resolver.path(name)
                 cause = error.reason if isinstance(error, Failure) else str(error)
                 problem = Problem(self._run.books.redact(f"{whose}: {cause}"), definition.position)
+                if isinstance(error, NoSuchRegion):
+                    problem = no_such_region(problem, self._run.books.redact(error.region))
                 # A group's members would all say the same.
                 key = definition.position, cause
                 self._problems.setdefault(key, outline.blueprint.locate(problem))

@@ -18,6 +18,7 @@ from hotplate.sdk import NestType, ResourceError, ResourceType
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.sdk.resource import Gone
 from hotplate.template import EvaluationError, Scope, select
+from hotplate.template.mistakes import in_output
 from hotplate.values import UNKNOWN, Value, as_json, leaves
 
 T = TypeVar("T")
@@ -236,7 +237,11 @@ class _Child:
             raise ResourceError(f"Its template has no output {name!r}.")
         key, outputs = f"{self._path}/{name}", self._pass.outputs
         if key not in outputs:
-            value = definition.value.evaluate(self._scope)
+            try:
+                value = definition.value.evaluate(self._scope)
+            except EvaluationError as error:
+                owner = self._path.rpartition("/")[2]
+                raise EvaluationError([in_output(p, owner, name) for p in error.problems]) from None
             outputs[key] = Value(as_json(value.data), value.secret)
         return self._reveal(outputs[key])
 

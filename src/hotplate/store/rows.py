@@ -160,8 +160,8 @@ def seal_summary(sealer: Sealer, summary: Summary) -> bytes:
 def seal_outputs(sealer: Sealer, outputs: Mapping[str, Output]) -> bytes:
     return sealer.seal(
         {
-            name: [output.value.data, output.value.secret, output.description, output.error]
-            for name, output in outputs.items()
+            name: [one.value.data, one.value.secret, one.description, one.error, one.headline]
+            for name, one in outputs.items()
         }
     )
 
@@ -210,8 +210,8 @@ def stack(sealer: Sealer, row: AnyRow) -> Stack:
             is_cfn=summary["is_cfn"],
         ),
         outputs={
-            name: Output(Value(data, secret), description, error)
-            for name, (data, secret, description, error) in sealer.open(row.sealed_outputs).items()
+            name: Output(Value(data, secret), *rest)
+            for name, (data, secret, *rest) in sealer.open(row.sealed_outputs).items()
         },
     )
 

@@ -24,7 +24,7 @@ from hotplate.template.expressions import (
 )
 from hotplate.template.functions import logic
 from hotplate.template.functions.base import Function, Misuse
-from hotplate.template.mistakes import Mistake
+from hotplate.template.mistakes import with_headline
 from hotplate.template.nodes import Node
 from hotplate.template.parameters import not_provided
 from hotplate.template.rehearsal import Decision, NotDecidedYet, Rehearsal
@@ -264,21 +264,28 @@ class Compiler:
         elif self._mode is Mode.DEFERRED:
             self.report.add([warning])
             self._run.faults.append(problem)
-            return Failure(call.node, problem)
+            name = self._undeclared(call)
+            worded = problem if name is None else with_headline(problem, not_provided(name))
+            return Failure(call.node, worded)
         else:
             self.report.add([self._in_heats_terms(problem, call)])
         return Term(call.node, UNKNOWN, call.secret)
 
     def _in_heats_terms(self, problem: Problem, call: Call) -> Problem:
         """Add Heat's words for a property that reads a parameter which is not declared."""
-        name = call.argument.node.value
-        if call.name != "get_param" or type(name) is not str or not self.report.still_suggests:
+        name = self._undeclared(call)
+        if name is None or not self.report.still_suggests:
             return problem
         path = self._template.path_to(call.node) or []
         if path[2:3] != ["properties"]:
             return problem
         headline = f"Property error: : {'.'.join(map(str, path[:4]))}: : {not_provided(name)}"
-        return Mistake(problem.message, problem.position, problem.suggestion, headline=headline)
+        return with_headline(problem, headline)
+
+    @staticmethod
+    def _undeclared(misused: Call) -> str | None:
+        name = misused.argument.node.value
+        return name if misused.name == "get_param" and type(name) is str else None
 
 
 def _fits(shape: Any, function: Function) -> bool:

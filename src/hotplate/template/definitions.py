@@ -11,6 +11,7 @@ from hotplate.template.blueprint import DeletionPolicy, OutputDefinition, Resour
 from hotplate.template.compiler import Compiler, Mode
 from hotplate.template.data import kind_of
 from hotplate.template.expressions import Call, Expression, ListTerm, Term, Undecided
+from hotplate.template.mistakes import with_headline
 from hotplate.template.nodes import Node
 from hotplate.template.ordering import dependencies_first
 from hotplate.template.registry import Registry
@@ -33,6 +34,10 @@ def check_keys(node: Node, part: str, what: str, compiler: Compiler, ignored: bo
                 tell(f"{message}: only {cfn.AWS_KEY} has conditions.", node.keys[key])
             elif since := first_with(part, key):
                 tell(f"{message} before version {since}.", node.keys[key])
+            elif part == "sections":
+                problem = Problem(f"{message}.", node.keys[key].position, closest(key, allowed))
+                headline = f"The template section is invalid: {key}"
+                compiler.report.add([with_headline(problem, headline)])
             else:
                 tell(f"{message}.", node.keys[key], closest(key, allowed))
 

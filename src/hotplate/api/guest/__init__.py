@@ -48,4 +48,6 @@ def _is_a_guests(scope: Scope) -> bool:
 
 async def _unauthorized(_: Request, error: Exception) -> Response:
     challenge = {"WWW-Authenticate": "Hotplate"}
-    return errors.error_response(errors.ApiError(401, "HTTPUnauthorized", str(error), challenge))
+    return errors.error_response(
+        errors.ApiError(401, "HTTPUnauthorized", str(error), headers=challenge)
+    )

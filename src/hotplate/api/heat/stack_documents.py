@@ -74,7 +74,7 @@ def output_heading(summary: Summary, key: str) -> dict[str, Any]:
 def output(summary: Summary, read: Mapping[str, Output], key: str) -> dict[str, Any]:
     """Declaring an output is asking to see it, so a secret one is not masked."""
     found = read.get(key, Output(Value(None)))
-    error = {"output_error": found.error} if found.error else {}
+    error = {"output_error": found.headline or found.error} if found.error else {}
     return output_heading(summary, key) | {"output_value": with_nulls(found.value.data)} | error
 
 
