@@ -145,7 +145,7 @@ class Instance:
     is_nest: bool = False
     secret_paths: set[tuple[str | int, ...]] = field(default_factory=set)  # In the properties.
     update_policy: Value = field(default_factory=lambda: Value({}))
-    reference: str | None = None  # What `get_resource` last gave.
+    reference: str | None = None  # What `get_resource` last gave, for any member of a group.
 
     claims: set[Claim] = field(default_factory=set)
     uses: set[str] = field(default_factory=set)  # Ids of instances that must outlive it.
@@ -180,8 +180,11 @@ class Instance:
 
     @property
     def is_retained(self) -> bool:
-        """An object that never became ready has no user and no data, whatever its policy."""
-        by_policy = self.deletion_policy == "Retain" and self.was_ready
+        """An object that never became ready has no user and no data, whatever its policy.
+
+        A nested stack that did not may still hold objects that did.
+        """
+        by_policy = self.deletion_policy == "Retain" and (self.was_ready or self.is_nest)
         return self.external or self.adopting or by_policy
 
 

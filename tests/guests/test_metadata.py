@@ -10,7 +10,7 @@ from hotplate.service.guests import Guests, Unrecognised
 from hotplate.service.metadata import as_caller
 from tests.support.guests import attributes, aws
 from tests.support.project import sources_of
-from tests.support.templates import attr, net, probe, ref, resource, stack, value
+from tests.support.templates import attr, files, nested, net, probe, ref, resource, stack, value
 from tests.support.together import api_update, later, up
 
 
@@ -141,3 +141,11 @@ def test_an_update_of_a_nested_stack_shows_its_new_metadata_before_it_is_applied
         lambda process: project.up_in(process, added), later(30, reading(project, given=given))
     )
     assert read == {"key": given[0]}
+
+
+def test_a_key_cannot_borrow_the_user_of_another_stack(project):
+    inner = stack({"user": ref("user")}, user=aws("IAM::User"))
+    key = aws("IAM::AccessKey", UserName=attr("inner", "user"))
+    template = stack(inner=nested("inner.yaml"), key=key)
+    result = project.up(template, files=files(inner=inner), fails=True)
+    assert result.reason.endswith("does not refer to an AWS::IAM::User of this stack.")

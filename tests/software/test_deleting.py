@@ -3,9 +3,9 @@
 import pytest
 
 from hotplate.engine.context import InstanceContext
-from tests.cloud.nova_helpers import act, server
+from tests.cloud.nova_helpers import IMAGE, act, server, volume
 from tests.software.helpers import FAILURE, SUCCESS, config, deploying, deployment, inputs, records
-from tests.support.templates import resource, stack
+from tests.support.templates import ref, resource, stack
 from tests.support.together import later
 
 ON_DELETE = deployment(actions=["DELETE"], input_values={"node": "n1"})
@@ -37,6 +37,30 @@ def test_it_runs_before_a_replaced_server_goes(project, guests):
     assert [inputs(derived)["deploy_server_id"] for derived in guests.ran] == [old.ids["box"]]
     deletions = [(e.path, e.status) for e in replaced.events if e.action == "DELETE"]
     assert deletions.index(("job", "COMPLETE")) < deletions.index(("box", "IN_PROGRESS"))
+
+
+@pytest.mark.parametrize("in_group", [False, True])
+def test_it_runs_before_a_server_goes_early_to_free_its_boot_volume(project, guests, in_group):
+    def template(text):
+        disks = [{"volume_id": ref("disk"), "boot_index": 0}]
+        vm = server(
+            user_data_format="SOFTWARE_CONFIG",
+            user_data=text,
+            block_device_mapping_v2=disks,
+            image=None,
+        )
+        group = resource(
+            "Heat::SoftwareDeploymentGroup",
+            servers={"a": ref("box")},
+            config=ref("config"),
+            actions=["DELETE"],
+        )
+        job = group if in_group else ON_DELETE
+        return deploying(box=vm, disk=volume(image=IMAGE), job=job)
+
+    old = project.up(template("#!/bin/sh\n"))
+    assert notes(project.up(template("#!/bin/bash\n"))) == []
+    assert [inputs(derived)["deploy_server_id"] for derived in guests.ran] == [old.ids["box"]]
 
 
 @pytest.mark.parametrize("answer", [FAILURE, None])

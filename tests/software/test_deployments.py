@@ -12,6 +12,7 @@ from tests.software.helpers import (
     deployment,
     inputs,
     records,
+    signal,
 )
 from tests.support.templates import attr, ref, resource, value
 
@@ -300,3 +301,18 @@ def test_defaults_have_the_values_that_heat_gives_them(project, guests):
     project.up(deploying(config=config(inputs=declared)))
     given = [one["value"] for one in guests.ran[0]["inputs"][: len(cases)]]
     assert repr(given) == repr([wanted for _, _, wanted in cases])
+
+
+def test_a_second_answer_does_not_undo_a_failure(project, guests):
+    guests.answer = lambda derived: FAILURE
+    failed = project.up(deploying(), fails=True)
+    project.run(lambda process: signal(process, failed.view.stack.id, failed.ids["job"], SUCCESS))
+    guests.answer = lambda derived: SUCCESS
+    project.up(deploying())
+    assert guests.actions == ["CREATE", "CREATE"]
+
+
+def test_a_server_id_that_is_one_of_novas_routes_is_no_server_there(project, guests):
+    job = deployment(server="detail", actions=["CREATE", "DELETE"])
+    project.up(deploying(box=server(), job=job))
+    assert guests.actions == ["CREATE"]

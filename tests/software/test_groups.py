@@ -4,6 +4,7 @@ import pytest
 
 from tests.cloud.nova_helpers import server
 from tests.software.helpers import EVERY_ACTION, FAILURE, SUCCESS, config, inputs, records
+from tests.support.groups import group
 from tests.support.templates import attr, ref, resource, stack
 
 BOXES = {name: resource("Heat::DeployedServer") for name in "abc"}
@@ -11,9 +12,9 @@ BOXES = {name: resource("Heat::DeployedServer") for name in "abc"}
 
 def fleet(names="ab", kind="SoftwareDeploymentGroup", outputs=None, policy=None, **properties):
     servers = {name: ref(name) for name in names}
-    group = resource(f"Heat::{kind}", config=ref("config"), servers=servers, **properties)
-    group |= {"update_policy": policy} if policy else {}
-    return stack(outputs, **BOXES, config=config(outputs=[{"name": "disks"}]), jobs=group)
+    jobs = resource(f"Heat::{kind}", config=ref("config"), servers=servers, **properties)
+    jobs |= {"update_policy": policy} if policy else {}
+    return stack(outputs, **BOXES, config=config(outputs=[{"name": "disks"}]), jobs=jobs)
 
 
 def runs(guests):
@@ -99,3 +100,23 @@ def test_a_server_that_takes_no_deployments_is_refused(project):
     template = fleet()
     template["resources"]["b"] = server(user_data_format="RAW")
     assert "Resource b's property user_data_format should be set" in project.refusal(template)
+
+
+@pytest.mark.parametrize(("count", "text", "leaving"), [(1, "old", ["1"]), (2, "new", ["0", "1"])])
+def test_a_rolling_group_keeps_a_server_until_its_delete_run(project, guests, count, text, leaving):
+    def template(count, text):
+        vm = server(user_data_format="SOFTWARE_CONFIG", user_data=text)
+        servers = group(count, vm, update_policy={"rolling_update": {"max_batch_size": 1}})
+        jobs = resource(
+            "Heat::SoftwareDeploymentGroup",
+            servers=attr("g", "refs_map"),
+            config=ref("config"),
+            actions=["DELETE"],
+        )
+        return stack(config=config(), g=servers, jobs=jobs)
+
+    project.up(template(2, "old"))
+    result = project.up(template(count, text))
+    assert sorted(runs(guests)) == [f"DELETE {name}" for name in leaving]
+    gone = [e.path for e in result.events if (e.action, e.status) == ("DELETE", "COMPLETE")]
+    assert all(gone.index(f"jobs/{name}") < gone.index(f"g/{name}") for name in leaving)

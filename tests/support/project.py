@@ -179,9 +179,11 @@ class Project:
             lambda stacks: stacks.create(self.name, sources, Options(**options)), fails
         )
 
-    def update(self, template, parameters=None, *, environment=None, fails=False, **options):
+    def update(
+        self, template, parameters=None, *, environment=None, files=None, fails=False, **options
+    ):
         async def change(sources, earlier):
-            return sources_of(template, parameters, environment), Options(**options)
+            return sources_of(template, parameters, environment, files), Options(**options)
 
         return self._on_root(lambda stacks, root: stacks.update(root, change), fails)
 

@@ -78,6 +78,12 @@ class Books:
         reached = (one for path in paths for one in (path, *self.paths_below(path)))
         return [one for path in reached for one in self.under(path) if not one.snapshot_id]
 
+    def with_contents(self, instance: Instance) -> Iterator[Instance]:
+        """Unlike `within`, this leaves out a nested stack's predecessors and successors."""
+        yield instance
+        for inner in self.in_stack(instance.physical_id or "") if instance.is_nest else ():
+            yield from self.with_contents(inner)
+
     def nests(self) -> list[Instance]:
         return [one for one in self._by_id.values() if one.is_nest and one.physical_id]
 

@@ -55,8 +55,8 @@ def compile_contents(owner: Owner, contents: Contents, pseudo: Mapping[str, Any]
         facade=owner.facade,
         pseudo=pseudo,
         require_values=parent.requires_values,
+        has_secret_text=_is_made_up(file) and is_secret(owner.secret_paths, contents.text_from),
     )
-    child.has_secret_text = _is_made_up(file) and is_secret(owner.secret_paths, contents.text_from)
     if isinstance(contents.region, str) and not owner.secret_paths:
         child.problems = [in_region(problem, contents.region) for problem in child.problems]
     return child

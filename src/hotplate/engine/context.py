@@ -116,6 +116,10 @@ class InstanceContext:
         return self._run.generation
 
     @property
+    def stack_id(self) -> str:
+        return self._instance.stack_id
+
+    @property
     def name(self) -> str:
         return self._instance.name
 

@@ -6,18 +6,19 @@ import asyncio
 import contextlib
 from collections.abc import Collection, Iterator, Sequence
 
-from hotplate.engine import adoption, controls, creation, handover
+from hotplate.engine import adoption, controls, creation, handover, nesting
 from hotplate.engine.application import apply
 from hotplate.engine.choice import choose
 from hotplate.engine.failures import Failure, Stopped, Vanished, describe
 from hotplate.engine.graph import Graph, Node
-from hotplate.engine.policies import protect, protect_nested
+from hotplate.engine.policies import protect, protect_nested, protect_replaced
 from hotplate.engine.removal import remove_all, settle_deletions
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run
 from hotplate.engine.standing import Standing
 from hotplate.engine.subtree import Subtree
 from hotplate.plan.decisions import Decision, Desired, Verb, refusals
+from hotplate.plan.order import deletable_without
 from hotplate.records import Action, Instance, Status
 from hotplate.sdk import ResourceError
 from hotplate.store.errors import StoreError
@@ -99,10 +100,14 @@ class Convergence:
             for node in nodes:
                 group.create_task(self._visit(node))
 
-    async def remove_unwanted(self, paths: Sequence[str]) -> None:
-        """Delete what is not in place at and below these paths, ahead of the operation's end."""
+    async def remove_unwanted(self, paths: Sequence[str], held: Collection[str] = ()) -> None:
+        """Delete what is not in place at and below these paths, ahead of the operation's end.
+
+        What has one of the `held` physical ids is left until then, with all that must outlive it.
+        """
         run = self._run
         unwanted = [one for one in self._books.within(paths) if one.id not in run.progress.in_place]
+        unwanted = deletable_without(unwanted, held)
         if not unwanted:
             return
         if failures := await remove_all(run, unwanted, lambda one: handover.unlink_users(run, one)):
@@ -162,6 +167,8 @@ class Convergence:
         run.progress.undecided.remove(node.path)
         if decision.verb is Verb.REPLACE and decision.instance:
             await handover.clear_away_if_broken(run, decision.instance)
+        if not resolver.outline.blueprint.file:  # It is a group's member.
+            await nesting.note_reference(resolver, instance)
 
     async def _resolve(self, node: Node, pins: Instance | None, last_change: int) -> Desired:
         """Resolve a resource, putting its helper objects in place on the way."""
@@ -200,6 +207,7 @@ class Convergence:
         run = self._run
         if decision.instance:
             controls.demand_permission(run, node, decision.instance, decision.verb)
+        protect_replaced(run.books, decision)
         run.demand_approval(decision.destroys, decision.cause)
         if desired.external_id is not None and (lost := decision.destroys):
             raise ResourceError(
@@ -240,8 +248,9 @@ class Convergence:
         return chosen
 
     def _record_failure(self, node: Node, error: Exception) -> None:
-        if isinstance(error, Failure) and error.label == node.path:
-            reason = error.reason
+        around = {one.path: one for one in node.lineage}
+        if isinstance(error, Failure) and error.label in around:
+            node, reason = around[error.label], error.reason
         else:
             instance = node.resolver.compared_with(node.definition.name) or creation.new_instance(
                 self._run, node.resolver.blank(node.definition)

@@ -45,12 +45,14 @@ class Node:
     passed_on: set[str] = field(default_factory=set)  # What it uses, and so all in it does.
     before_inner_change: Callable[[Node, Node, bool], Awaitable[None]] | None = None
 
+    @property
+    def lineage(self) -> list[Node]:
+        """The nested stacks around it, outermost first, and then itself."""
+        return [*self.parent.lineage, self] if self.parent else [self]
+
     async def announce_change(self, *, disrupts: bool) -> None:
-        """Tell the nested stacks around it, outermost first. It `disrupts` something in use."""
-        chain = [self]
-        while chain[0].parent:
-            chain.insert(0, chain[0].parent)
-        for nest, member in itertools.pairwise(chain):
+        """Tell the nested stacks around it. It `disrupts` something in use."""
+        for nest, member in itertools.pairwise(self.lineage):
             if nest.before_inner_change:
                 await nest.before_inner_change(member, self, disrupts)
 

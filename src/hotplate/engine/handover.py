@@ -14,6 +14,7 @@ from hotplate.plan.decisions import Desired, Verb
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import Claim, ResourceError, State
 from hotplate.sdk.properties import Path
+from hotplate.values import leaves
 
 
 def announce_claims(run: Run, desired: Desired, instance: Instance | None = None) -> None:
@@ -48,7 +49,8 @@ async def free_claims(
                 continue
             if await _must_yield(run, graph, node, holder, held, claim):
                 why = f"{desired.label} needs its {held}"
-                is_leaving = holder.path == node.path or holder.path not in run.progress.undecided
+                is_replaced = any(holder.path == one.path for one in node.lineage)
+                is_leaving = is_replaced or holder.path not in run.progress.undecided
                 is_leaving = is_leaving and holder.id not in run.progress.in_place
                 # A broken object may refuse to let go, and is on its way out anyway.
                 if (is_leaving and await _is_broken(run, holder)) or not (
@@ -89,6 +91,16 @@ async def unlink_users(run: Run, going: Instance) -> None:
                     await _detach(run, user, claim, f"{going.label} is going")
 
 
+def held_from_outside(run: Run, nest: Instance) -> set[str]:
+    """Return the physical ids that its users hold on to, as they come after all that is in it."""
+    held: set[str] = set()
+    for user in _users(run, nest):
+        held.update(_farewells(run, user))
+        if run.catalog[user.type].service:
+            held.update(leaf for leaf in leaves(user.properties) if isinstance(leaf, str))
+    return held
+
+
 def _holders(run: Run, desired: Desired, claim: Claim) -> list[tuple[Instance, Claim]]:
     return [held for held in run.books.holding(claim) if held[0].region == desired.region]
 
@@ -98,7 +110,8 @@ async def _must_yield(
 ) -> bool:
     """Wait until it is clear whether the holder's own resource still wants the claim."""
     owner = await graph.owner_of(holder.path, node)
-    if owner is not None and owner is not node:
+    # A nested stack holds no claim, so whatever does at its path is being replaced by it.
+    if owner is not None and owner not in node.lineage:
         await graph.wait_unless_circular(node, owner, owner.resolved)
         wish = owner.sketch()
         if owner.path in run.progress.claimants(claim, holder.region) or (
@@ -192,13 +205,18 @@ def _with_doomed_users(run: Run, holder: Instance) -> list[Instance]:
 
     def visit(instance: Instance) -> None:
         seen.add(instance.id)
-        for user in _users_tied_to(run, instance):
-            if user.id not in seen:
+        for user in _users(run, instance):
+            is_doomed = _is_tied_to(run, user, instance)
+            if user.id not in seen and (is_doomed or instance.physical_id in _farewells(run, user)):
                 visit(user)
         doomed.append(instance)
 
     visit(holder)
     return doomed
+
+
+def _farewells(run: Run, user: Instance) -> list[str]:
+    return [] if user.is_retained else list(resource_for(run, user).needs_for_deletion())
 
 
 def _users(run: Run, used: Instance) -> list[Instance]:

@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from hotplate.engine.contents import Contents, Owner, compile_contents
-from hotplate.engine.context import resource_for
+from hotplate.engine.context import persist, resource_for
+from hotplate.engine.failures import Vanished
 from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.engine.preflight import immutable_problems, parameter_problems
-from hotplate.engine.reader import Nest
+from hotplate.engine.reader import Nest, Reader
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired
-from hotplate.problems import BadInput
+from hotplate.problems import BadInput, HotplateError
 from hotplate.records import Instance, Phase, Status, Summary
 from hotplate.sdk import Existing, Members, NestType, ResourceError, Situation, Template
 from hotplate.sdk.properties import NotKnownYet
+from hotplate.store.errors import StoreError
 from hotplate.template import Facade
 from hotplate.values import UNKNOWN, is_known
 
@@ -101,9 +103,10 @@ async def open_nest(
     child = Resolver(run, outline, site)
     stored = run.books.stacks.get(site.stack_id)
     earlier = stored.summary if stored else Summary()
-    problems = [*await parameter_problems(child, earlier), *immutable_problems(outline, earlier)]
-    if problems:
-        raise BadInput(problems)
+    if not run.is_rollback:
+        problems = await parameter_problems(child, earlier)
+        if problems := [*problems, *immutable_problems(outline, earlier)]:
+            raise BadInput(problems)
     parent.nests[desired.name] = nest_of(resource, instance, contents, child)
     return child, contents
 
@@ -120,6 +123,25 @@ def strays(run: Run, child: Resolver, wanted: list[str]) -> Iterator[Instance]:
     for instance in run.books.in_stack(child.site.stack_id):
         if instance.path not in paths and instance.phase is not Phase.ABANDONED:
             yield instance
+
+
+async def note_reference(group: Resolver, member: Instance) -> None:
+    """A removal policy may name a member by what `get_resource` gave, when its template is gone."""
+    run, reader = group.run, Reader(group.run, group, {})
+    if not (member.is_nest or run.catalog[member.type].referenced_by):
+        return
+    try:
+        value = await persist(
+            run, None, lambda: reader.evaluate(lambda s: s.reference(member.name))
+        )
+    except (Vanished, StoreError):
+        raise
+    except HotplateError:
+        return  # Whatever uses it will fail, and say why.
+    reference = str(value.data) if isinstance(value.data, str | int) else None
+    if reference != member.reference:
+        member.reference = reference
+        run.books.save(member)
 
 
 def _identity(instance: Instance | None) -> tuple[Any, Any]:

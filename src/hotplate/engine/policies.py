@@ -5,6 +5,7 @@ from __future__ import annotations
 from hotplate.engine.books import Books
 from hotplate.engine.outline import Outline
 from hotplate.engine.resolver import Resolver
+from hotplate.plan.decisions import Decision, Verb
 from hotplate.plan.order import retained_along
 from hotplate.records import Instance
 from hotplate.sdk import Members
@@ -23,8 +24,14 @@ def protect(resolver: Resolver) -> None:
         _protect(books, outline, name, resolver.path(name))
     for nest in books.in_stack(resolver.site.stack_id):
         wanted = outline.types.get(nest.name)
-        if nest.is_nest and nest.is_retained and (wanted is None or wanted.name != nest.type):
-            retain_contents(books, books.within([nest.path]))
+        if nest.is_nest and (wanted is None or wanted.name != nest.type):
+            retain_contents(books, list(books.with_contents(nest)))
+
+
+def protect_replaced(books: Books, decision: Decision) -> None:
+    """Its successor's members may ask for what a nested stack holds, long before it is deleted."""
+    if decision.verb is Verb.REPLACE and decision.certain and decision.instance:
+        retain_contents(books, list(books.with_contents(decision.instance)))
 
 
 def protect_nested(root: Resolver) -> None:

@@ -10,7 +10,7 @@ from hotplate.engine import creation, handover, nesting
 from hotplate.engine.choice import choose
 from hotplate.engine.context import resource_for
 from hotplate.engine.failures import Failure, Vanished
-from hotplate.engine.policies import protect
+from hotplate.engine.policies import protect, protect_replaced
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Progress, Run
 from hotplate.plan.decisions import Decision, Desired, Verb, refusals
@@ -178,6 +178,7 @@ class _Preview:
     async def _decide(self, desired: Desired) -> Decision:
         handover.announce_claims(self._run, desired)
         decision = await choose(self._run, desired)
+        protect_replaced(self._run.books, decision)
         handover.refuse_retained_predecessors(self._run, desired, decision.kept)
         if decision.instance:
             self._accounted_for.add(decision.instance.id)

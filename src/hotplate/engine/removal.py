@@ -39,7 +39,9 @@ async def remove_all(
     if not unwanted:
         return []
     retain_contents(run.books, unwanted)
-    return await in_turn(unwanted, deleted_before(unwanted, run.books.nests()), step, open_nest)
+    nests = {nest.id: nest for one in unwanted for nest in (one, *run.books.nests_above(one))}
+    order = deleted_before(unwanted, (n for n in nests.values() if n.is_nest and n.physical_id))
+    return await in_turn(unwanted, order, step, open_nest)
 
 
 async def sweep(run: Run, *, last: bool) -> list[Failure]:

@@ -136,6 +136,9 @@ class Run:
         self.unfit: dict[str, str] = {}
         """Why an instance that was observed cannot be used, by its id."""
 
+        self.rolled: set[str] = set()
+        """The ids of the groups whose spares have come and gone. A later pass makes no more."""
+
         self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """By instance id: a handover may reach an instance while its own resource works on it."""
 

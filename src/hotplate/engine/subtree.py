@@ -6,18 +6,16 @@ import asyncio
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from hotplate.engine import controls, creation, nesting
+from hotplate.engine import controls, creation, handover, nesting
 from hotplate.engine.application import record_result
 from hotplate.engine.contents import Contents, shown_template
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.failures import Stopped
 from hotplate.engine.graph import Graph, Node
-from hotplate.engine.reader import Reader
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run
 from hotplate.engine.standing import Standing
 from hotplate.plan.decisions import Decision, Desired, Verb
-from hotplate.problems import HotplateError
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import Members, ResourceError
 
@@ -33,7 +31,7 @@ class Walk(Protocol):
 
     async def visit_all(self, nodes: Sequence[Node]) -> None: ...
 
-    async def remove_unwanted(self, paths: Sequence[str]) -> None: ...
+    async def remove_unwanted(self, paths: Sequence[str], held: Collection[str] = ()) -> None: ...
 
 
 class Subtree:
@@ -72,13 +70,16 @@ class Subtree:
             creation.enter(run, instance)  # Only now, so that its id commits with its stack.
         self._desired = nesting.with_masks(self._desired, contents, self._child.outline)
         names = nesting.listed_names(contents, self._child.outline)
+        has_strays = any(nesting.strays(run, self._child, names))
+        if has_strays:
+            self._demand_permission()
         self._record(contents, names)
         is_settled = decision.verb is Verb.KEEP and instance.status is Status.COMPLETE
         if decision.kept is None:
             cause = f"replacing, because {decision.cause}" if decision.cause else ""
             first = Action.CREATE if run.adoption is None else Action.ADOPT
             self._books.mark(instance, first, Status.IN_PROGRESS, cause, self._desired)
-        elif not is_settled or any(nesting.strays(run, self._child, names)):
+        elif not is_settled or has_strays:
             self._begin(decision.cause)
         timeout_s = None if isinstance(contents, Members) else contents.timeout_s
         try:
@@ -90,8 +91,6 @@ class Subtree:
             return instance
         await resource_for(run, instance).finish()
         record_result(run, instance, self._desired, node.passed_on)
-        node.resolver.in_place[instance.name] = instance
-        self._note_reference()
         return instance
 
     async def _new(self) -> Instance:
@@ -140,7 +139,8 @@ class Subtree:
         batches = [[nodes.pop(n) for n in batch if n in nodes] for batch in members.batches]
         batches = [batch for batch in batches if batch]
         self._in_turn = {member.path for batch in batches for member in batch}
-        self._spares = [spare.name for spare in members.spares]
+        if self._instance.id not in self._run.rolled:
+            self._spares = [spare.name for spare in members.spares]
         earlier = list(nodes.values())
         for batch in batches:
             for member in batch:
@@ -148,16 +148,18 @@ class Subtree:
             earlier = batch
         walk.graph.note_opened(node)
         await self._visit_all(list(nodes.values()))
+        held = handover.held_from_outside(self._run, self._instance) if batches else ()
         for batch in batches:
             changes = self._changes
             await self._visit_all(batch)
-            await walk.remove_unwanted([member.path for member in batch])
+            await walk.remove_unwanted([member.path for member in batch], held)
             if self._changes > changes and batch is not batches[-1]:
                 context = InstanceContext(self._run, self._instance)
                 await context.sleep(members.pause_s, "the pause between batches")
         if spares := [spare.path for spare in self._spare_nodes or ()]:
             self._give_up(spares)
             await walk.remove_unwanted(spares)
+            self._run.rolled.add(self._instance.id)
         if self._only is not None:
             await walk.remove_unwanted([*leaving, *map(self._child.path, names)])
 
@@ -171,13 +173,16 @@ class Subtree:
 
     async def _before_inner_change(self, member: Node, changing: Node, disrupts: bool) -> None:
         """A nested stack counts as updated only if something in it changes."""
-        instance = self._instance
         self._changes += 1
-        if instance.status is not Status.IN_PROGRESS:
-            controls.demand_permission(self._run, self._node, instance, Verb.UPDATE)
+        self._demand_permission()
+        if self._instance.status is not Status.IN_PROGRESS:
             self._begin(nesting.INNER_CHANGE)
         if disrupts and self._spares and member.path in self._in_turn:
             await self._make_spares(changing)
+
+    def _demand_permission(self) -> None:
+        if self._only is None:  # Scaling is no update.
+            controls.demand_permission(self._run, self._node, self._instance, Verb.UPDATE)
 
     async def _make_spares(self, changing: Node) -> None:
         if self._spare_nodes is None:
@@ -185,18 +190,6 @@ class Subtree:
         changing.waiting_for += self._spare_nodes
         async with self._making_spares:
             await self._visit_all([one for one in self._spare_nodes if not one.done.is_set()])
-
-    def _note_reference(self) -> None:
-        """A group's removal policy may name a member by it, when its template is no more."""
-        resolver, instance = self._node.resolver, self._instance
-        try:
-            value = Reader(self._run, resolver, {}).scope().reference(instance.name)
-        except HotplateError:
-            return  # Whatever uses it will fail, and say why.
-        reference = value.data if isinstance(value.data, str) else None
-        if reference != instance.reference:
-            instance.reference = reference
-            self._books.save(instance)
 
     def _waits(self) -> str:
         waiting = (one for one in self._books.within([self._node.path]) if one.wait)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
@@ -32,7 +32,7 @@ def opening(nest: Instance) -> str:
 def deleted_before(unwanted: Sequence[Instance], nests: Iterable[Instance]) -> dict[str, list[str]]:
     """Map each turn to those that must be over before it. An instance's turn is named by its id.
 
-    `nests` are all of the tree's, because one that stays may lose a member that was being used.
+    `nests` include all those around them, because one that stays may lose a member that was in use.
 
     An unfinished update keeps its old edges and its new ones, so the edges can form a cycle.
     Each cycle is cut where the user was least recently changed, which is the stalest edge.
@@ -66,8 +66,27 @@ def deleted_before(unwanted: Sequence[Instance], nests: Iterable[Instance]) -> d
             return before
 
 
+def deletable_without(unwanted: Sequence[Instance], held: Collection[str]) -> list[Instance]:
+    """Return those that can go while the objects with the `held` physical ids stay."""
+    frontier = [one for one in unwanted if one.physical_id in held]
+    staying = {one.id for one in frontier}
+    while frontier:
+        user = frontier.pop()
+        used_stacks = {one.physical_id for one in unwanted if one.id in user.uses}
+        for one in unwanted:
+            is_used = one.id in user.uses or one.stack_id in used_stacks
+            if one.id not in staying and (is_used or one.physical_id == user.stack_id):
+                staying.add(one.id)
+                frontier.append(one)
+    return [one for one in unwanted if one.id not in staying]
+
+
 def retained_along(unwanted: Sequence[Instance]) -> list[Instance]:
     """Return those that are to stay in the cloud because a nested stack around them is retained."""
-    prefixes = tuple(f"{one.path}/" for one in unwanted if one.is_nest and one.is_retained)
-    stack_ids = {one.physical_id for one in unwanted if one.is_nest}
-    return [one for one in unwanted if one.stack_id in stack_ids and one.path.startswith(prefixes)]
+    nests = {one.physical_id: one for one in unwanted if one.is_nest}
+
+    def stays(instance: Instance) -> bool:
+        above = nests.get(instance.stack_id)
+        return above is not None and (above.is_retained or stays(above))
+
+    return list(filter(stays, unwanted))

@@ -54,6 +54,10 @@ class Context(Protocol):
         """Tells the stack's operations apart. One that is resumed keeps its number."""
 
     @property
+    def stack_id(self) -> str:
+        """The id of its own stack, which may be a nested one."""
+
+    @property
     def name(self) -> str:
         """The resource's, within its own stack."""
 

@@ -57,7 +57,7 @@ class Existing:
     """A member that the nested stack has made, or has tried to."""
 
     physical_id: str | None
-    reference: str | None  # What `get_resource` gives, where that needs no call.
+    reference: str | None  # What `get_resource` gave when it was last put in place.
     was_ready: bool
     is_failed: bool  # Or marked unhealthy.
 

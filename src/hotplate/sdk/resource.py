@@ -251,6 +251,10 @@ class ResourceType(abc.ABC, Generic[P]):
 
     # Deleting: snapshot if the policy says so, delete, observe_deletion until ready.
 
+    def needs_for_deletion(self) -> Iterable[str]:
+        """The ids of objects that it uses and must go before, though the cloud would not mind."""
+        return ()
+
     async def snapshot(self) -> None:
         """Save the object's data somewhere that outlives it, and wait until that is done."""
         raise NotImplementedError(f"{self.name} can snapshot, so it must implement snapshot")

@@ -147,7 +147,8 @@ def end(
     status = Status.FAILED if failure else Status.COMPLETE
     reason = failure or f"Stack {action} completed successfully"
     if action is Action.ROLLBACK:
-        reason += f". It followed: {queries.operation(tx, root_id, taken.generation - 1).reason}"
+        cause = queries.operation(tx, root_id, taken.generation - 1).reason
+        reason = f"{reason.removesuffix('.')}. It followed: {cause}"
     _close(tx, operation, status, reason, now)
     deployments.call_off(tx, root_id, now)
     if not (rolls_back and operation.cancelled):  # A client that cancelled stops at any failure.

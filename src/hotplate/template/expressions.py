@@ -45,6 +45,7 @@ class Bindings:
     report: Report
     mappings: Any = None  # That section of a template in CloudFormation's dialect.
     resources: Collection[str] = ()  # Those whose condition holds.
+    has_secret_text: bool = False
 
 
 class Term:
@@ -215,7 +216,7 @@ class Run:
 
     def value(self, term: Term) -> Value:
         """Evaluate a whole expression, to data that shares nothing."""
-        self.secret = False
+        self.secret = self.bindings.has_secret_text
         data = term.evaluate(self)
         if isinstance(data, list | dict):
             try:

@@ -26,7 +26,7 @@ from hotplate.template.parameters import (
 from hotplate.template.report import Report
 from hotplate.template.sources import Sources, references
 from hotplate.template.versions import read_version
-from hotplate.values import UNKNOWN, Value
+from hotplate.values import MASK, UNKNOWN, Value
 
 _UNKNOWN_FACADE = Facade(Value(UNKNOWN), Value(UNKNOWN), UNKNOWN)
 _BLANKS: dict[str, Any] = {"number": 0, "boolean": False, "comma_delimited_list": [], "json": {}}
@@ -80,6 +80,7 @@ def compile_child(
     pseudo: Mapping[str, Any],
     parameters_from: KeyPath = (),
     require_values: bool = True,
+    has_secret_text: bool = False,
 ) -> Blueprint:
     """Compile the nested stack that a resource of the parent makes from one of the files.
 
@@ -91,6 +92,7 @@ def compile_child(
         for name, value in parameters.items()
     }
     blueprint = child_blueprint(parent, resource, given)
+    blueprint.has_secret_text = has_secret_text
     if template := _read_template(parent.sources, file, blueprint.report):
         given |= _blanks(template, given, parent.environment.parameter_defaults)
         _fill(blueprint, template, pseudo, facade, require_values)
@@ -150,6 +152,17 @@ def _read_template(sources: Sources, file: str, report: Report) -> Node | None:
     return template
 
 
+def _mask_declarations(blueprint: Blueprint) -> None:
+    """Nothing tells where in its text the secret went, so all that comes from there is secret."""
+    blueprint.description = blueprint.description and MASK
+    blueprint.parameters = {
+        name: dataclasses.replace(one, value=Value(one.value.data, secret=True))
+        if one.is_default
+        else one
+        for name, one in blueprint.parameters.items()
+    }
+
+
 def _fill(
     blueprint: Blueprint,
     template: Node,
@@ -159,6 +172,8 @@ def _fill(
 ) -> None:
     report, environment = blueprint.report, blueprint.environment
     blueprint.file, blueprint.is_cfn = template.file, cfn.is_cfn(template)
+    if blueprint.has_secret_text:
+        report.mask(template)
     version = read_version(template, report)
     if version is None:
         return
@@ -172,6 +187,8 @@ def _fill(
         report,
         require_values,
     )
+    if blueprint.has_secret_text:
+        _mask_declarations(blueprint)
     values = {name: parameter.value for name, parameter in blueprint.parameters.items()}
     pseudo = cfn.pseudo_parameters(pseudo) if blueprint.is_cfn else pseudo
     values = {name: Value(data) for name, data in pseudo.items()} | values
@@ -185,6 +202,7 @@ def _fill(
         availability_zones=UNKNOWN if zones is None else list(zones),
         report=report,
         mappings=mappings.plain() if mappings else {},
+        has_secret_text=blueprint.has_secret_text,
     )
     resources = report.section(template, "resources")
     # Validation does not know yet whether these will be overridden.

@@ -16,7 +16,7 @@ _FIRST_DEVICE = re.compile(r"(/dev/)?[a-z]*da")
 
 async def read(cloud: Cloud, server_id: str) -> Mapping[str, Any] | None:
     found = await cloud.nova.get_or_none("servers", server_id)
-    return found["server"] if found else None
+    return found.get("server") if found else None  # The id "detail" gives a list.
 
 
 def task_of(server: Mapping[str, Any]) -> str | None:

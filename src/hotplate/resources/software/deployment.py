@@ -98,6 +98,9 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
     async def resume(self) -> None:
         await self._act("RESUME")
 
+    def needs_for_deletion(self) -> list[str]:
+        return [self.props.server] if "DELETE" in self.context.memo.get("actions", ()) else []
+
     async def delete(self) -> None:
         memo = self.context.memo
         if "DELETE" in memo.get("actions", ()):

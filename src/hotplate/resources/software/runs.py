@@ -74,7 +74,7 @@ class Runs:
 
         what = f"the guest of server {self._props.server} to run its {action} deployment"
         if outcome := (await self._context.until_guests(what, probe)).body.get("outcome"):
-            self._memo["was_answered"] = True
+            self._memo["was_answered"] = self._memo["run"]["was_answered"] = True
             await self._conclude(outcome)
             if outcome.status != COMPLETE:
                 raise ResourceError(outcome.complaint())
@@ -108,7 +108,7 @@ class Runs:
         if status == COMPLETE:
             return action == "DELETE"  # A stack can be suspended again and again.
         if status == FAILED:
-            late = await self._outcome(script)
+            late = None if run.get("was_answered") else await self._outcome(script)
             return late is not None and late.status == COMPLETE
         # Its operation was overtaken, and the guest may be in the middle of it.
         run["operation"] = self._context.operation
