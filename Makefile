@@ -13,9 +13,9 @@ demo: $(READY) ## Deploy the example to the sandbox, with its state in .demo
 test: $(READY) ## Run the tests, on the sandbox
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
-test-cloud: $(READY) ## Run the cloud, contract and tenancy suites on the real cloud that OS_CLOUD names
+test-cloud: $(READY) ## Run the suites that call a cloud on the real one that OS_CLOUD names
 	@test -n "$$OS_CLOUD" || { echo "Set OS_CLOUD to a project that nothing else is using."; exit 2; }
-	$(BIN)/pytest --real-cloud tests/contract tests/cloud tests/tenancy $(ARGS)
+	$(BIN)/pytest --real-cloud tests/contract tests/cloud tests/tenancy tests/software $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
