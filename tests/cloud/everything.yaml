@@ -1,5 +1,5 @@
 heat_template_version: wallaby
-description: Every built-in type, in a form that Heat takes too.
+description: Every type that has no nested stack and needs no guest, in a form that Heat takes too.
 
 parameters:
   image: {type: string}

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from hotplate.resources import BUILT_IN
 from tests.cloud.copy_helpers import copies_in, pretend_volumes_have_data, verbs
 from tests.cloud.nova_helpers import (
     attachment,
@@ -57,12 +56,11 @@ def as_heat_gives_it(project, data):
 
 
 def live_on(project, data, outputs):
-    """Adopt the stack of every type, and see that it behaves as one that Hotplate made."""
+    """Adopt the stack of every simple type, and see that it behaves as one that Hotplate made."""
     before = project.inventory()
     adopted = project.adopt(EVERYTHING, data, PARAMETERS)
     ids = adopted.ids
     assert (adopted.writes, adopted.outputs) == ([], outputs)
-    assert {one["type"] for one in data.values()} == {t for t in BUILT_IN if t.startswith("OS::")}
     renamed = {name for name in ids if ids[name] != data[name]["resource_id"]}
     assert renamed <= {*CONFIGS, "association", "delay"}
 
@@ -91,7 +89,7 @@ def live_on(project, data, outputs):
 
 
 @pytest.mark.parametrize("source", ["Hotplate", "like Heat"])
-def test_a_stack_of_every_type_is_abandoned_and_adopted(project, source):
+def test_a_stack_of_every_simple_type_is_abandoned_and_adopted(project, source):
     first = project.up(EVERYTHING, PARAMETERS)
     data = project.abandon()
     live_on(

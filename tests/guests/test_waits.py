@@ -9,22 +9,12 @@ import os
 import pytest
 
 from hotplate.problems import BadInput, Busy
-from hotplate.service.actions import Actions
 from hotplate.service.metadata import metadata_for_user
 from hotplate.store import signals
 from tests.support.guests import aws, cfn_condition, cfn_handle, cfn_report, condition, handle
 from tests.support.process import Crashed
 from tests.support.templates import attr, probe, ref, resource, stack, value
-from tests.support.together import later, up
-
-
-def sending(project, *bodies, to="handle"):
-    async def send(process):
-        root = await process.stacks.root(project.name)
-        for body in bodies:
-            await Actions(process.stacks).signal(root, to, body)
-
-    return send
+from tests.support.together import later, sending, up
 
 
 def waiting(**options):

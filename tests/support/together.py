@@ -44,6 +44,15 @@ def acting(project, use):
     return command
 
 
+def sending(project, *bodies, to="handle"):
+    async def send(process):
+        root = await process.stacks.root(project.name)
+        for body in bodies:
+            await Actions(process.stacks).signal(root, to, body)
+
+    return send
+
+
 def looking(project):
     async def command(process):
         return await process.stacks.view((await process.stacks.root(project.name)).id)
