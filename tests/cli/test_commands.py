@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from hotplate.resources import BUILT_IN
 from tests.support.templates import EXAMPLE, attr, net, probe, stack, value
 
 SLOW = stack(n=net(), slow=probe(action_wait_secs={"create": 6}, after=["n"]))
@@ -213,7 +214,8 @@ def test_a_number_that_json_lacks_becomes_text(shell):
 
 
 def test_types_describes_every_type(shell):
-    assert len(shell.json_here("types")["resource_types"]) == 22
+    listed = [one["resource_type"] for one in shell.json_here("types")["resource_types"]]
+    assert listed == sorted(name for name in BUILT_IN if not name.startswith("Hotplate::"))
     subnet = shell.json_here("types", "OS::Neutron::Subnet")
     assert subnet["properties"]["network"]["old_spellings"] == ["network_id"]
     assert "flavor: string" in shell.run_here("types", "OS::Nova::Server").stdout
