@@ -3,8 +3,12 @@
 import json
 import re
 
+import pytest
+
 from tests.support.project import FLAVOR, IMAGE
 from tests.support.templates import cfn
+
+ABSENT = "00000000-1111-4222-8333-444444444444"
 
 
 def launching(**properties):
@@ -59,3 +63,16 @@ def test_a_heat_stack_goes_only_to_a_region_in_the_catalog(project):
     assert "no region 'Atlantis'" in refusal
     first_listed = re.search(r"It has: ([^,.]+)", refusal)[1]
     assert project.up(placed(first_listed)).statuses["far/net"] == "CREATE_COMPLETE"
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"KeyName": ABSENT},
+        {"InstanceId": ABSENT},
+        {"BlockDeviceMappings": [{"DeviceName": "vdb", "Ebs": {"SnapshotId": ABSENT}}]},
+    ],
+    ids=lambda more: next(iter(more)),
+)
+def test_whatever_a_launch_configuration_names_must_exist(project, more):
+    assert ABSENT in project.refusal(launching(ImageId=IMAGE, InstanceType=FLAVOR, **more))

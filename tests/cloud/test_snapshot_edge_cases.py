@@ -149,6 +149,19 @@ def test_several_volumes_are_saved_once_the_backup_service_is_back(project):
     assert [backup["status"] for backup in backups_of(project)] == ["available"] * 3
 
 
+def test_a_snapshot_is_not_forgotten_while_its_backup_cannot_be_deleted(project):
+    assert project.sandbox
+    project.up(stack(data=volume()))
+    snapshot = project.snapshot()
+    project.sandbox.configure(backups=False)
+    project.delete_snapshot(snapshot.id, fails=True)
+    [kept] = project.snapshots()
+    assert "backup service is down" in kept.reason
+    project.sandbox.configure(backups=True)
+    project.delete_snapshot(snapshot.id)
+    assert (project.snapshots(), backups_of(project)) == ([], [])
+
+
 def test_a_retained_server_that_the_restore_lets_go_of_keeps_its_volume_as_it_is(project):
     assert project.sandbox
     project.up(stack(data=volume()))

@@ -175,6 +175,26 @@ def test_a_cfn_stack_gives_its_arn_and_its_outputs(project):
     assert result.outputs["Arn"].endswith(f"/{result.ids['s']}")
 
 
+def test_a_cfn_stack_has_a_timeout_of_its_own(project):
+    def template(minutes):
+        return cfn(Resources={"s": cfn_stack("inner.yaml", TimeoutInMinutes=minutes)})
+
+    slow = files(inner=stack(a=probe(action_wait_secs={"create": 90})))
+    assert "Timed out after 60 s" in project.up(template(1), files=slow, fails=True).reason
+    project.up(template(2), files=slow)
+
+
+def test_reading_a_slow_attribute_counts_against_the_timeout(project):
+    def inner(seconds):
+        return files(
+            inner=stack(a=probe(attr_wait_secs=seconds), b=probe(value=attr("a", "output")))
+        )
+
+    template = stack(s=heat_stack(timeout=1))
+    assert "Timed out after 60 s" in project.up(template, files=inner(90), fails=True).reason
+    project.up(template, files=inner(5))
+
+
 def test_a_misspelt_output_of_a_cfn_stack_is_refused(project):
     outputs = {"o": {"Value": {"Fn::GetAtt": ["s", "Output.said"]}}}
     template = cfn(
