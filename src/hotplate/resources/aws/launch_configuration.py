@@ -48,7 +48,8 @@ class LaunchProperties(Properties):
 class LaunchConfiguration(LocalType[LaunchProperties]):
     """Describes servers, and makes none. Its metadata is there for guests to read.
 
-    The names in it are checked against the cloud. Any change gives a new one, with a new name.
+    Its image, flavor, server, key pair and snapshots must exist. Any change gives a new one, with
+    a new name.
     """
 
     name = "AWS::AutoScaling::LaunchConfiguration"

@@ -63,7 +63,10 @@ class VolumeBackup(ResourceType[BackupProperties]):
             self._leave("somebody's incremental backups build on it")
         elif not await self._begin_deleting(backup):
             if backup["status"] != "error":
-                raise ResourceError(f"Cinder's backup service is down, so {self.id} stays for now.")
+                raise ResourceError(
+                    f"Cinder's backup service is down, so backup {self.id} cannot be deleted. "
+                    "Try again when it is back."
+                )
             self._leave("it is an empty record, which only a backup service can delete")
 
     async def observe_deletion(self) -> Observation:

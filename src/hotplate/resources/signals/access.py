@@ -114,5 +114,6 @@ class AccessKey(LocalType[KeyProperties]):
     def _user(self) -> User | None:
         user = self.context.peer(self.props.user)
         # Its policies name the resources of its own stack.
-        is_ours = isinstance(user, User) and user.context.stack_id == self.context.stack_id
-        return user if isinstance(user, User) and is_ours else None
+        if isinstance(user, User) and user.context.stack_id == self.context.stack_id:
+            return user
+        return None
