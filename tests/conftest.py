@@ -1,4 +1,7 @@
 import contextlib
+import gc
+import os
+import zlib
 
 import pytest
 
@@ -25,6 +28,15 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--real-cloud"):
         for item in items:
             item.add_marker(pytest.mark.timeout(1200))
+    elif not os.environ.get("HOTPLATE_TEST_EXHAUSTIVE"):
+        config.hook.pytest_deselected(items=[item for item in items if _is_left_out(item)])
+        items[:] = [item for item in items if not _is_left_out(item)]
+    gc.freeze()  # Or each full collection walks through all the tests and what they import.
+
+
+def _is_left_out(item):
+    # By a hash, because every third case of a matrix could be one of its columns.
+    return item.get_closest_marker("sampled") and zlib.crc32(item.name.encode()) % 3
 
 
 @pytest.fixture

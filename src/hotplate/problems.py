@@ -75,6 +75,10 @@ class NotSupported(BadInput):
     """A request for something that Hotplate, or a resource type, cannot do."""
 
 
+class Protected(BadInput):
+    """A request that would delete or replace what a user has protected."""
+
+
 class Forbidden(BadInput):
     """A request that this caller may not make."""
 

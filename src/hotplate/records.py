@@ -69,16 +69,22 @@ def is_stack_name(text: str) -> bool:
     return bool(re.fullmatch(r"[a-zA-Z][a-zA-Z0-9_.-]{0,254}", text))
 
 
-def is_stack_id(text: str) -> bool:
+def is_uuid(text: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text))
 
 
 def check_stack_name(name: str, *, or_id: bool = False) -> None:
-    if not (is_stack_name(name) or (or_id and is_stack_id(name))):
+    if not (is_stack_name(name) or (or_id and is_uuid(name))):
         raise BadInput(
             f"{name!r} is not a valid stack name. Start with a letter, and use at most 255 "
             "letters, digits, underscores, dots and hyphens."
         )
+
+
+def default_name(root_name: str, path: str, instance_id: str) -> str:
+    """It is at most 63 characters long, so that it can be a host name."""
+    stem = re.sub(r"[^\w.-]+", "-", f"{root_name}-{path}", flags=re.ASCII)
+    return f"{stem[:50]}-{instance_id[:12]}"
 
 
 def label(path: str, part: str) -> str:
@@ -115,10 +121,12 @@ class Instance:
     wait: Wait | None = None
     current: bool = False  # It is the one that its resource stands for.
     was_ready: bool = False
+    is_spare: bool = False  # It only stands by during a rolling update, so nothing protects it.
     is_successor: bool = False  # It was made to replace one that had been in use.
     snapshotted: bool = False  # For the deletion that is under way.
     gone: bool = False  # It was looked for, and had been deleted by somebody else.
     doubted: bool = False  # Deleting something else may have taken it along.
+    drifted: bool = False  # A check found it changed, so the next update compares it again.
     unhealthy: bool = False  # A user said so, and the next update replaces it.
     adopting: bool = False  # It is not the stack's to delete until the adoption has succeeded.
     snapshot_id: str | None = None  # The stack snapshot for which it is a resource's copy.
@@ -143,9 +151,16 @@ class Instance:
 
     # Of one that stands for a nested stack, whose id is its physical id.
     is_nest: bool = False
+    stands_in: bool = (
+        False  # It only holds what was moved into it, until a template gives it a type.
+    )
     secret_paths: set[tuple[str | int, ...]] = field(default_factory=set)  # In the properties.
     update_policy: Value = field(default_factory=lambda: Value({}))
     reference: str | None = None  # What `get_resource` last gave, for any member of a group.
+
+    # The id and name of its stack, and its own name, before it was first moved. Guests know those.
+    moved_from: list[str] | None = None
+    has_arrived: bool = False  # It was moved, and no operation has put it in place since.
 
     claims: set[Claim] = field(default_factory=set)
     uses: set[str] = field(default_factory=set)  # Ids of instances that must outlive it.
@@ -225,6 +240,7 @@ class Summary:
     resources: dict[str, Listed] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)  # Their descriptions.
     parameter_types: dict[str, str] = field(default_factory=dict)
+    output_forms: dict[str, str] = field(default_factory=dict)  # See `OutputDefinition.form`.
     is_cfn: bool = False  # CloudFormation's dialect has other pseudo parameters.
 
 
@@ -289,6 +305,21 @@ class Root:
     converged: bool  # What is applied is the good revision: no change is unfinished, or failed.
     suspended: bool
     is_deleted: bool
+    protected: frozenset[str]  # Paths, each with all that is in it. The empty one is the stack's.
+
+
+@dataclass(frozen=True, slots=True)
+class Approval:
+    """The most that an operation may replace, delete or erase, apart from what it makes itself."""
+
+    ids: frozenset[str]  # Of instances.
+    made_after: float  # The plan's time. An operation that this one overtakes may still make more.
+
+    def covers(self, instance: Instance) -> bool:
+        return instance.created_at >= self.made_after or instance.id in self.ids
+
+    def joined(self, other: Approval) -> Approval:
+        return Approval(self.ids | other.ids, min(self.made_after, other.made_after))
 
 
 @dataclass(frozen=True, slots=True)
@@ -298,7 +329,7 @@ class Operation:
     action: Action
     revision_id: str | None  # None if it aims at nothing, or only acts on what is applied.
     snapshot_id: str | None
-    approved: frozenset[str] | None  # The instances that it may destroy, by id. None: any.
+    approved: Approval | None  # None: it may destroy whatever it must.
     timeout_s: float
     requested_at: float
     deadline: float | None
@@ -307,6 +338,22 @@ class Operation:
     undoable: bool  # There is a state to which it could be rolled back.
     rollback: bool  # That is done if it fails.
     cancelled: bool
+    observes: bool  # It first compares every object with its record, and repairs what differs.
+    undoes_moves_from: int | None  # A generation. It is None once they have been undone.
+    forced: bool  # A delete that ends the stack even if some objects refuse to go.
+
+    @property
+    def is_automatic_rollback(self) -> bool:
+        """One that a user asks for has a plan."""
+        return self.action is Action.ROLLBACK and self.approved is None
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    old_path: str
+    new_path: str
+    generation: int  # Of the last operation before it.
+    time: float
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,13 +60,17 @@ def is_known(data: Any) -> bool:
     return all(leaf is not UNKNOWN for leaf in leaves(data))
 
 
+def without_unknowns(data: Any, stand_in: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: without_unknowns(item, stand_in) for key, item in data.items()}
+    if isinstance(data, list):
+        return [without_unknowns(item, stand_in) for item in data]
+    return stand_in if data is UNKNOWN else data
+
+
 def with_nulls(data: Any) -> Any:
     """Return the data with None for each unknown, for a reader that has no word for those."""
-    if isinstance(data, dict):
-        return {key: with_nulls(item) for key, item in data.items()}
-    if isinstance(data, list):
-        return [with_nulls(item) for item in data]
-    return None if data is UNKNOWN else data
+    return without_unknowns(data, None)
 
 
 def same(one: Any, other: Any) -> bool:

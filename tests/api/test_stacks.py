@@ -190,7 +190,7 @@ def test_bad_fields_are_refused_by_name_and_change_nothing(serve):
         *(({"timeout_mins": bad}, "timeout_mins") for bad in ("x", -1, 1.5, True, [], "²")),
         *(({"disable_rollback": bad}, "disable_rollback") for bad in ("x", 0, {})),
         *(({"tags": bad}, "tag") for bad in (5, [1], {"a": 1}, ["a,b"], "x" * 81)),
-        ({"converge": True}, "converge"),
+        ({"converge": "perhaps"}, "converge"),
         ({"template": 5}, "template"),
         ({"parameters": [1]}, "parameters"),
         ({"template": hot(stack(a={"type": "No::Such"}))}, "No::Such"),

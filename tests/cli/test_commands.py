@@ -115,7 +115,10 @@ def test_a_failed_operation_exits_with_1(shell):
 def test_with_no_terminal_nothing_is_deleted_without_yes(shell):
     shell.run_here("up", "s", "-t", shell.write("t.json", stack(a=value(1), b=value(2))))
     shell.write("t.json", stack(a=value(1)))
-    assert "delete  b" in shell.run_here("up", "s", "-t", "t.json", code=2).stderr
+    assert (
+        "- b (OS::Heat::Value) is deleted"
+        in shell.run_here("up", "s", "-t", "t.json", code=2).stderr
+    )
     assert "--yes" in shell.run_here("down", "s", code=2).stderr
     assert len(shell.json_here("show", "s")["resources"]) == 2
     assert len(shell.json_here("up", "s", "-t", "t.json", "--yes")["resources"]) == 1

@@ -42,6 +42,9 @@ def test_the_example_runs_when_installed_from_a_wheel_and_from_git(shell):
     run(sys.executable, "-m", "venv", "--without-pip", venv)
     pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
     shutil.copy(EXAMPLE, shell.folder)
+    # Only a head start. If uv cannot reach an index, pip installs the same ten times more slowly.
+    uv = [sys.executable, "-m", "uv", "pip", "install", "--python", venv / "bin" / "python"]
+    subprocess.run([*uv, "-c", "constraints.txt", "-r", "pyproject.toml"], cwd=ROOT, check=False)
 
     def hotplate(*arguments):
         return run(venv / "bin" / "hotplate", *arguments, cwd=shell.folder, env=shell.env)

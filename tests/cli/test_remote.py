@@ -105,16 +105,16 @@ def test_an_answer_covers_only_what_was_shown(shell, api):
     asked = shell.run_here(
         "up", "s", "-t", "t.json", code=1, answer=answer_while_a_colleague_adds_a_resource
     )
-    assert re.findall(r"delete  (\w)|Go ahead", asked.stderr) == ["b", "", "b", "c", ""]
+    assert re.findall(r"- (\w) \(|Go ahead", asked.stderr) == ["b", "", "b", "c", ""]
     assert len(shell.json_here("show", "s")["resources"]) == 3
     shell.run_here("up", "s", "-t", "t.json", answer=lambda: "y")
     assert len(shell.json_here("show", "s")["resources"]) == 1
 
 
 @pytest.mark.parametrize("yes", [False, True])
-def test_the_server_s_run_destroys_only_what_was_approved(shell, api, yes):
+def test_the_server_s_plan_is_shown_once_and_carried_out(shell, api, yes):
     def template(cidr):
-        """Only the run finds out that the port's address, and so `user`, must change."""
+        """The port's address, and so `user`, must change."""
         return stack(
             n=net(),
             s=resource("Neutron::Subnet", network=ref("n"), cidr=cidr),
@@ -124,8 +124,9 @@ def test_the_server_s_run_destroys_only_what_was_approved(shell, api, yes):
 
     api.create("s", template("10.9.0.0/24"))
     arguments = ["up", "s", "-t", shell.write("t.json", template("10.9.1.0/24"))]
-    ended = shell.run_here(*arguments, *["--yes"] * yes, answer=lambda: "y", code=0 if yes else 1)
-    assert ("UPDATE_COMPLETE" if yes else "user would be destroyed") in ended.stdout
+    ended = shell.run_here(*arguments, *["--yes"] * yes, answer=lambda: "y")
+    assert ended.stderr.count("user (OS::Heat::TestResource) may be replaced") == 1
+    assert ("Go ahead?" in ended.stderr, "UPDATE_COMPLETE" in ended.stdout) == (not yes, True)
 
 
 def test_list_tells_namesakes_apart_and_ids_find_them(shell, serve):

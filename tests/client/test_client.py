@@ -46,6 +46,17 @@ def test_an_operation_outlives_its_token(project):
     assert sum(call.path.endswith("/auth/tokens") for call in result.calls) == 2
 
 
+def test_a_token_that_is_always_refused_ends_in_a_failure(project):
+    project.faults.answer("POST .*/networks ", 401, times=100)
+    assert "HTTP 401" in project.up(stack(n=net()), fails=True).reason
+
+
+def test_a_new_login_that_gets_no_answer_is_tried_again(project):
+    project.faults.answer("GET .*/networks/", 401)
+    project.faults.lose_reply("POST .*/auth/tokens", skip=1)
+    assert project.up(stack(n=net())).status == "CREATE_COMPLETE"
+
+
 def test_a_name_cannot_change_the_path(project):
     assert through_client(project, lambda c: c.nova.get_or_none("flavors", "../servers?x#")) is None
     assert project.calls[-1].path.endswith("/flavors/..%2Fservers%3Fx%23")

@@ -205,9 +205,9 @@ def test_multiattach_without_such_a_type_fails(project):
 def test_the_preview_warns_of_a_restore(project):
     volume_id = project.up(stack(data=volume())).ids["data"]
     backup_id, _ = make_copy(project, "backups", volume_id)
-    assert "erases its data" in str(project.up(stack(data=volume(backup_id=backup_id))).steps)
+    assert "its data is erased" in str(project.up(stack(data=volume(backup_id=backup_id))).steps)
     forgotten = project.up(stack(data=volume()))
-    assert ("erases" in str(forgotten.steps), forgotten.writes) == (False, [])
+    assert ("erased" in str(forgotten.steps), forgotten.writes) == (False, [])
 
 
 @sandbox_only

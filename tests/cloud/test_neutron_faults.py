@@ -86,6 +86,7 @@ def is_killed(project, command, *, after_writes):
         "delete, back",
     ],
 )
+@pytest.mark.sampled
 def test_a_command_is_killed_after_each_write_in_turn(project, start, killed, end):
     def reach(resources):
         return project.up(stack(**resources)) if resources else project.down()

@@ -4,7 +4,7 @@ import pytest
 
 from tests.cloud.neutron_helpers import addresses, assert_holds, network, neutron, port, shown
 from tests.support.project import FLAVOR, IMAGE
-from tests.support.templates import ref, stack
+from tests.support.templates import ref, resource, stack
 
 MAC = "fa:16:3e:80:00:01"
 
@@ -130,3 +130,31 @@ def test_somebody_elses_server_keeps_the_port_through_an_update_but_not_a_delete
     project.down()
     assert shown(project, "ports", body["id"]) is None
     assert attached() == []
+
+
+def test_a_new_port_passes_over_a_full_subnet_while_another_is_about_to_go(project):
+    pool = [{"start": "10.80.0.5", "end": "10.80.0.5"}]
+    base = network(allocation_pools=pool) | {
+        "filler": port("10.80.0.5"),
+        "free": neutron("Subnet", network=ref("net"), cidr="10.80.1.0/24")
+        | {"depends_on": "subnet"},
+    }
+    base["subnet"]["properties"]["enable_dhcp"] = False  # Its agent would take the one address.
+    project.up(stack(**base, going=neutron("Subnet", network=ref("net"), cidr="10.80.2.0/24")))
+    ids = project.up(stack(**base, newcomer=port())).ids
+    assert [ip[:8] for ip in addresses(project, ids["newcomer"])] == ["10.80.1."]
+
+
+@pytest.mark.parametrize("made_by", ["the stack", "Nova"])
+@pytest.mark.parametrize(("old", "new"), [(1, 2), (2, 1)])
+def test_a_new_port_takes_no_address_from_a_subnet_that_is_about_to_go(project, made_by, old, new):
+    networks = [{"network": ref("net")}]
+    server = resource("Nova::Server", flavor=FLAVOR, image=IMAGE, networks=networks)
+    project.up(stack(**network(f"10.80.{old}.0/24")))
+
+    newcomer = port() if made_by == "the stack" else server
+    ids = project.up(stack(**network(f"10.80.{new}.0/24"), newcomer=newcomer)).ids
+
+    ports = project.get("neutron", "ports", query={"network_id": ids["net"]})["ports"]
+    (made,) = [one for one in ports if ids["newcomer"] in (one["id"], one["device_id"])]
+    assert [address["subnet_id"] for address in made["fixed_ips"]] == [ids["subnet"]]

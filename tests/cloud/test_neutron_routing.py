@@ -256,3 +256,17 @@ def test_somebody_elses_interface_is_not_adopted(project):
 def test_a_floating_ip_without_a_route_fails_with_neutrons_reason(project):
     template = stack(**network(), port=port(), fip=floating_ip(), link=association())
     assert "is not reachable from subnet" in project.up(template, fails=True).reason
+
+
+@pytest.mark.parametrize("then", ["down", "update"])
+def test_an_interface_that_is_added_long_after_it_was_given_up_blocks_nothing(project, then):
+    project.faults.land_late("add_router_interface", 500)
+    project.faults.answer("add_router_interface", 400)
+    project.up(stack(**routed()), fails=True)
+    project.sleep(600)
+    if then == "update":  # The router refuses the new subnet while it is on the old one.
+        renewed = routed() | {"net": neutron("Net", availability_zone_hints=["nova"])}
+        project.up(stack(**renewed))
+    project.down()
+    assert not project.faults.in_flight
+    assert not project.leftovers()

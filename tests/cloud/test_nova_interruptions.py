@@ -58,6 +58,7 @@ EVERYTHING = stack(
         "os-update_readonly_flag",
     ],
 )
+@pytest.mark.sampled
 def test_everything_is_created_exactly_once(project, mishap, pattern):
     ids = through(project, mishap, pattern, lambda: project.up(EVERYTHING)).ids
     project.sleep(60)
@@ -83,6 +84,7 @@ def test_everything_is_created_exactly_once(project, mishap, pattern):
         r"DELETE \S+/os-server-groups/",
     ],
 )
+@pytest.mark.sampled
 def test_everything_is_deleted(project, mishap, pattern):
     project.up(EVERYTHING)
     through(project, mishap, pattern, project.down)
@@ -103,6 +105,7 @@ def test_everything_is_deleted(project, mishap, pattern):
         r"PUT \S+/ports/.*security_groups",
     ],
 )
+@pytest.mark.sampled
 def test_each_change_to_a_server_happens_once(project, mishap, pattern):
     def template(**properties):
         vm = server(user_data_update_policy="REBUILD", security_groups=[ref("rules")], **properties)

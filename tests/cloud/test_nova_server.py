@@ -183,7 +183,7 @@ def test_a_resize_that_no_host_can_take_fails_and_keeps_the_server(project):
 def test_the_preview_warns_of_a_rebuild(project, change, erases):
     second_image(project)
     project.up(stack(vm=server()))
-    assert ("erases its data" in str(project.up(stack(vm=server(**change))).steps)) == erases
+    assert ("its data is erased" in str(project.up(stack(vm=server(**change))).steps)) == erases
 
 
 def test_user_data_follows_its_update_policy(project):

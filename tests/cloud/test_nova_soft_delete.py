@@ -17,6 +17,7 @@ from tests.cloud.nova_helpers import (
     through,
     volume,
 )
+from tests.support.process import Crashed
 from tests.support.project import IMAGE
 from tests.support.templates import ref, resource, stack
 
@@ -94,6 +95,23 @@ def test_soft_delete_is_forced_when_the_server_holds_what_the_stack_must_free(
     assert any(f"{held} {ids['it']}" in event.reason for event in gone.events)
 
 
+@pytest.mark.parametrize("lent", ["port", "volume"])
+def test_soft_delete_is_forced_when_the_server_holds_what_was_lent_to_it(project, outside, lent):
+    theirs = stack(port=resource("Neutron::Port", network=outside), volume=volume(image=IMAGE))
+    lent_id = project.up(theirs, name=f"{project.name}-lender").ids[lent]
+    vm = server(networks=[{"port": lent_id}]) if lent == "port" else on_root(False, lent_id)
+    vm_id = project.up(stack(vm=vm)).ids["vm"]
+
+    project.down()
+
+    assert read_server(project, vm_id) is None
+    if lent == "port":
+        assert project.get("neutron", "ports", lent_id)["port"]["device_id"] == ""
+    else:
+        project.wait_until(lambda: read_volume(project, lent_id)["status"] == "available")
+    project.down(name=f"{project.name}-lender")
+
+
 HOLDING = {
     **network(),
     "port": resource("Neutron::Port", network=ref("net")),
@@ -121,6 +139,20 @@ def test_soft_delete_by_somebody_else_is_finished_without_a_second_delete(projec
 
     assert read_server(project, vm_id) is None
     assert not [call for call in gone.writes if call.path.endswith(f"/servers/{vm_id}")]
+
+
+def test_soft_delete_does_not_hide_a_server_whose_create_was_never_answered(project):
+    project.faults.crash_after(r"POST \S+/servers ")
+    with pytest.raises(Crashed):
+        project.up(stack(**network(), vm=server(networks=[{"network": ref("net")}])))
+    project.sleep(10)
+    (vm,) = project.get("nova", "servers")["servers"]
+    project.call("nova", "DELETE", "servers", vm["id"])
+    project.sleep(10)
+
+    project.down()
+
+    assert read_server(project, vm["id"]) is None
 
 
 @sandbox_only

@@ -21,6 +21,15 @@ def test_a_lost_reply_is_adopted_without_a_second_create(project):
     assert [call.method for call in result.writes].count("POST") == 1
 
 
+def test_what_was_found_by_its_marker_is_not_lost_with_the_marker(project):
+    project.faults.lose_reply(CREATE_NETWORK)
+    project.faults.crash_after("PUT .*/networks/")  # This takes the marker off.
+    with pytest.raises(Crashed):
+        project.up(stack(n=net()))
+    result = project.resume()
+    assert project.leftovers() == {("networks", result.ids["n"])}
+
+
 def test_a_create_that_lands_within_the_settle_time_is_waited_for(project):
     project.faults.land_late(CREATE_NETWORK, 25)
     result = project.up(stack(n=net()))
@@ -107,7 +116,7 @@ def test_a_refusal_is_final_and_delete_need_not_wait_for_it(project):
 @pytest.mark.parametrize("status", [401, 429, 503])
 @pytest.mark.parametrize("method", ["GET", "PUT", "DELETE"])
 def test_passing_errors_are_retried(project, method, status):
-    project.faults.answer(f"{method} .*/networks/", status, times=1 if status == 401 else 6)
+    project.faults.answer(f"{method} .*/networks/", status, times=6)
     project.up(stack(n=net()))
     assert project.down().status == "DELETE_COMPLETE"
 
@@ -143,9 +152,9 @@ def test_up_after_an_interrupted_down_remakes_what_is_gone(project):
 
 
 def crash_points(project, command):
-    """Kill the command at its first commit or cloud write, then at its second, and so on."""
-    for kind in ("commit", "write"):
-        for number in itertools.count():
+    """Kill the command at each cloud write and every third commit. The simulator tries them all."""
+    for kind, step in (("commit", 3), ("write", 1)):
+        for number in itertools.count(step=step):
             yield None
             if kind == "commit":
                 project.crash_at_commit = project.commits + 2 + number  # After the request's own.

@@ -301,7 +301,6 @@ def test_a_claim_is_not_taken_from_a_child_that_has_yet_to_say_that_it_wants_it(
             b=second and nested("holder.yaml", **{**holder, "cidr": attr("cidr", "output")}),
         )
 
-    project.says_yes = True
     project.up(template(None, 0), files=given)
     held = made(project)["a/subnet"]
     assert "but so does" in project.up(template(True, 10), files=given, fails=True).reason
@@ -314,7 +313,9 @@ def test_a_retained_child_keeps_its_objects_only_when_it_goes_itself(project):
     ids = made(project)
     project.afterwards(lambda: project.call("neutron", "DELETE", "networks", ids["a/kept"]))
     project.up(template, files=files(child=stack(kept=net())))
-    assert project.down().steps == []
+    assert {(one.cause, one.destroys) for one in project.down().steps} == {
+        ("it is left in the cloud", False)
+    }
     assert project.leftovers() == {("networks", ids["a/kept"])}
 
 

@@ -26,9 +26,8 @@ def test_a_retained_child_within_one_that_goes_loses_nothing_to_a_handover(proje
     outer = stack(parameters=TEXT, b=nested("holder.yaml", text=param("text"), policy="Retain"))
     given = files(outer=outer, holder=HOLDER)
     project.up(stack(network=net(), a=nested("outer.yaml", text=ref("network"))), files=given)
-    kept, project.says_yes = made(project)["a/b/subnet"], True
-    result = project.up(stack(network=net(), taker=subnet(ref("network"))), fails=True)
-    assert "is retained" in result.reason
+    kept = made(project)["a/b/subnet"]
+    assert "is retained" in project.refusal(stack(network=net(), taker=subnet(ref("network"))))
     assert project.get("neutron", "subnets", kept)
 
 
@@ -48,16 +47,16 @@ def test_a_resource_hands_over_to_the_template_that_now_wraps_it(project):
     assert set(made(project)) == {"network", "a", "a/subnet"}
 
 
-def test_nothing_is_taken_from_a_child_that_waits_for_the_taker(project):
+def test_a_child_that_waits_for_the_taker_gives_up_what_it_no_longer_has(project):
     before = stack(network=net(), a=nested("child.yaml", text=ref("network")))
     project.up(before, files=files(child=HOLDER))
     held = made(project)["a/subnet"]
     after = stack(
         network=net(), own=subnet(ref("network")), a=nested("child.yaml", text=ref("own"))
     )
-    result = project.up(after, files=files(child=stack(parameters=TEXT)), fails=True)
-    assert result.reason.endswith("which in turn waits for it. Make the change in two steps.")
-    assert project.get("neutron", "subnets", held)
+    project.up(after, files=files(child=stack(parameters=TEXT)))
+    assert project.get("neutron", "subnets", held) is None
+    assert set(made(project)) == {"network", "own", "a"}
 
 
 def test_a_rollback_is_not_held_up_by_a_child_s_parameters(project):

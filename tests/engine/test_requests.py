@@ -61,8 +61,12 @@ def test_a_follower_takes_over_when_the_runner_dies(project):
     assert len(project.leftovers()) == 1
 
 
-def test_a_job_that_lost_its_epoch_stops_but_still_notes_the_id_that_it_was_given(project):
-    project.faults.delay_reply("POST .*/networks ", 10)
+@pytest.mark.parametrize("reply_s", [2.5, 10])
+@pytest.mark.parametrize("beside", [None, probe(wait_secs=2)])  # Its commit stops the job sooner.
+def test_a_job_that_lost_its_epoch_stops_but_still_notes_the_id_that_it_was_given(
+    project, reply_s, beside
+):
+    project.faults.delay_reply("POST .*/networks ", reply_s)
     project.faults.rewrite("description=", lambda page: page.update(networks=[]), times=1000)
 
     async def usurp(process):
@@ -70,7 +74,7 @@ def test_a_job_that_lost_its_epoch_stops_but_still_notes_the_id_that_it_was_give
         await run_job(process.runtime, root.id, await project.connect(process, "sandbox", None))
 
     with pytest.raises(Fenced):
-        project.run_together(up(project, stack(n=net())), later(1, usurp))
+        project.run_together(up(project, stack(n=net(), beside=beside)), later(1, usurp))
     result = project.up(stack(n=net()))
     assert project.leftovers() == {("networks", result.ids["n"])}
 

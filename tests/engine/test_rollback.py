@@ -5,9 +5,9 @@ import contextlib
 import pytest
 
 from hotplate.problems import WrongState
-from tests.cloud.nova_helpers import server
+from tests.cloud.nova_helpers import on_root, read_volume, server, volume
 from tests.support.process import Crashed
-from tests.support.project import FLAVOR, OTHER_FLAVOR
+from tests.support.project import FLAVOR, IMAGE, OTHER_FLAVOR
 from tests.support.templates import attr, net, probe, stack
 from tests.support.together import acting, api_update, history, later, statuses, up
 
@@ -151,6 +151,19 @@ def test_a_cancel_that_no_process_heard_holds_on_resume(project):
     assert statuses(project)[-1] == "ROLLBACK_COMPLETE"
     assert statuses(project, "a") == []
     assert not project.leftovers()
+
+
+def test_a_rollback_makes_again_a_volume_that_went_with_its_server(project):
+    before = project.create(stack(root=volume(image=IMAGE), vm=on_root()))
+    project.faults.crash_after("DELETE .*/servers/")
+    with pytest.raises(Crashed):
+        project.up(stack())
+    project.sleep(60)
+    project.run(cancel(project, rollback=True))
+    after = project.resume(fails=True)
+    assert statuses(project)[-1] == "ROLLBACK_COMPLETE"
+    assert after.ids["root"] != before.ids["root"]
+    assert read_volume(project, after.ids["root"])["status"] == "in-use"
 
 
 def test_the_same_request_again_does_not_join_a_cancelled_operation(project):

@@ -28,7 +28,7 @@ def destroyed(result):
 
 class TestApproval:
     def template(self, cidr):
-        """Only the run finds out that the port's address, and so the server, must change."""
+        """The port's address, and so the server, must change."""
         return stack(
             n=net(),
             s=subnet(cidr),
@@ -39,25 +39,17 @@ class TestApproval:
             ),
         )
 
-    def test_the_run_stops_short_of_what_the_preview_missed_and_the_next_asks(self, project):
+    def test_the_plan_names_what_follows_from_an_address_that_the_template_never_gave(
+        self, project
+    ):
         before = project.up(self.template("10.9.0.0/24"))
-        stopped = project.up(self.template("10.9.1.0/24"), fails=True)
-        assert destroyed(stopped) == ["s"]
-        assert "vm would be destroyed (user_data changed)" in stopped.reason
-        assert stopped.ids["vm"] == before.ids["vm"]
-        assert destroyed(project.up(self.template("10.9.1.0/24"))) == ["vm"]
-
-    def test_yes_covers_what_the_preview_missed(self, project):
-        before = project.up(self.template("10.9.0.0/24"))
-        project.says_yes = True
-        assert project.up(self.template("10.9.1.0/24")).ids["vm"] != before.ids["vm"]
-
-    def test_the_bound_holds_after_a_crash(self, project):
-        project.up(self.template("10.9.0.0/24"))
-        project.faults.crash_after("POST .*/subnets ")
-        with pytest.raises(Crashed):
-            project.up(self.template("10.9.1.0/24"))
-        assert "vm would be destroyed" in project.resume(fails=True).reason
+        after = project.up(self.template("10.9.1.0/24"))
+        assert destroyed(after) == ["s", "vm"]
+        assert after.steps[-1].cause.startswith(
+            "user_data may change, from port, which may be updated because it must let go of s, "
+            "which is replaced because cidr changed"
+        )
+        assert after.ids["vm"] != before.ids["vm"]
 
     def test_a_rebuild_is_asked_about_and_a_rename_is_not(self, project):
         def template(**properties):

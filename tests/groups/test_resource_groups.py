@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.groups import group, killed_after, rounds
 from tests.support.process import Crashed
-from tests.support.project import sources_of
 from tests.support.templates import attr, files, nested, param, probe, resource, stack, value
 from tests.support.together import up
 
@@ -135,7 +134,7 @@ def test_a_removal_survives_a_rollback(project, mode):
 
 def test_a_preview_shows_a_removal_and_does_not_make_it(project):
     project.up(without(2))
-    project.with_root(lambda stacks, root: stacks.foresee("", root, sources_of(without(2, "0"))))
+    project.plan(without(2, "0"))
     assert project.up(without(2)).outputs["removed"] == []
 
 

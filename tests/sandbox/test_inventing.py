@@ -7,6 +7,13 @@ import pytest
 from tests.contract.cloud import MISSING
 
 KINDS = ["glance.image", "nova.flavor", "nova.keypair", "neutron.network"]
+MORE = [
+    "neutron.subnet",
+    "neutron.router",
+    "neutron.security_group",
+    "cinder.volume",
+    "cinder.vtype",
+]
 
 
 def invent(cloud, kind, name, token=None):
@@ -26,7 +33,7 @@ def test_a_server_boots_from_nothing_but_inventions(cloud):
     assert cloud.glance.ids("/images", {"name": "mine"}) == [image]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS + MORE)
 def test_inventing_twice_gives_the_same_thing(cloud, kind):
     first, second = (
         invent(cloud, kind, "a name/with ünusual.parts"),
@@ -35,7 +42,7 @@ def test_inventing_twice_gives_the_same_thing(cloud, kind):
     assert (first.status, first.content) == (201, second.content)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS + MORE)
 def test_a_name_that_looks_like_an_id_becomes_the_id(cloud, kind):
     assert [invent(cloud, kind, MISSING).content for _ in range(2)] == [MISSING, MISSING]
 
@@ -80,7 +87,7 @@ def test_an_invented_network_disturbs_no_one(cloud, other):
 
 
 def test_inventing_is_refused_with_its_reason(cloud):
-    assert invent(cloud, "cinder.volume", "mine").refused(404, "cannot invent a cinder.volume")
+    assert invent(cloud, "nova.server", "mine").refused(404, "cannot invent a nova.server")
     assert invent(cloud, "nova.flavor", "").refused(400, "name")
     assert invent(cloud, "nova.flavor", "mine", token="bad").status == 401
     cloud.wire.box.configure(strict=True)

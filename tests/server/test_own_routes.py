@@ -17,7 +17,7 @@ def sources(template):
 def test_a_malformed_request_is_refused_by_field_and_changes_nothing(serve):
     api, good = serve(), sources(stack())
     for body, cause in [
-        ({}, "sources: Field required"),
+        ({}, "either sources or a plan"),
         ({"sources": good, "cloud": "canary"}, "cloud: Extra inputs"),
         ({"sources": good, "approved": "canary"}, "approved"),
         ({"sources": good, "timeout_seconds": 0}, "timeout_seconds"),
@@ -36,7 +36,7 @@ def test_nothing_is_destroyed_unless_it_is_approved(serve):
     api = serve()
     path = api.create("s", stack(a=value(1), b=value(2)))
     asked = api.root.post("/hotplate/v1/stacks/s/down")
-    ids = [loss["id"] for loss in asked.json()["losses"]]
+    ids = [change["approval_id"] for change in asked.json()["plan"]["changes"]]
     assert (asked.status_code, len(ids), asked.json()["accepted"]) == (409, 2, None)
     assert (
         api.root.post("/hotplate/v1/stacks/s/down", json={"approved": ids[:1]}).status_code == 409

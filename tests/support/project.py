@@ -30,15 +30,19 @@ from hotplate.engine.run import Limits, Runtime
 from hotplate.problems import BadInput
 from hotplate.records import Action, Options, Tenant
 from hotplate.sandbox import Sandbox
-from hotplate.service import sandbox
+from hotplate.service import drifting, moving, protecting, sandbox, saved_plans
 from hotplate.service.abandoning import abandon
 from hotplate.service.actions import Actions
+from hotplate.service.diagnosis import diagnose
+from hotplate.service.history import history_of, request_rollback
 from hotplate.service.home import Home
+from hotplate.service.leftovers import leftovers
+from hotplate.service.proposals import Aim
+from hotplate.simulation.virtual_time import VirtualClock
 from hotplate.store import queries
 from hotplate.template import gather
 from tests.support.process import Process
 from tests.support.shortcuts import SECRET_KEY
-from tests.support.virtual_time import VirtualClock
 from tests.support.wire import Faults, Wire
 
 IMAGE = os.environ.get("HOTPLATE_TEST_IMAGE", "cirros")
@@ -72,6 +76,7 @@ class Result:
     events: list  # Of this command.
     calls: list  # Its cloud calls.
     steps: list  # What its preview foresaw.
+    plan: dict | None  # The same, as users get it.
 
     @property
     def outputs(self):
@@ -128,7 +133,6 @@ class Project:
         self.extra_types = []
         self.has_guests = False  # Whether the sandbox's servers report and answer by themselves.
         self.public_url = "http://hotplate.invalid" if real else None  # Nothing listens.
-        self.says_yes = False  # As --yes does. Otherwise just what the preview shows is approved.
         self.cloud_name = os.environ["OS_CLOUD"] if real else "sandbox"
         self.name = f"test-{uuid.uuid4().hex[:8]}" if real else "test"  # The default stack's.
         self.calls, self.notes = [], []
@@ -190,6 +194,46 @@ class Project:
     def act(self, action, *, fails=False):
         """SUSPEND, RESUME or CHECK."""
         return self._on_root(lambda stacks, root: Actions(stacks).act(root, Action(action)), fails)
+
+    def plan(self, template, parameters=None, *, environment=None, files=None):
+        """Return the plan's document."""
+        aim = Aim(sources_of(template, parameters, environment, files))
+        return self.run(lambda process: saved_plans.make(process.stacks, self.name, aim))
+
+    def rollback(self, to=None, *, fails=False):
+        async def request(stacks, approve):
+            root = await stacks.root(self.name)
+            return await request_rollback(stacks, root, to, approve, timeout_s=600)
+
+        return self.run(lambda process: self._operate(process, request, fails))
+
+    def history(self):
+        return self.with_root(history_of)
+
+    def drift(self):
+        """Return the entries of the report by path."""
+        return {one["path"]: one for one in self.with_root(drifting.report)["drifted"]}
+
+    def fix(self, *, fails=False):
+        async def request(stacks, approve):
+            root = await stacks.root(self.name)
+            return await drifting.request_fix(stacks, root, approve, timeout_s=600)
+
+        return self.run(lambda process: self._operate(process, request, fails))
+
+    def why(self):
+        return self.with_root(diagnose)
+
+    def move(self, old_path, new_path):
+        self.with_root(lambda stacks, root: moving.move(stacks, root, old_path, new_path))
+
+    def protect(self, path="", on=True):
+        change = protecting.protect if on else protecting.unprotect
+        self.with_root(lambda stacks, root: change(stacks, root, path))
+
+    def refused_to_go(self):
+        """Return what forced deletes have left on the books."""
+        return self.run(lambda process: leftovers(process.stacks))["leftovers"]
 
     def snapshot(self, *, fails=False):
         """Return the snapshot, once it has been taken."""
@@ -272,10 +316,12 @@ class Project:
 
         return await self._operate(process, request, fails)
 
-    async def down_in(self, process, *, name=None, cloud=None, timeout_s=600, fails=False):
+    async def down_in(
+        self, process, *, name=None, cloud=None, timeout_s=600, fails=False, force=False
+    ):
         async def request(stacks, approve):
             return await stacks.request_down(
-                name or self.name, approve, cloud_name=cloud, timeout_s=timeout_s
+                name or self.name, approve, cloud_name=cloud, timeout_s=timeout_s, force=force
             )
 
         return await self._operate(process, request, fails)
@@ -338,6 +384,9 @@ class Project:
         unused = self._faults.clear()
         self.crash_at_commit = None
         for name in self.stack_names():
+            for path in self.view(name).root.protected:
+                self.name = name
+                self.protect(path, on=False)
             self.down(name=name)
         for undo in reversed(self._undo):
             undo()
@@ -396,11 +445,11 @@ class Project:
             return runner.run(main)
 
     async def _operate(self, process, request, fails):
-        stacks, steps, already = process.stacks, [], len(self.calls)
+        stacks, steps, plans, already = process.stacks, [], [], len(self.calls)
 
-        def approve(shown):
-            steps.extend(shown)
-            return self.says_yes
+        def approve(plan):
+            steps.extend(plan.steps)
+            plans.append(plan.document)
 
         self.sleep(0.001)
         started = self.clock()
@@ -412,4 +461,12 @@ class Project:
         )
         if fails is not None:
             assert operation.status == ("FAILED" if fails else "COMPLETE"), operation.reason
-        return Result(status, operation.reason, view, events, self.calls[already:], steps)
+        return Result(
+            status,
+            operation.reason,
+            view,
+            events,
+            self.calls[already:],
+            steps,
+            plans[-1] if plans else None,
+        )

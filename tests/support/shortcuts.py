@@ -53,7 +53,7 @@ def _open_store_quickly(home, executor):
         store.touch(mode=0o600)
         store.write_bytes(_new_store())
     database = _open_store(home, executor)
-    database._connection.exec_driver_sql("PRAGMA synchronous=OFF")
+    database._connection._connection.exec_driver_sql("PRAGMA synchronous=OFF")
     return database
 
 

@@ -47,6 +47,8 @@ class Route:
                 "up": {"sources": SOURCES, "approved": "all"},
                 "down": {"approved": "all"},
                 "signal": {"path": "thing"},
+                "plan": {"sources": SOURCES},
+                "move": {"old_path": "thing", "new_path": "other"},
                 "validate": SOURCES,
             }.get(self.path.rpartition("/")[2], {})
         if "software_deployments" in self.path:
@@ -151,6 +153,8 @@ def test_another_project_can_neither_see_nor_touch_anything(tenancy, victim):
             assert CANARY not in answer.text, route
             if route.path.endswith("metadata/{server_id}"):
                 assert answer.json() == {"metadata": []}
+            elif route.path.endswith("/plan"):  # It is for a new stack of the same name.
+                assert answer.json().get("plan", {}).get("stack_id") is None
             elif route.names_an_object or route == Route(
                 "POST", "/v1/{tenant_id}/software_deployments"
             ):
@@ -181,7 +185,7 @@ def test_another_project_cannot_reach_a_nested_stack(tenancy, victim):
     seen = [route.send(owner, victim.login.project_id, by_name).text for route in reads]
     assert sum(CANARY in text for text in seen) >= 5
     for objects in (by_name, by_name | {"stack_name": stack_id, "stack": stack_id}):
-        for route in (route for route in table if not route.path.endswith("/up")):
+        for route in (route for route in table if not route.path.endswith(("/up", "/plan"))):
             answer = route.send(client, stranger.project_id, objects)
             assert (answer.status_code, "tree'" in answer.text) == (404, False), route
     query = {"show_nested": "true", "id": stack_id}

@@ -12,7 +12,7 @@ from hotplate.api import errors, guards, heat, monitoring, openapi
 from hotplate.api.guest import GuestsApart, create_guest_app
 from hotplate.api.methods import AllowedMethods
 from hotplate.api.metrics import Metrics
-from hotplate.api.own import reference, stacks
+from hotplate.api.own import changes, reference, stacks
 from hotplate.api.requests import Observed
 from hotplate.service.server import Server
 
@@ -24,7 +24,7 @@ def create_app(server: Server) -> FastAPI:
     app.state.server, app.state.metrics = server, Metrics(server.dispatch)
     errors.install(app)
     heats = [importlib.import_module(f"{heat.__name__}.{name}") for name in heat.ROUTERS]
-    for module in (*heats, stacks, reference, monitoring, openapi):
+    for module in (*heats, stacks, changes, reference, monitoring, openapi):
         app.include_router(module.router)
     return app
 

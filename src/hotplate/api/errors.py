@@ -22,6 +22,7 @@ _log = logging.getLogger(__name__)
 _NOT_FOUND = {"resource": "ResourceNotFound", "resource type": "EntityNotFound"}
 _REFUSALS: tuple[tuple[type[problems.BadInput], int, str], ...] = (
     (problems.Busy, 409, "ActionInProgress"),
+    (problems.Protected, 409, "StackProtected"),
     (problems.Forbidden, 403, "Forbidden"),
     (problems.NotSupported, 400, "NotSupported"),
     (problems.WrongState, 400, "NotSupported"),

@@ -2,12 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
+from hotplate.cli.options import (
+    CloudName,
+    Detailed,
+    Environments,
+    Guarded,
+    Json,
+    Listen,
+    Name,
+    Parameters,
+    PublicUrl,
+    Template,
+    Timeout,
+    Url,
+    Yes,
+    names_a_stack,
+    not_empty,
+)
 from hotplate.cli.output import Output
+from hotplate.problems import BadInput
 
 if TYPE_CHECKING:
     from hotplate.cli.backend import Target
@@ -18,62 +35,6 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=(), show_default=False, json_list=False),
 )
-
-
-def _not_empty(_: object, value: str | None) -> None:
-    # An unset shell variable must not send a stack to the default cloud, or to this machine.
-    if value == "":
-        raise ValueError("It must not be empty.")
-
-
-def _names_a_stack(_: object, value: str | None) -> None:
-    from hotplate.records import check_stack_name
-
-    if value is not None:
-        check_stack_name(value, or_id=True)
-
-
-Name = Annotated[str, Parameter(help="The stack's name, or its id.", validator=_names_a_stack)]
-Template = Annotated[str, Parameter(name=["--template", "-t"], help="The template file.")]
-Environments = Annotated[
-    Sequence[str],
-    Parameter(name=["--environment", "-e"], help="An environment file. Later ones win."),
-]
-Parameters = Annotated[
-    Sequence[str], Parameter(name=["--parameter", "-p"], help="A parameter, as KEY=VALUE.")
-]
-CloudName = Annotated[
-    str | None,
-    Parameter(
-        help="A cloud from clouds.yaml, or sandbox. By default the stack's own cloud, and for a "
-        "new stack OS_CLOUD or the OS_* variables.",
-        validator=_not_empty,
-    ),
-]
-Yes = Annotated[bool, Parameter(name=["--yes", "-y"], help="Delete and replace without asking.")]
-Timeout = Annotated[float, Parameter(help="Minutes until the operation fails.", show_default=True)]
-Url = Annotated[
-    str | None,
-    Parameter(
-        help="A server to ask instead of working here. By default HOTPLATE_URL.",
-        validator=_not_empty,
-    ),
-]
-PublicUrl = Annotated[
-    str | None,
-    Parameter(
-        help="The URL at which servers reach this command, which then listens for their signals.",
-        validator=_not_empty,
-    ),
-]
-Listen = Annotated[
-    str | None,
-    Parameter(
-        help="HOST:PORT to listen on, behind a proxy or NAT. By default --public-url's.",
-        validator=_not_empty,
-    ),
-]
-Json = Annotated[bool, Parameter(help="Print one JSON document on stdout.")]
 
 
 @app.command
@@ -93,7 +54,24 @@ def validate(
 
 
 @app.command
-def up(
+def test(
+    *,
+    template: Template,
+    environment: Environments = (),
+    parameter: Parameters = (),
+    chaos: Annotated[
+        int, Parameter(help="Do it this many more times, under crashes and cloud faults.")
+    ] = 0,
+    json: Json = False,
+) -> int:
+    """Take a template up, up again and down on a throwaway sandbox, and report what went wrong."""
+    from hotplate.cli import templates, testing
+
+    return testing.test(Output(json), templates.read(template, environment, parameter), chaos)
+
+
+@app.command
+def plan(
     name: Name,
     /,
     *,
@@ -101,7 +79,36 @@ def up(
     environment: Environments = (),
     parameter: Parameters = (),
     cloud: CloudName = None,
+    out: Annotated[
+        str | None, Parameter(help="Also save it to this file, for up --plan.", validator=not_empty)
+    ] = None,
+    detailed_exitcode: Detailed = False,
+    url: Url = None,
+    json: Json = False,
+) -> int:
+    """Show what up would change, and why."""
+    from hotplate.cli import planning, templates
+
+    sources, target = templates.read(template, environment, parameter), _target(url, cloud)
+    return planning.plan(Output(json), target, name, sources, out=out, detailed=detailed_exitcode)
+
+
+@app.command
+def up(
+    name: Name,
+    /,
+    *,
+    template: Annotated[
+        str | None, Parameter(name=["--template", "-t"], help="The template file.")
+    ] = None,
+    environment: Environments = (),
+    parameter: Parameters = (),
+    plan: Annotated[
+        str | None, Parameter(help="Apply a file from plan --out, in place of a template.")
+    ] = None,
+    cloud: CloudName = None,
     yes: Yes = False,
+    rollback: Annotated[bool, Parameter(help="Go back if the operation fails.")] = False,
     timeout: Timeout = 60,
     public_url: PublicUrl = None,
     listen: Listen = None,
@@ -109,11 +116,23 @@ def up(
     json: Json = False,
 ) -> int:
     """Create a stack, or update it to match a template."""
-    from hotplate.cli import changing, templates
+    from hotplate.cli import changing, planning, templates
 
-    sources = templates.read(template, environment, parameter)
+    if plan is not None and (template is not None or environment or parameter):
+        raise BadInput(
+            "A plan has its own template and parameters, so --plan takes no -t, -e or -p."
+        )
+    if plan is None and template is None:
+        raise BadInput("Give a template with --template, or a saved plan with --plan.")
+    wanted = (
+        planning.read(plan or "")
+        if template is None
+        else templates.read(template, environment, parameter)
+    )
     target = _target(url, cloud, public_url, listen)
-    return changing.up(Output(json), target, name, sources, yes=yes, timeout_minutes=timeout)
+    return changing.up(
+        Output(json), target, name, wanted, yes=yes, rollback=rollback, timeout_minutes=timeout
+    )
 
 
 @app.command
@@ -123,6 +142,9 @@ def down(
     *,
     cloud: CloudName = None,
     yes: Yes = False,
+    force: Annotated[
+        bool, Parameter(help="Delete all that can be, and keep what refuses as leftovers.")
+    ] = False,
     timeout: Timeout = 60,
     public_url: PublicUrl = None,
     listen: Listen = None,
@@ -133,13 +155,127 @@ def down(
     from hotplate.cli import changing
 
     target = _target(url, cloud, public_url, listen)
-    return changing.down(Output(json), target, name, yes=yes, timeout_minutes=timeout)
+    return changing.down(Output(json), target, name, yes=yes, force=force, timeout_minutes=timeout)
+
+
+@app.command
+def leftovers(
+    *,
+    retry: Annotated[bool, Parameter(help="Try again to delete them.")] = False,
+    cloud: CloudName = None,
+    timeout: Timeout = 60,
+    url: Url = None,
+    json: Json = False,
+) -> int:
+    """List the objects that down --force could not delete."""
+    from hotplate.cli import repairing
+
+    target = _target(url, cloud)
+    return repairing.leftovers(Output(json), target, retry=retry, timeout_minutes=timeout)
+
+
+@app.command
+def history(name: Name, /, *, url: Url = None, json: Json = False) -> int:
+    """List a stack's revisions, and how each change ended."""
+    from hotplate.cli import reading
+
+    return reading.history(Output(json), _target(url), name)
+
+
+@app.command
+def rollback(
+    name: Name,
+    /,
+    *,
+    to: Annotated[
+        int | None,
+        Parameter(help="A revision from history. By default the last good one before this."),
+    ] = None,
+    cloud: CloudName = None,
+    yes: Yes = False,
+    timeout: Timeout = 60,
+    public_url: PublicUrl = None,
+    listen: Listen = None,
+    url: Url = None,
+    json: Json = False,
+) -> int:
+    """Bring a stack back to an earlier revision."""
+    from hotplate.cli import changing
+
+    target = _target(url, cloud, public_url, listen)
+    return changing.roll_back(Output(json), target, name, to, yes=yes, timeout_minutes=timeout)
+
+
+@app.command
+def drift(
+    name: Name,
+    /,
+    *,
+    fix: Annotated[bool, Parameter(help="Repair or recreate what differs.")] = False,
+    detailed_exitcode: Detailed = False,
+    cloud: CloudName = None,
+    yes: Yes = False,
+    timeout: Timeout = 60,
+    public_url: PublicUrl = None,
+    listen: Listen = None,
+    url: Url = None,
+    json: Json = False,
+) -> int:
+    """Compare the cloud with a stack's records."""
+    from hotplate.cli import repairing
+
+    if fix and detailed_exitcode:
+        raise BadInput("--detailed-exitcode is for a report, so it cannot go with --fix.")
+    target = _target(url, cloud, public_url, listen)
+    if fix:
+        return repairing.fix(Output(json), target, name, yes=yes, timeout_minutes=timeout)
+    return repairing.drift(Output(json), target, name, detailed=detailed_exitcode)
+
+
+@app.command
+def why(name: Name, /, *, cloud: CloudName = None, url: Url = None, json: Json = False) -> int:
+    """Explain what a running or failed stack is waiting for."""
+    from hotplate.cli import repairing
+
+    return repairing.why(Output(json), _target(url, cloud), name)
+
+
+@app.command
+def mv(
+    name: Name,
+    old_path: Annotated[str, Parameter(help="The resource's path now.")],
+    new_path: Annotated[str, Parameter(help="Its path in the next template, such as app/vm.")],
+    /,
+    *,
+    url: Url = None,
+    json: Json = False,
+) -> int:
+    """Rename a resource in the records, so that the next update does not rebuild it."""
+    from hotplate.cli import changing
+
+    return changing.move(Output(json), _target(url), name, old_path, new_path)
+
+
+@app.command
+def protect(name: Name, path: Guarded = None, /, *, url: Url = None, json: Json = False) -> int:
+    """Guard a stack or a resource against deletion and replacement."""
+    from hotplate.cli import changing
+
+    return changing.protect(Output(json), _target(url), name, path or "", on=True)
+
+
+@app.command
+def unprotect(name: Name, path: Guarded = None, /, *, url: Url = None, json: Json = False) -> int:
+    """Take back what protect did."""
+    from hotplate.cli import changing
+
+    return changing.protect(Output(json), _target(url), name, path or "", on=False)
 
 
 @app.command
 def resume(
     name: Annotated[
-        str | None, Parameter(help="By default, every interrupted stack.", validator=_names_a_stack)
+        str | None, Parameter(help="By default, every interrupted stack.", validator=names_a_stack)
     ] = None,
     /,
     *,
@@ -225,7 +361,7 @@ def types(
 
 
 def _setting(help: str) -> Parameter:
-    return Parameter(help=help, validator=_not_empty)
+    return Parameter(help=help, validator=not_empty)
 
 
 @app.command

@@ -13,9 +13,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 from hotplate.problems import BadInput, Problem
 from hotplate.service.documents import (
     Accepted,
-    Consent,
+    Diagnosis,
+    DriftReport,
     EventList,
+    History,
+    LeftoverList,
     OperationDocument,
+    SavedPlan,
     StackDocument,
     StackList,
     TypeList,
@@ -23,12 +27,21 @@ from hotplate.service.documents import (
 )
 
 if TYPE_CHECKING:
+    from hotplate.cli.consent import Consent
     from hotplate.cli.door import Door
     from hotplate.template import Sources
 
 Notify = Callable[[Problem | str], None]
 
 _LONGEST_REST_S = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """What every request for a change comes with."""
+
+    consent: Consent
+    timeout_s: float
 
 
 class Reference(Protocol):
@@ -54,10 +67,30 @@ class Backend(Protocol):
 
     async def operation(self, name: str, number: int) -> OperationDocument: ...
 
-    async def up(self, name: str, sources: Sources, consent: Consent, timeout_s: float) -> Accepted:
+    async def history(self, name: str) -> History: ...
+
+    async def why(self, name: str) -> Diagnosis: ...
+
+    async def drift(self, name: str) -> DriftReport: ...
+
+    async def leftovers(self) -> LeftoverList: ...
+
+    async def plan(self, name: str, sources: Sources) -> SavedPlan: ...
+
+    async def up(
+        self, name: str, wanted: Sources | SavedPlan, ask: Ask, *, rollback: bool
+    ) -> Accepted:
         """Ask for a stack to be created or updated."""
 
-    async def down(self, name: str, consent: Consent, timeout_s: float) -> Accepted: ...
+    async def down(self, name: str, ask: Ask, *, force: bool) -> Accepted: ...
+
+    async def rollback(self, name: str, revision: int | None, ask: Ask) -> Accepted: ...
+
+    async def fix(self, name: str, ask: Ask) -> Accepted: ...
+
+    async def move(self, name: str, old_path: str, new_path: str) -> None: ...
+
+    async def protect(self, name: str, path: str, *, on: bool) -> None: ...
 
     async def resume(self, name: str) -> Accepted:
         """Return the stack's latest operation, ready to be seen through if it has not ended."""

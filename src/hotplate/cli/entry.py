@@ -17,6 +17,8 @@ from hotplate.problems import BadInput, HotplateError
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     output = Output(as_json=not {"--json", "--json=true"}.isdisjoint(arguments))
+    is_detailed = not {"--detailed-exitcode", "--detailed-exitcode=true"}.isdisjoint(arguments)
+    refused = FAILED if is_detailed else BAD_INPUT
     try:
         _demand_text(arguments)
         code = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
@@ -24,9 +26,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except CycloptsError as error:
         # A stray KEY=VALUE is a forgotten -p, and may be a password.
         message = re.sub(r"(?<=\w)=.*", "=…", str(error), flags=re.DOTALL)
-        return output.refuse(BadInput(f"{message} See: hotplate --help"), BAD_INPUT)
+        return output.refuse(BadInput(f"{message} See: hotplate --help"), refused)
     except BadInput as error:
-        return output.refuse(error, BAD_INPUT)
+        return output.refuse(error, refused)
     except HotplateError as error:
         return output.refuse(error, FAILED)
     except KeyboardInterrupt:

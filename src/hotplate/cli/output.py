@@ -11,6 +11,7 @@ from typing import Any
 from hotplate.problems import BadInput, HotplateError, Problem
 
 OK, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+CHANGES = 2  # With --detailed-exitcode, which makes bad input FAILED.
 
 _CONTROLS = {
     code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"

@@ -7,6 +7,7 @@ import time
 from hotplate.cli import session
 from hotplate.cli import stack_text as text
 from hotplate.cli.backend import Backend, Target, rest_after
+from hotplate.cli.finding_text import history_lines
 from hotplate.cli.output import OK, Output
 from hotplate.service.documents import EventDocument, is_in_progress
 
@@ -27,6 +28,15 @@ def show(output: Output, target: Target, name: str) -> int:
     async def command(backend: Backend) -> int:
         stack = await backend.stack(name)
         output.result(stack, text.stack_lines(stack, name))
+        return OK
+
+    return session.run(target.backend(output.say), command)
+
+
+def history(output: Output, target: Target, name: str) -> int:
+    async def command(backend: Backend) -> int:
+        found = await backend.history(name)
+        output.result(found, history_lines(found))
         return OK
 
     return session.run(target.backend(output.say), command)

@@ -8,22 +8,30 @@ from collections.abc import AsyncIterator, Mapping
 from typing import Any, Literal
 from urllib.parse import quote
 
-from hotplate.cli.backend import Notify
+from hotplate.cli.backend import Ask, Notify
 from hotplate.cli.connection import Connection
 from hotplate.problems import Problem
 from hotplate.records import check_stack_name
 from hotplate.service.documents import (
     Accepted,
     Answer,
-    Consent,
+    Diagnosis,
+    DriftReport,
     EventList,
+    History,
+    LeftoverList,
+    MoveRequest,
     OperationDocument,
+    PlanAnswer,
+    Remarks,
+    SavedPlan,
     SignalRequest,
     SourcesDocument,
     StackDocument,
     StackList,
     TypeList,
     Verdict,
+    approval_ids,
     is_in_progress,
     problem_from,
 )
@@ -71,15 +79,53 @@ class RemoteBackend:
     async def operation(self, name: str, number: int) -> OperationDocument:
         return await self._server.get(f"{_path(name)}/operations/{number}", OperationDocument)
 
-    async def up(self, name: str, sources: Sources, consent: Consent, timeout_s: float) -> Accepted:
-        body = {"sources": _sources_document(sources), "timeout_seconds": timeout_s}
-        return await self._request(f"{_path(name)}/up", body, consent)
+    async def history(self, name: str) -> History:
+        return await self._server.get(f"{_path(name)}/history", History)
 
-    async def down(self, name: str, consent: Consent, timeout_s: float) -> Accepted:
-        return await self._request(f"{_path(name)}/down", {"timeout_seconds": timeout_s}, consent)
+    async def why(self, name: str) -> Diagnosis:
+        return await self._server.get(f"{_path(name)}/why", Diagnosis)
+
+    async def drift(self, name: str) -> DriftReport:
+        return await self._server.get(f"{_path(name)}/drift", DriftReport)
+
+    async def leftovers(self) -> LeftoverList:
+        return await self._server.get("/leftovers", LeftoverList)
+
+    async def plan(self, name: str, sources: Sources) -> SavedPlan:
+        body = {"sources": _sources_document(sources)}
+        answer = await self._server.post(f"{_path(name)}/plan", body, PlanAnswer)
+        self._pass_on(answer)
+        return answer["plan"]
+
+    async def up(
+        self, name: str, wanted: Sources | SavedPlan, ask: Ask, *, rollback: bool
+    ) -> Accepted:
+        body: dict[str, Any] = {"plan": wanted}
+        if isinstance(wanted, Sources):
+            body = {"sources": _sources_document(wanted)}
+        return await self._request(f"{_path(name)}/up", {**body, "rollback": rollback}, ask)
+
+    async def down(self, name: str, ask: Ask, *, force: bool) -> Accepted:
+        return await self._request(f"{_path(name)}/down", {"force": force}, ask)
+
+    async def rollback(self, name: str, revision: int | None, ask: Ask) -> Accepted:
+        return await self._request(f"{_path(name)}/rollback", {"revision": revision}, ask)
+
+    async def fix(self, name: str, ask: Ask) -> Accepted:
+        return await self._request(f"{_path(name)}/fix", {}, ask)
+
+    async def move(self, name: str, old_path: str, new_path: str) -> None:
+        body = MoveRequest(old_path=old_path, new_path=new_path)
+        await self._server.post(f"{_path(name)}/move", body, type(None))
+
+    async def protect(self, name: str, path: str, *, on: bool) -> None:
+        verb = "protect" if on else "unprotect"
+        await self._server.post(f"{_path(name)}/{verb}", {"path": path}, type(None))
 
     async def resume(self, name: str) -> Accepted:
-        return await self._request(f"{_path(name)}/resume", {}, lambda losses: False)
+        answer = await self._server.post(f"{_path(name)}/resume", {}, Answer)
+        assert answer["accepted"]
+        return answer["accepted"]
 
     async def see_through(self, operation: OperationDocument) -> None:
         pause_s = _FIRST_PAUSE_S
@@ -92,23 +138,25 @@ class RemoteBackend:
         body = SignalRequest(path=path, data=data)
         await self._server.post(f"{_path(name)}/signal", body, type(None))
 
-    async def _request(self, path: str, body: Mapping[str, Any], consent: Consent) -> Accepted:
-        """Send it again with the losses that the user agrees to, until those are all there are."""
-        approved: list[str] | Literal["all"] = "all" if consent([]) else []
+    async def _request(self, path: str, body: Mapping[str, Any], ask: Ask) -> Accepted:
+        """Send it again with what the user agrees to, until that is all that the plan has."""
+        approved: list[str] | Literal["all"] = "all" if ask.consent.is_given else []
         while True:
-            answer = await self._server.post(path, {**body, "approved": approved}, Answer)
-            messages: list[Problem | str] = [
-                *answer["notes"],
-                *map(problem_from, answer["warnings"]),
-            ]
-            for message in messages:
-                if message not in self._told:
-                    self._told.add(message)
-                    self._notify(message)
+            terms = {"approved": approved, "timeout_seconds": ask.timeout_s}
+            answer = await self._server.post(path, {**body, **terms}, Answer)
+            self._pass_on(answer)
+            if plan := answer["plan"]:
+                ask.consent.review(plan)
+                approved = sorted(approval_ids(plan))
             if answer["accepted"]:
                 return answer["accepted"]
-            consent(answer["losses"])
-            approved = [loss["id"] for loss in answer["losses"]]
+
+    def _pass_on(self, remarks: Remarks) -> None:
+        messages: list[Problem | str] = [*remarks["notes"], *map(problem_from, remarks["warnings"])]
+        for message in messages:
+            if message not in self._told:
+                self._told.add(message)
+                self._notify(message)
 
 
 def _path(name: str) -> str:

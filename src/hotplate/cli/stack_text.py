@@ -79,10 +79,17 @@ def output_lines(stack: StackDocument) -> Iterator[str]:
         yield f"  {name}: {f'(error: {error})' if error else text}"
 
 
+def protection_line(stack: StackDocument) -> str:
+    guarded = ", ".join(path or "the whole stack" for path in stack["protected"])
+    return guarded and f"Protected: {guarded}."
+
+
 def stack_lines(stack: StackDocument, known_as: str) -> Iterator[str]:
     yield headline(stack, known_as)
     if stack["location"]:
         yield f"In {stack['location']}."
+    if stack["protected"]:
+        yield protection_line(stack)
     if stack["resources"]:
         yield from ("", "Resources:")
         rows = [

@@ -9,6 +9,7 @@ import json
 import random
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
@@ -24,7 +25,13 @@ Query = Mapping[str, str | int | Sequence[str]]
 Invent = Callable[["Cloud", str, str], Awaitable[str | None]]
 """Makes up the missing object of a kind and name, and returns its id. Only a sandbox can."""
 
+before_each_write: ContextVar[Callable[[], Awaitable[None]] | None] = ContextVar(
+    "before_each_write", default=None
+)
+"""Called for a task's writes after all queueing and logging in. It stops one by raising."""
+
 _READ_TRIES = 3
+_RENEWALS = 7  # For one call.
 _LISTING_TRIES = 5
 _RENEW_TOKEN_EARLY_S = 60
 _WRITE_GRACE_S = 5
@@ -150,10 +157,20 @@ class Cloud:
         token = self._login.token
         if token.expires_at and token.expires_at - self._clock() < _RENEW_TOKEN_EARLY_S:
             token = await self._login.renew(token)
-        response = await self._transport.send(_signed(request, token))
-        if response.status == HTTPStatus.UNAUTHORIZED:
-            response = await self._transport.send(_signed(request, await self._login.renew(token)))
-        return response
+        delays = backoff(self._rng, 0.25, 1)
+        for renewals in range(_RENEWALS):
+            response = await self._send_signed(request, token)
+            if response.status != HTTPStatus.UNAUTHORIZED:
+                return response
+            if renewals:  # A revocation also covers the tokens that are issued in its second.
+                await asyncio.sleep(next(delays))
+            token = await self._login.renew(token)
+        return await self._send_signed(request, token)
+
+    async def _send_signed(self, request: Request, token: Token) -> Response:
+        if request.method != "GET" and (check := before_each_write.get()):
+            await check()
+        return await self._transport.send(_signed(request, token))
 
 
 def _for_region(token: Token, region: str) -> Token:

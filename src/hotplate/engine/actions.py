@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
+from hotplate.engine import drift
 from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.failures import STILL_UNHEALTHY, Failure
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
 from hotplate.plan.order import deleted_before
+from hotplate.plan.steps import Difference
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import ResourceError, ResourceType, State
 
@@ -86,12 +88,25 @@ async def check(run: Run) -> list[Failure]:
                 run.books.found_gone(instance)
             if found.state is not State.READY:
                 raise ResourceError(f"{instance.physical_id} is not healthy: {found.seen}.")
+            finding = await drift.compare(instance, resource, found, run)
+            instance.drifted = bool(finding.drifts)
             await resource.check()
+            if differences := drift.differences(run, finding):
+                raise ResourceError("; ".join(map(_told, differences)))
             instance.gone = instance.unhealthy = False
 
         await act(run, instance, Action.CHECK, step)
 
     return await through_tree(run, Action.CHECK, applied(run), {}, check_one)
+
+
+def _told(difference: Difference) -> str:
+    old, new = difference.old, difference.new
+    if isinstance(old, list) and isinstance(new, list):  # What they share would crowd the rest out.
+        only = [one for one in old if one not in new], [one for one in new if one not in old]
+        if any(only):
+            return f"'{difference.name}': missing {only[0]!r:.200}, extra {only[1]!r:.200}"
+    return f"'{difference.name}': expected {old!r:.200}, got {new!r:.200}"
 
 
 async def act(run: Run, instance: Instance, action: Action, step: Step) -> None:

@@ -91,6 +91,9 @@ def record_result(run: Run, instance: Instance, desired: Desired, uses: set[str]
         "current": True,
         "was_ready": True,
         "doubted": False,
+        "drifted": False,
+        "has_arrived": False,
+        "is_spare": run.is_spare(instance.path),
         "snapshotted": False,
         "written_type": desired.written_type,
         "source": desired.source,
@@ -109,6 +112,9 @@ def record_result(run: Run, instance: Instance, desired: Desired, uses: set[str]
         "read_in": desired.read_in,
     }
     claims = set(desired.claims(instance))
+    claims |= {
+        c for c in instance.claims - claims if desired.type.goes_on_holding(desired.props, c)
+    }
     # A resource that is as it should be costs no write.
     if claims != instance.claims or any(getattr(instance, k) != v for k, v in result.items()):
         books.save(instance)

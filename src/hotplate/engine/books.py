@@ -31,6 +31,7 @@ class Books:
         self._by_id: dict[str, Instance] = {}
         self._by_path: dict[str, list[Instance]] = defaultdict(list)
         self._by_stack: dict[str, dict[str, Instance]] = defaultdict(dict)
+        self._by_type: dict[str, dict[str, Instance]] = defaultdict(dict)
         self._paths_in: dict[str, dict[str, None]] = defaultdict(dict)  # By their stack's path.
         self.stacks = {stack.id: stack for stack in stacks}
         """The nested ones that have not been deleted."""
@@ -54,6 +55,9 @@ class Books:
     def __contains__(self, instance: Instance) -> bool:
         return instance.id in self._by_id
 
+    def with_id(self, instance_id: str) -> Instance | None:
+        return self._by_id.get(instance_id)
+
     def at(self, path: str, part: str = "") -> list[Instance]:
         """Return a resource's instances, oldest first."""
         return [instance for instance in self.under(path) if instance.part == part]
@@ -64,6 +68,9 @@ class Books:
 
     def in_stack(self, stack_id: str) -> list[Instance]:
         return [one for one in self._by_stack.get(stack_id, {}).values() if not one.snapshot_id]
+
+    def of_type(self, name: str) -> list[Instance]:
+        return list(self._by_type.get(name, {}).values())
 
     def paths_in(self, path: str) -> list[str]:
         return list(self._paths_in.get(path, ()))
@@ -110,6 +117,7 @@ class Books:
         del self._by_id[instance.id]
         self._by_path[instance.path].remove(instance)
         del self._by_stack[instance.stack_id][instance.id]
+        self._by_type[instance.type].pop(instance.id, None)
         if instance.physical_id is not None:
             self._by_physical_id[instance.physical_id].remove(instance)
         if self._journal:
@@ -172,6 +180,17 @@ class Books:
             self._mark_stack(instance)
         if status is not Status.IN_PROGRESS:
             self.emit(event)
+
+    def give_up(self, instance: Instance, action: Action, late: str) -> None:
+        """Fail an instance whose time is up. It keeps its wait, for whoever asks why."""
+        wait, reason = instance.wait, f"{late}."
+        if wait:
+            seen = f" Last seen: {wait.seen}" if wait.seen else ""
+            reason = (
+                f"{late}, having waited {self._clock() - wait.since:.0f} s for {wait.what}.{seen}"
+            )
+        self.mark(instance, action, Status.FAILED, reason)
+        instance.wait = wait
 
     def open_stack(
         self, nest: Instance, summary: Summary, revision_id: str | None, template: Mapping[str, str]
@@ -266,6 +285,8 @@ class Books:
         self._by_id[instance.id] = instance
         self._by_path[instance.path].append(instance)
         self._by_stack[instance.stack_id][instance.id] = instance
+        if not instance.is_nest:  # Its type can change.
+            self._by_type[instance.type][instance.id] = instance
         path = instance.path
         while path:  # All the way up: an attempt that was abandoned may outlast its nested stack.
             above = path.rpartition("/")[0]

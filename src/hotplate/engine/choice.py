@@ -5,6 +5,8 @@ The decision itself is pure. But an instance that is in doubt is observed before
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.run import Run
@@ -15,6 +17,10 @@ from hotplate.sdk.properties import NotKnownYet
 
 
 async def choose(run: Run, desired: Desired) -> Decision:
+    for nest in run.books.at(desired.path) if desired.is_nest else ():
+        if nest.stands_in:
+            nest.type, nest.properties = desired.type.name, desired.properties
+            nest.secret_properties = set(desired.secret_properties)
     while True:
         instances = run.books.at(desired.path, desired.part)
         decision = decide(desired, instances, run.generation, run.unfit, renews=not run.is_rollback)
@@ -25,7 +31,7 @@ async def choose(run: Run, desired: Desired) -> Decision:
                     run.unfit[instance.id] = cause
                     continue
             except NotKnownYet:
-                return Decision(Verb.REPLACE, instance, decision.cause, certain=False)
+                return replace(decision, verb=Verb.REPLACE, certain=False)
         if instance is None or decision.verb is Verb.REPLACE or not _is_in_doubt(run, instance):
             return decision
         if run.is_preview and instance.physical_id is None:

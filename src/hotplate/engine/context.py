@@ -290,6 +290,9 @@ class InstanceContext:
         )
         return [holder.physical_id for holder in holders if holder.physical_id]
 
+    def objects_of_type(self, name: str) -> list[str]:
+        return [one.physical_id for one in self._books.of_type(name) if one.physical_id]
+
     def stack_needs(self, physical_id: str) -> bool:
         owned = any(not other.is_retained for other in self._objects(physical_id))
         return owned or self._is_claimed(physical_id)
@@ -300,12 +303,15 @@ class InstanceContext:
         held = any(claim.key == physical_id for claim in self._instance.claims)
         if self._is_claimed(physical_id) or (held and progress.undecided):
             return True
+        if held and self._run.is_rollback and not self._objects(physical_id):
+            return True  # It was there before the change that is being undone.
         return any(
             other.id in progress.in_place
             or other.path in progress.undecided
             # Contents cannot be made again, should the operation fail and be undone.
             or (progress.undecided and self._run.catalog[other.type].can_snapshot)
             or other.is_retained
+            or (other.is_at_stake and self._run.objection_to_losing(other, "") is not None)
             or other.deletion_policy == "Snapshot"  # It must last until its own turn comes.
             or "pre-delete" in other.delete_hooks
             for other in self._objects(physical_id)

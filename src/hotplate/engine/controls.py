@@ -55,7 +55,7 @@ def demand_permission(run: Run, node: Node | None, instance: Instance, verb: str
 
 async def _pause(run: Run, graph: Graph | None, hook: str, about: Event) -> None:
     """Wait until a user clears the hook. The operation's deadline bounds this."""
-    if run.is_rollback:
+    if run.is_rollback or run.is_forced:
         return
     root_id, path = run.root.id, about.path
     reason = f"{hook.partition('-')[2].upper()} paused until Hook {hook} is cleared"

@@ -203,12 +203,12 @@ class Convergence:
                 run, node, current, Verb.REPLACE if replaces else Verb.UPDATE
             )
 
-    async def _carry_out(self, node: Node, desired: Desired, decision: Decision) -> Instance:
+    def _admit(self, node: Node, desired: Desired, decision: Decision) -> None:
         run = self._run
         if decision.instance:
             controls.demand_permission(run, node, decision.instance, decision.verb)
         protect_replaced(run.books, decision)
-        run.demand_approval(decision.destroys, decision.cause)
+        run.demand_approval(decision.displaces, decision.cause)
         if desired.external_id is not None and (lost := decision.destroys):
             raise ResourceError(
                 f"The stack made {lost.physical_id} for it, which another external_id would "
@@ -216,13 +216,20 @@ class Convergence:
             )
         if refused := refusals(desired, decision):
             raise ResourceError(" ".join(refusal.message for refusal in refused))
+
+    async def _carry_out(self, node: Node, desired: Desired, decision: Decision) -> Instance:
+        run = self._run
+        self._admit(node, desired, decision)
         linked = await self.graph.wait_for_links(node, desired.needs())
         if self.graph.stopped:
             raise Stopped
         chosen = decision.kept
-        if decision.verb is not Verb.KEEP:
+        leaving = handover.superseded_links(run, desired, chosen, linked) if chosen else []
+        if decision.verb is not Verb.KEEP or leaving:
             in_use = decision.instance is not None and decision.instance.was_ready
             await node.announce_change(disrupts=in_use and not (chosen and chosen.is_nest))
+        if chosen:
+            await handover.leave(run, chosen, leaving)
         await handover.free_claims(run, self.graph, node, desired, chosen)
         if run.progress.disturbed:
             self.graph.stopped = True  # What was resolved may be stale. The next pass goes on.

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import re
 
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired
-from hotplate.records import Action, Instance, Phase, Status
+from hotplate.records import Action, Instance, Phase, Status, default_name
 from hotplate.sdk import CloudError, ResourceError, State
 from hotplate.values import same
-
-_LONGEST_NAME = 63  # So that it can be a host name.
 
 
 class _Unanswered(Exception):
@@ -34,8 +31,6 @@ def enter(run: Run, instance: Instance) -> Instance:
 
 def draft(run: Run, desired: Desired) -> Instance:
     instance_id, now = run.runtime.new_id().hex, run.clock()
-    stem = re.sub(r"[^\w.-]+", "-", f"{run.root.name}-{desired.path}", flags=re.ASCII)
-    suffix = f"-{instance_id[:12]}"
     return Instance(
         id=instance_id,
         stack_id=desired.stack_id,
@@ -49,13 +44,14 @@ def draft(run: Run, desired: Desired) -> Instance:
         created_at=now,
         updated_at=now,
         generation=run.generation,
-        default_name=stem[: _LONGEST_NAME - len(suffix)] + suffix,
+        default_name=default_name(run.root.name, desired.path, instance_id),
         properties=desired.properties,
         secret_properties=set(desired.secret_properties),
         metadata=desired.metadata,
         deletion_policy=desired.deletion_policy,
         external=desired.external_id is not None,
         is_successor=any(i.was_ready for i in run.books.at(desired.path, desired.part)),
+        is_spare=run.is_spare(desired.path),
         delete_hooks=desired.delete_hooks,
         snapshot_id=desired.snapshot_id,
         names=desired.names,
@@ -109,8 +105,16 @@ async def refer(run: Run, desired: Desired, external_id: str) -> Instance:
 
 async def locate(run: Run, instance: Instance) -> bool:
     """Settle a create whose outcome is unknown: adopt what it made, or abandon the attempt."""
-    if instance.physical_id is not None or instance.sent_at is None:
-        return instance.physical_id is not None
+    if instance.physical_id is None and instance.sent_at is not None:
+        await _look_for(run, instance)
+    if instance.id in run.just_found:
+        await run.books.commit()  # The next step takes off the marker by which it can be found.
+        run.just_found.discard(instance.id)
+    return instance.physical_id is not None
+
+
+async def _look_for(run: Run, instance: Instance) -> None:
+    assert instance.sent_at is not None
     if instance.sending:
         # Its process was stopped in mid-call, at a time that nobody noted.
         ended_at = min(run.clock(), instance.sent_at + run.limits.longest_call_s)
@@ -120,19 +124,18 @@ async def locate(run: Run, instance: Instance) -> bool:
     context = InstanceContext(run, instance)
     found = await persist(run, instance, lambda: context.settle("a create", sent_at, resource.find))
     if instance.physical_id is not None:
-        return True  # A handover was looking for it too.
+        return  # A handover was looking for it too.
     # Without a marker, two attempts can find the same object.
     if found and (resource.marked or not context.is_recorded(found)):
         instance.phase = Phase.CREATING
         run.books.set_physical_id(instance, found)
         run.books.note(instance, "Found what an unanswered create had made.")
-        return True
-    if instance.phase is not Phase.ABANDONED:
+        run.just_found.add(instance.id)
+    elif instance.phase is not Phase.ABANDONED:
         instance.phase = Phase.ABANDONED
         run.books.set_claims(instance, set())
         run.books.save(instance)
         run.books.note(instance, "An unanswered create made nothing so far. It stays on the books.")
-    return False
 
 
 def _depend(run: Run, instance: Instance, desired: Desired, uses: set[str]) -> None:

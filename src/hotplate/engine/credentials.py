@@ -28,12 +28,17 @@ def credential_of(
     def derived(purpose: str) -> str:
         return runtime.database.sealer.derive(purpose, subject)
 
+    stack_id, stack_name, name = instance.moved_from or (
+        instance.stack_id,
+        stack_name,
+        instance.name,
+    )
     return Credential(
         url=instance.memo.get(URL_IN_MEMO) or runtime.public_url or USUAL_URL,
         project_id=root.project_id or "local",
         stack_name=stack_name,
-        stack_id=instance.stack_id,
-        resource=instance.name,
+        stack_id=stack_id,
+        resource=name,
         key=instance.id,
         secret=derived("guest secret"),
         token=f"{TOKEN_PREFIX}{instance.id}-{derived('guest token')}",

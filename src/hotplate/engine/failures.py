@@ -46,6 +46,16 @@ class Redactor:
                 spellings = (text, repr(text)[1:-1], json.dumps(text)[1:-1], " ".join(text.split()))
                 self._texts.update(filter(None, spellings))
 
+    def within(self, data: Any) -> Any:
+        """Return the data with the secrets taken out of its values."""
+        if isinstance(data, dict):
+            return {key: self.within(item) for key, item in data.items()}
+        if isinstance(data, list):
+            return list(map(self.within, data))
+        if type(data) in (int, float):
+            return MASK if str(data) in self._texts else data
+        return self(data) if isinstance(data, str) else data
+
     def __call__(self, message: str) -> str:
         if not message:
             return message

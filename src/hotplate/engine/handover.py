@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
-from hotplate.engine import controls
+from hotplate.engine import controls, holders
 from hotplate.engine.context import persist, resource_for
 from hotplate.engine.creation import locate
+from hotplate.engine.fates import Fate, foretell
 from hotplate.engine.graph import Graph, Node
 from hotplate.engine.removal import remove
 from hotplate.engine.run import Claimant, Run
 from hotplate.plan.decisions import Desired, Verb
 from hotplate.records import Action, Instance, Phase, Status
-from hotplate.sdk import Claim, ResourceError, State
-from hotplate.sdk.properties import Path
+from hotplate.sdk import Claim
 from hotplate.values import leaves
 
 
@@ -21,19 +21,9 @@ def announce_claims(run: Run, desired: Desired, instance: Instance | None = None
     for claim in desired.claims(instance):
         rivals = run.progress.claimants(claim, desired.region) - {desired.path}
         if rivals and not claim.shareable:
-            raise _contested(claim, min(rivals))
+            raise holders.contested(claim, min(rivals))
         claimant = Claimant(desired.path, desired.region, claim)
         run.progress.claims.setdefault(claim.key, []).append(claimant)
-
-
-def refuse_retained_predecessors(run: Run, desired: Desired, chosen: Instance | None) -> None:
-    """Refuse, before any write, a replacement that could only go ahead by deleting the old one."""
-    for claim in desired.claims(chosen):
-        for holder, held in _holders(run, desired, claim):
-            is_predecessor = holder is not chosen and holder.label == desired.label
-            is_firm = is_predecessor and not claim.shareable and holder.is_retained
-            if is_firm and not holder.gone and _detaching_property(run, holder, held) is None:
-                raise _retained(holder, f"its replacement needs its {held}")
 
 
 async def free_claims(
@@ -41,23 +31,46 @@ async def free_claims(
 ) -> None:
     """Have every other instance give up the claims that it no longer wants and this one does."""
     announce_claims(run, desired, chosen)
-    for claim in desired.claims(chosen):
-        if chosen and claim in chosen.claims:
-            continue
-        for holder, held in _holders(run, desired, claim):
+    for claim in holders.wanted_claims(run, desired, chosen):
+        for holder, held in holders.of(run, desired, claim):
             if holder is chosen or (claim.shareable and holder.is_retained):
                 continue
             if await _must_yield(run, graph, node, holder, held, claim):
                 why = f"{desired.label} needs its {held}"
-                is_replaced = any(holder.path == one.path for one in node.lineage)
-                is_leaving = is_replaced or holder.path not in run.progress.undecided
-                is_leaving = is_leaving and holder.id not in run.progress.in_place
-                # A broken object may refuse to let go, and is on its way out anyway.
-                if (is_leaving and await _is_broken(run, holder)) or not (
-                    await _detach(run, holder, held, why)
-                ):
-                    keeps_id = held.key == holder.physical_id
-                    await _delete_early(run, graph, holder, why, keeps_id=keeps_id)
+                run.awaited[node.path] = f"{holder.label} to give up its {held}"
+                try:
+                    if await _is_past_letting_go(run, graph, node, holder, held) or not (
+                        await _detach(run, holder, held, why)
+                    ):
+                        await _delete_early(run, graph, desired, holder, held)
+                finally:
+                    del run.awaited[node.path]
+
+
+def superseded_links(
+    run: Run, desired: Desired, user: Instance, linked: Sequence[Node]
+) -> list[Instance]:
+    """Return what a user must leave for something new, as a port does a subnet it never named.
+
+    Were it left until the old is deleted, its dependants would be built on what it has now.
+    """
+    if not any(node.instance and node.instance.generation == run.generation for node in linked):
+        return []
+    found, progress = [], run.progress
+    for used in filter(None, map(run.books.with_id, sorted(user.uses))):
+        is_wanted = used.id in progress.in_place or used.path in progress.undecided
+        claim = None if is_wanted or used.is_retained else holders.as_claim(run, used)
+        if claim and holders.detaching_property(run, user, claim):
+            its_type = run.catalog[used.type]
+            offers = list(its_type.offers(its_type.properties.restore(used.properties)))
+            found += [used] * any(n.matches(offer) for n in desired.needs() for offer in offers)
+    return found
+
+
+async def leave(run: Run, user: Instance, going: Sequence[Instance]) -> None:
+    for one in going:
+        if claim := holders.as_claim(run, one):
+            await _detach(run, user, claim, f"{one.label} is going")
 
 
 async def clear_away_if_broken(run: Run, replaced: Instance) -> None:
@@ -68,8 +81,9 @@ async def clear_away_if_broken(run: Run, replaced: Instance) -> None:
     resource_type = run.catalog[replaced.type]
     if replaced not in run.books or not resource_type.service or resource_type.holds_data:
         return
-    users = _users(run, replaced)
-    if users and not _users_tied_to(run, replaced) and await _is_broken(run, replaced):
+    users = holders.users(run, replaced)
+    is_tied = any(replaced.physical_id in holders.ties(run, user) for user in users)
+    if users and not is_tied and await holders.is_broken(run, replaced):
         for user in users:
             run.books.doubt(user)
         await remove(run, replaced, "it has been replaced")
@@ -87,22 +101,17 @@ async def unlink_users(run: Run, going: Instance) -> None:
                 user_type = run.catalog[user.type]
                 needs = user_type.needs(user_type.properties.restore(user.properties))
                 if any(need.matches(offer) for need in needs for offer in offered):
-                    claim = Claim(going_type.kind, going.physical_id)
-                    await _detach(run, user, claim, f"{going.label} is going")
+                    await leave(run, user, [going])
 
 
 def held_from_outside(run: Run, nest: Instance) -> set[str]:
     """Return the physical ids that its users hold on to, as they come after all that is in it."""
     held: set[str] = set()
-    for user in _users(run, nest):
-        held.update(_farewells(run, user))
+    for user in holders.users(run, nest):
+        held.update(holders.farewells(run, user))
         if run.catalog[user.type].service:
             held.update(leaf for leaf in leaves(user.properties) if isinstance(leaf, str))
     return held
-
-
-def _holders(run: Run, desired: Desired, claim: Claim) -> list[tuple[Instance, Claim]]:
-    return [held for held in run.books.holding(claim) if held[0].region == desired.region]
 
 
 async def _must_yield(
@@ -112,52 +121,74 @@ async def _must_yield(
     owner = await graph.owner_of(holder.path, node)
     # A nested stack holds no claim, so whatever does at its path is being replaced by it.
     if owner is not None and owner not in node.lineage:
-        await graph.wait_unless_circular(node, owner, owner.resolved)
-        wish = owner.sketch()
-        if owner.path in run.progress.claimants(claim, holder.region) or (
-            wish and any(map(claim.collides_with, wish.claims()))
-        ):
+        fate = await _await_fate(run, graph, node, owner, holder, held, claim)
+        if fate is Fate.WANTS_IT and not claim.shareable:
+            raise holders.contested(claim, owner.path)
+        if fate is Fate.WANTS_IT:
+            return False
+        is_stuck = fate is Fate.MAY_STAY and not holders.detaching_property(run, holder, held)
+        if is_stuck and holder in run.books and held in holder.claims:
             if claim.shareable:
-                return False
-            raise _contested(claim, owner.path)
-        # One that cannot let go has to be updated or replaced by its own resource first.
-        if _detaching_property(run, holder, held) is None and not (
-            await graph.wait_unless_circular(node, owner, owner.done)
-        ):
-            raise ResourceError(
-                f"It needs the {held} of {holder.label}, which in turn waits for it. "
-                "Make the change in two steps."
-            )
-    if holder.id in run.progress.in_place or holder in node.parts.values():
+                return False  # The cloud decides.
+            raise holders.circular(holder, held)
+    is_settled = holder.id in run.progress.in_place or holder in node.parts.values()
+    if is_settled and not holders.only_lingers(run, holder, held):
         return False
     return holder in run.books and held in holder.claims
 
 
-async def _is_broken(run: Run, instance: Instance) -> bool:
-    if instance.physical_id is None or instance.is_retained:
-        return False
-    found = await persist(run, instance, resource_for(run, instance).observe)
-    return found.state in (State.FAILED, State.GONE)
-
-
-def _detaching_property(run: Run, instance: Instance, claim: Claim) -> str | None:
-    if instance.physical_id is None or instance.phase is Phase.DELETING:
+async def _await_fate(
+    run: Run, graph: Graph, node: Node, owner: Node, holder: Instance, held: Claim, claim: Claim
+) -> Fate | None:
+    """Return None once the holder's resource has had as much of its turn as is needed."""
+    is_resolved = await graph.wait_unless_circular(node, owner, owner.resolved)
+    standing = owner.desired.claims() if owner.desired else ()  # Scaling announces none of these.
+    is_wanted = any(map(claim.collides_with, standing))
+    if is_wanted or owner.path in run.progress.claimants(claim, holder.region):
+        return Fate.WANTS_IT
+    can_detach = holders.detaching_property(run, holder, held) is not None
+    if can_detach and is_resolved and owner.path == holder.path:
         return None
-    resource_type = run.catalog[instance.type]
-    for plain in (instance.properties, *instance.attempted):
-        if name := resource_type.detaches(resource_type.properties.restore(plain), claim):
-            return name
-    return None
+    # One that cannot let go is first updated or replaced by its own resource, where that can be.
+    if not can_detach and await graph.wait_unless_circular(node, owner, owner.done):
+        return None
+    fate = await foretell(run, owner, holder, claim)
+    if fate is Fate.MAY_STAY and not can_detach:
+        for dependency in owner.dependencies:
+            await graph.wait_unless_circular(node, dependency, dependency.done)
+        return await foretell(run, owner, holder, claim)
+    return fate
+
+
+async def _is_past_letting_go(
+    run: Run, graph: Graph, node: Node, holder: Instance, held: Claim
+) -> bool:
+    """A broken object may refuse to let go. That is no matter if it is on its way out anyway."""
+    if not holders.detaching_property(run, holder, held):
+        return False
+    if not await holders.is_broken(run, holder) or holder.id in run.progress.in_place:
+        return False
+    is_replaced = any(holder.path == one.path for one in node.lineage)
+    if is_replaced or holder.path not in run.progress.undecided:
+        return True
+    # Its resource will look at one that has failed, and replace it.
+    has_failed = not holder.was_ready or holder.status is Status.FAILED
+    if has_failed and not run.catalog[holder.type].holds_data:
+        return True
+    owner = await graph.owner_of(holder.path, node)
+    return owner is None or await foretell(run, owner, holder, held) is Fate.GOES
 
 
 async def _detach(run: Run, instance: Instance, claim: Claim, why: str) -> bool:
     books, held = run.books, claim in instance.claims
+    if not held and instance.physical_id and not holders.detaching_property(run, instance, claim):
+        return False  # Without its lock, which it may hold while it waits for the taker.
     async with run.locks[instance.id]:
         if instance not in books or (held and claim not in instance.claims):
             return True  # It let go while we waited for the lock.
         with books.failing(instance):
             await locate(run, instance)
-        name = _detaching_property(run, instance, claim)
+        name = holders.detaching_property(run, instance, claim)
         if name is None:
             return False
         with books.failing(instance):
@@ -173,79 +204,27 @@ async def _detach(run: Run, instance: Instance, claim: Claim, why: str) -> bool:
 
 
 async def _delete_early(
-    run: Run, graph: Graph, holder: Instance, why: str, *, keeps_id: bool
+    run: Run, graph: Graph, taker: Desired, holder: Instance, held: Claim
 ) -> None:
-    """Delete a holder before its successor exists.
-
-    If the successor gets the same id, as a key pair does, the holder's users need not change.
-    """
-    doomed = [holder] if keeps_id else _with_doomed_users(run, holder)
+    """Delete a holder before the taker exists. Nothing goes unless all that must go can."""
+    why, keeps_id = f"{taker.label} needs its {held}", holders.passes_on_its_id(holder, held)
+    doomed = [holder]
+    if not keeps_id:
+        doomed = holders.with_doomed_users(run, holder, lambda used: holders.users(run, used))
     for instance in doomed:
         if instance.is_retained and not instance.gone:
-            raise _retained(instance, why)
+            raise holders.retained(instance, why)
         controls.demand_permission(run, graph.nodes.get(instance.path), instance, Verb.REPLACE)
         run.demand_approval(instance if instance.is_at_stake else None, why)
+        await holders.check_deletion(run, instance, taker)
     for instance in doomed:
         if instance.path in graph.nodes:
             instance.delete_hooks = []  # Its resource stays.
-        kind = run.catalog[instance.type].kind
-        for user in _users(run, instance):
+        whole = None if keeps_id else holders.as_claim(run, instance)
+        for user in holders.users(run, instance):
             run.books.doubt(user)
             if user.phase is Phase.ABANDONED:
                 await remove(run, user)
-            elif kind and instance.physical_id and not keeps_id:
-                await _detach(run, user, Claim(kind, instance.physical_id), why)
+            elif whole:
+                await _detach(run, user, whole, why)
         await remove(run, instance, why)
-
-
-def _with_doomed_users(run: Run, holder: Instance) -> list[Instance]:
-    """Return the holder and the users that must be replaced with it anyway, users first."""
-    doomed: list[Instance] = []
-    seen: set[str] = set()
-
-    def visit(instance: Instance) -> None:
-        seen.add(instance.id)
-        for user in _users(run, instance):
-            is_doomed = _is_tied_to(run, user, instance)
-            if user.id not in seen and (is_doomed or instance.physical_id in _farewells(run, user)):
-                visit(user)
-        doomed.append(instance)
-
-    visit(holder)
-    return doomed
-
-
-def _farewells(run: Run, user: Instance) -> list[str]:
-    return [] if user.is_retained else list(resource_for(run, user).needs_for_deletion())
-
-
-def _users(run: Run, used: Instance) -> list[Instance]:
-    """Whatever uses a nested stack may use anything in it."""
-    ids = {used.id, *(nest.id for nest in run.books.nests_above(used))}
-    users = (user for user in run.books.all() if not ids.isdisjoint(user.uses))
-    return [user for user in users if not (user.external or user.is_nest)]
-
-
-def _users_tied_to(run: Run, used: Instance) -> list[Instance]:
-    return [user for user in _users(run, used) if _is_tied_to(run, user, used)]
-
-
-def _is_tied_to(run: Run, user: Instance, used: Instance) -> bool:
-    """Whether the user names the object in a property that cannot change in place."""
-    shape = run.catalog[user.type].properties
-    tied = []
-
-    def note(kind: str, physical_id: str, path: Path) -> Any:
-        if physical_id == used.physical_id and not shape.schemas()[str(path[0])].update:
-            tied.append(path)
-
-    shape.map_names(user.properties, note)
-    return bool(tied)
-
-
-def _retained(instance: Instance, why: str) -> ResourceError:
-    return ResourceError(f"{instance.label} would have to be deleted, but is retained: {why}.")
-
-
-def _contested(claim: Claim, rival: str) -> ResourceError:
-    return ResourceError(f"It wants the {claim}, but so does {rival}.")

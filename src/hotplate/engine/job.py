@@ -5,14 +5,20 @@ from __future__ import annotations
 import asyncio
 import enum
 
-from hotplate.cloud.client import Cloud
+from hotplate.cloud.client import Cloud, before_each_write
+from hotplate.engine import moving
 from hotplate.engine.books import Books
 from hotplate.engine.failures import Failure
 from hotplate.engine.run import Run, Runtime
+from hotplate.engine.stalls import Stalls
 from hotplate.engine.work import Work
 from hotplate.records import Action, Binding, Instance, Operation, Phase, Root, Status
 from hotplate.store import operations, queries
+from hotplate.store.database import Transaction
+from hotplate.store.errors import Fenced
 from hotplate.store.journal import Journal
+
+_EPOCH_TRUSTED_S = 2  # Far less than it takes for a silent process to be given up for dead.
 
 
 class _Stop(enum.Enum):
@@ -43,7 +49,14 @@ async def run_job(runtime: Runtime, root_id: str, cloud: Cloud | None) -> None:
 
 
 async def take(runtime: Runtime, root_id: str) -> tuple[Root, Operation]:
-    return await runtime.database.write(lambda tx: operations.take(tx, root_id, runtime.clock()))
+    def work(tx: Transaction) -> tuple[Root, Operation]:
+        root, operation = operations.take(tx, root_id, runtime.clock())
+        if operation.status is Status.IN_PROGRESS and operation.undoes_moves_from is not None:
+            moving.undo_for(tx, operation, runtime.clock())  # Only now is no earlier job at work.
+            root = queries.root(tx, root_id)
+        return root, operation
+
+    return await runtime.database.write(work)
 
 
 async def run_operation(
@@ -66,7 +79,8 @@ class _Attempt:
 
     def __init__(self, run: Run, journal: Journal, root: Root, operation: Operation) -> None:
         self._run, self._journal, self._operation = run, journal, operation
-        self._books, self._work = run.books, Work(run, root, operation)
+        self._books, self._root, self._work = run.books, root, Work(run, root, operation)
+        self._confirmed_at = 0.0  # When the epoch was last known to be this job's.
 
     @classmethod
     async def of(
@@ -98,10 +112,11 @@ class _Attempt:
         failures, late = work.failures, f"Timed out after {operation.timeout_s:g} s"
         for instance in self._books.all():
             if _is_unfinished(instance) and not instance.is_nest:
-                reason = _timed_out(late, instance, run) if timed_out else "It was cut short."
-                self._books.mark(instance, instance.action, Status.FAILED, reason)
                 if timed_out:
+                    self._books.give_up(instance, instance.action, late)
                     failures.append(str(Failure(instance.label, instance.reason, instance.source)))
+                else:
+                    self._books.mark(instance, instance.action, Status.FAILED, "It was cut short.")
         if timed_out:
             for path, hook in run.paused.items():
                 failures.append(f"{path}: {late}, waiting for the hook {hook} to be cleared.")
@@ -110,14 +125,23 @@ class _Attempt:
         failure = failure or _headline(operation.action, failures)
         return await self._journal.commit_with(
             lambda tx: operations.end(
-                tx, operation, failure, work.outputs, run.clock(), is_in_place=work.is_in_place
+                tx,
+                operation,
+                failure,
+                work.outputs,
+                run.clock(),
+                is_in_place=work.is_in_place,
+                remark=work.remark,
             )
         )
 
     async def _supervised(self) -> _Stop:
-        work = asyncio.create_task(self._work.do())
+        work = asyncio.create_task(self._fenced_work())
         try:
             called_off = await self._watch(work)
+        except Fenced:
+            await self._hear_creates_out(work)
+            raise
         finally:
             # Waits end at once, and writes under way get their moment of grace.
             work.cancel()
@@ -128,17 +152,45 @@ class _Attempt:
             raise _first_cause(error)
         return _Stop.CALLED_OFF if called_off else _Stop.LATE if work.cancelled() else _Stop.DONE
 
+    async def _hear_creates_out(self, work: asyncio.Task[None]) -> None:
+        """Only this job can learn their ids, and nobody is waiting for it to stop."""
+        run, self._confirmed_at = self._run, 0.0  # It sends no further write.
+        give_up_at = run.clock() + run.limits.longest_call_s
+        while not work.done() and run.clock() < give_up_at:
+            if not any(one.sending and not one.physical_id for one in self._books.all()):
+                return
+            await asyncio.wait([work], timeout=run.limits.request_poll_s)
+
+    async def _fenced_work(self) -> None:
+        before_each_write.set(self._confirm_epoch)
+        await self._work.do()
+
+    async def _confirm_epoch(self) -> None:
+        """Stop a process that wakes from a pause. For one that runs, `_watch` has just asked."""
+        if self._run.clock() - self._confirmed_at > _EPOCH_TRUSTED_S:
+            await self._read_news()
+
+    async def _read_news(self) -> bool:
+        run, asked_at = self._run, self._run.clock()
+        is_called_off, run.protected = await run.runtime.database.read(
+            lambda tx: queries.news_for(tx, self._root, self._operation.generation)
+        )
+        self._confirmed_at = asked_at
+        return is_called_off
+
     async def _watch(self, work: asyncio.Task[None]) -> bool:
         """Return when the work is done or late, or with True when a request has called it off."""
         run, operation = self._run, self._operation
+        stalls = Stalls(run, operation)
         while True:
             await asyncio.wait([work], timeout=run.limits.request_poll_s)
+            if isinstance(self._journal.failure, Fenced):
+                raise self._journal.failure
             if work.done() or self._journal.failure or run.clock() >= (operation.deadline or 0):
                 return False
-            if await run.runtime.database.read(
-                lambda tx: queries.is_called_off(tx, operation.root_id, operation.generation)
-            ):
+            if await self._read_news():
                 return True
+            await stalls.record(self._work.graph)
 
 
 def _is_unfinished(instance: Instance) -> bool:
@@ -156,14 +208,6 @@ def _fail_nests(books: Books, failures: list[str]) -> None:
         if _is_unfinished(nest) or (cause and nest.current and nest.status is Status.COMPLETE):
             step = nest.action if _is_unfinished(nest) else Action.UPDATE
             books.mark(nest, step, Status.FAILED, cause or "It was cut short.")
-
-
-def _timed_out(late: str, instance: Instance, run: Run) -> str:
-    wait = instance.wait
-    if wait is None:
-        return f"{late}."
-    seen = f" Last seen: {wait.seen}" if wait.seen else ""
-    return f"{late}, having waited {run.clock() - wait.since:.0f} s for {wait.what}.{seen}"
 
 
 def _headline(action: Action, failures: list[str]) -> str | None:

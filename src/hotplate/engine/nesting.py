@@ -15,6 +15,7 @@ from hotplate.engine.reader import Nest, Reader
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired
+from hotplate.plan.paths import is_within
 from hotplate.problems import BadInput, HotplateError
 from hotplate.records import Instance, Phase, Status, Summary
 from hotplate.sdk import Existing, Members, NestType, ResourceError, Situation, Template
@@ -162,6 +163,8 @@ def existing(run: Run, nest: Instance) -> dict[str, Existing]:
             one.reference or one.physical_id,
             one.was_ready,
             one.status is Status.FAILED or one.unhealthy or one.gone,
+            has_arrived=any(inner.has_arrived for inner in run.books.with_contents(one)),
+            is_protected=any(is_within(path, one.path) for path in run.protected),
         )
         for name, one in shown.items()
     }

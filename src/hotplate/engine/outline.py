@@ -229,6 +229,7 @@ class Outline:
             {name: Listed(one.type, sorted(one.depends_on)) for name, one in resources.items()},
             {name: output.description for name, output in self.blueprint.outputs.items()},
             {name: parameter.type for name, parameter in parameters.items()},
+            {name: output.form for name, output in self.blueprint.outputs.items()},
             is_cfn=self.blueprint.is_cfn,
         )
 

@@ -31,6 +31,11 @@ def is_pending_reference(text: str) -> bool:
     return text.startswith(_PENDING)
 
 
+def pending_path(data: Any) -> str | None:
+    is_pending = isinstance(data, str) and is_pending_reference(data)
+    return data.removeprefix(_PENDING) if is_pending else None
+
+
 class StackSoFar(Protocol):
     outline: Outline
     in_place: dict[str, Instance]
@@ -60,8 +65,16 @@ class Reader:
     """
 
     def __init__(
-        self, run: Run, stack: StackSoFar, known: Mapping[str, Value], *, sketching: bool = False
+        self,
+        run: Run,
+        stack: StackSoFar,
+        known: Mapping[str, Value],
+        *,
+        sketching: bool = False,
+        is_early: bool = False,
     ) -> None:
+        """It `is_early` if changes that may move an attribute will come before the real read."""
+        self._is_early = is_early
         self._run, self._stack = run, stack
         self._known = dict(known)
         self._resources: dict[str, ResourceType[Any]] = {}
@@ -100,7 +113,9 @@ class Reader:
                     raise outcome
 
     def _new_pass(self) -> _Pass:
-        return _Pass(self._run, self._known, self.from_cloud, self._sketching, {}, {})
+        return _Pass(
+            self._run, self._known, self.from_cloud, self._sketching, self._is_early, {}, {}
+        )
 
     async def _try(self, expression: Callable[[Scope], T], scope: Scope) -> T:
         run = self._run
@@ -142,6 +157,7 @@ class _Pass:
     known: Mapping[str, Value]
     from_cloud: dict[str, Value]
     sketching: bool
+    is_early: bool
     missing: dict[str, tuple[Instance, str]]
     outputs: dict[str, Value]  # Without this, the work could double with each level.
 
@@ -170,11 +186,15 @@ class _Scope:
         instance, known = self._stack.in_place.get(resource), self._pass.known
         if instance is None or resource in self._stack.changing:
             return Value(UNKNOWN)
+        its_type = self._catalog[instance.type]
+        may_move = its_type.service and (name == "show" or name in its_type.moving_attributes)
+        if may_move and self._pass.is_early:
+            return Value(UNKNOWN)
         key = f"{instance.id}/{name}"
         if key not in known:
             self._pass.missing[key] = instance, name
             return Value(UNKNOWN)
-        if self._catalog[instance.type].service:
+        if its_type.service:
             self._pass.from_cloud[key] = known[key]
         return Value(select(known[key].data, path), known[key].secret)
 

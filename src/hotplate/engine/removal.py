@@ -13,8 +13,10 @@ from hotplate.engine.policies import retain_contents
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
 from hotplate.plan.order import deleted_before
-from hotplate.records import Action, Instance, Phase, Status
+from hotplate.records import Action, Instance, Phase, Status, is_uuid
 from hotplate.sdk import ResourceError, State
+
+_NOT_WANTED = "it is not wanted"
 
 
 async def remove_all(
@@ -22,13 +24,13 @@ async def remove_all(
 ) -> list[Failure]:
     """Delete each instance as soon as its users are gone, and return the failures.
 
-    A failure holds back only what the failed instance uses.
+    A failure holds back only what the failed instance uses, and in a forced delete nothing.
     """
 
     async def step(instance: Instance) -> None:
         if first:
             await first(instance)
-        await remove(run, instance)
+        await (_remove_in_time if run.is_forced else remove)(run, instance)
 
     async def open_nest(nest: Instance) -> None:
         if not nest.is_retained:
@@ -39,9 +41,21 @@ async def remove_all(
     if not unwanted:
         return []
     retain_contents(run.books, unwanted)
+    if refusals := _refusals(run, unwanted):
+        return refusals
     nests = {nest.id: nest for one in unwanted for nest in (one, *run.books.nests_above(one))}
     order = deleted_before(unwanted, (n for n in nests.values() if n.is_nest and n.physical_id))
-    return await in_turn(unwanted, order, step, open_nest)
+    return await in_turn(unwanted, order, step, open_nest, goes_on=run.is_forced)
+
+
+def _refusals(run: Run, unwanted: list[Instance]) -> list[Failure]:
+    """They come before any deletion, for what must stay is of little use without its neighbours."""
+    refused = []
+    for one in unwanted:
+        if one.is_at_stake and (objection := run.objection_to_losing(one, _NOT_WANTED)):
+            run.books.mark(one, Action.DELETE, Status.FAILED, objection)
+            refused.append(Failure(one.label, one.reason, one.source))
+    return refused
 
 
 async def sweep(run: Run, *, last: bool) -> list[Failure]:
@@ -95,8 +109,16 @@ def forget_unmarked_attempts(run: Run) -> None:
     """With no marker, what has turned up since an earlier job gave up may be somebody else's."""
     for instance in run.books.all():
         is_abandoned = instance.phase is Phase.ABANDONED and instance.type in run.catalog
-        if is_abandoned and not run.catalog[instance.type].marked:
+        is_unmarked = is_abandoned and not run.catalog[instance.type].marked
+        if is_unmarked and not _joins_own_objects(run, instance):
             run.books.forget(instance)
+
+
+def _joins_own_objects(run: Run, attempt: Instance) -> bool:
+    """As an interface does between the stack's router and its subnet, of which it blocks both."""
+    given = [value for value in attempt.properties.values() if isinstance(value, str)]
+    ends = [run.books.standing_for(value) for value in given if is_uuid(value)]
+    return bool(ends) and all(end and not any(one.is_retained for one in end) for end in ends)
 
 
 async def remove(run: Run, instance: Instance, cause: str = "") -> None:
@@ -114,13 +136,32 @@ async def remove(run: Run, instance: Instance, cause: str = "") -> None:
         books.forget(instance)
 
 
+async def _remove_in_time(run: Run, instance: Instance) -> None:
+    """One that hangs must not use up the time of all those after it."""
+    try:
+        async with asyncio.timeout(run.limits.forced_s):
+            await remove(run, instance)
+    except TimeoutError:
+        run.books.give_up(instance, Action.DELETE, f"Gave up after {run.limits.forced_s:g} s")
+        raise Failure(instance.label, instance.reason, instance.source) from None
+
+
 def _is_being_deleted(instance: Instance) -> bool:
     return (instance.action, instance.status) == (Action.DELETE, Status.IN_PROGRESS)
 
 
+def _doubt_unwanted_holdings(run: Run, going: Instance) -> None:
+    """They may go with it, as a root volume does, and a rollback would want them again."""
+    for claim in going.claims:
+        for held in run.books.standing_for(claim.key):
+            is_wanted = held.id in run.progress.in_place or held.path in run.progress.undecided
+            if held is not going and not is_wanted:
+                run.books.doubt(held)
+
+
 async def _delete(run: Run, instance: Instance, cause: str) -> None:
     books, resource = run.books, resource_for(run, instance)
-    run.demand_approval(instance if instance.is_at_stake else None, cause or "it is not wanted")
+    run.demand_approval(instance if instance.is_at_stake else None, cause or _NOT_WANTED)
     await controls.around_deletion(run, instance, "pre-delete")
     if instance.status is Status.FAILED:
         instance.snapshotted = False  # It has been in use since.
@@ -130,8 +171,11 @@ async def _delete(run: Run, instance: Instance, cause: str) -> None:
         for other in books.standing_for(physical_id):
             if other.is_retained:
                 raise ResourceError(f"The cloud would delete {other.label} too, which is retained.")
+            if other.is_at_stake and run.guard_of(other) is not None:
+                run.demand_approval(other, f"the cloud deletes it with {instance.label}")
             books.doubt(other)
             run.progress.disturbed |= other.id in run.progress.in_place
+    _doubt_unwanted_holdings(run, instance)
     if instance.deletion_policy == "Snapshot" and instance.was_ready and not instance.snapshotted:
         await books.commit()
         if (await persist(run, instance, resource.observe)).state is not State.GONE:

@@ -84,7 +84,9 @@ class Resolver:
         `pins` read is used again, unless something that the resource comes after has changed since.
         """
         still_valid = pins is not None and pins.read_in >= last_change
-        reader = Reader(self.run, self, pins.reads if pins and still_valid else {})
+        is_early = self.run.is_preview and last_change == self.run.generation
+        known = pins.reads if pins and still_valid else {}
+        reader = Reader(self.run, self, known, is_early=is_early)
         read_in = pins.read_in if pins and still_valid else self.run.generation
 
         async def step() -> Desired:

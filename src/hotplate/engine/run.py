@@ -17,7 +17,9 @@ from hotplate.engine.books import Books
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.names import Names
 from hotplate.engine.threads import Threads
-from hotplate.records import Instance
+from hotplate.plan import protection
+from hotplate.plan.paths import is_within, lineage
+from hotplate.records import Approval, Instance
 from hotplate.sdk import ResourceError
 from hotplate.store.database import Database
 from hotplate.store.shared import StoredConfigs
@@ -33,6 +35,7 @@ class Limits:
     unanswered_creates: int = 5  # Before a resource gives up.
     conflict_s: float = 15  # How long "in use" is taken for the cloud lagging behind.
     abandoned_s: float = 7 * 24 * 3600  # How long an attempt that never landed is looked for.
+    forced_s: float = 60  # How long a forced delete waits for each object.
     request_poll_s: float = 0.2
     most_resources: int = 50_000  # In the nested stacks of one tree.
 
@@ -115,8 +118,19 @@ class Run:
         self.is_preview = not books.are_kept
         self.progress = Progress()
 
-        self.approved: frozenset[str] | None = None
-        """The ids of the instances that the user agreed to lose. None: any."""
+        self.approved: Approval | None = None
+
+        self.protected: frozenset[str] = frozenset()
+        """The paths that users have guarded. A job keeps them up to date."""
+
+        self.own_from = generation
+        """Instances of this generation and later are the operation's own to clear away."""
+
+        self.scaled: str | None = None
+        """The path of the group that is being scaled, whose own protection does not stop that."""
+
+        self.is_forced = False
+        """A delete that goes past failures, hooks and long waits."""
 
         self.revision_id: str | None = None
         """The revision from which nested stacks are opened."""
@@ -130,11 +144,23 @@ class Run:
         self.paused: dict[str, str] = {}
         """The hook that a resource waits at, by its path."""
 
+        self.awaited: dict[str, str] = {}
+        """The handover that a resource waits for, by its path."""
+
+        self.just_found: set[str] = set()
+        """Instances whose objects were found by their markers, until the store has the ids."""
+
         self.adoption: Mapping[str, Any] | None = None
         """By path, the objects to take over. With these nothing is created."""
 
         self.unfit: dict[str, str] = {}
         """Why an instance that was observed cannot be used, by its id."""
+
+        self.drifted: dict[str, dict[str, Any]] = {}
+        """What the cloud holds in place of an instance's properties, by its id."""
+
+        self.spares: set[str] = set()
+        """The paths of the groups' spares."""
 
         self.rolled: set[str] = set()
         """The ids of the groups whose spares have come and gone. A later pass makes no more."""
@@ -167,12 +193,42 @@ class Run:
             if instance.type in self.catalog and self.catalog[instance.type].service:
                 self.books.doubt(instance)
 
+    def is_spare(self, path: str) -> bool:
+        return bool(self.spares) and not self.spares.isdisjoint(lineage(path))
+
+    def guard_of(self, instance: Instance) -> str | None:
+        """Return the protected path that keeps an instance from being replaced or deleted."""
+        guard = protection.guard_of(instance.path, self.protected)
+        if (
+            guard is None
+            or instance.generation >= self.own_from
+            or instance.snapshot_id
+            or instance.is_spare
+        ):
+            return None
+        if instance.is_nest and guard != instance.path:
+            return None  # What is in it is guarded, and may have been moved out.
+        if self.scaled is not None and is_within(self.scaled, guard):
+            return None
+        if instance.type in self.catalog and not instance.external:
+            its_type = self.catalog[instance.type]
+            is_fleeting = its_type.always_replaced(its_type.properties.restore(instance.properties))
+            return None if is_fleeting else guard
+        return guard
+
+    def objection_to_losing(self, instance: Instance, why: str) -> str | None:
+        """Return why an instance in use must not be replaced or destroyed, if it must not."""
+        if instance.generation >= self.own_from:
+            return None
+        what = f"{instance.label} would be replaced or destroyed ({why})"
+        if (guard := self.guard_of(instance)) is not None:
+            return protection.refusal(what, guard, self.root.name)
+        if self.approved and not self.approved.covers(instance):
+            return f"{what}, which the plan did not foresee. Run the command again for a new plan."
+        if self.is_rollback and instance.has_arrived and not (self.approved or self.is_preview):
+            return f"{what}, but it has just been moved back. Run `hotplate rollback` to be asked."
+        return None
+
     def demand_approval(self, instance: Instance | None, why: str) -> None:
-        """Stop short of destroying anything that the user was not asked about."""
-        if instance is None or self.approved is None or instance.generation == self.generation:
-            return
-        if instance.id not in self.approved:
-            raise ResourceError(
-                f"{instance.label} would be destroyed ({why}), which the preview did not foresee. "
-                "Run the command again to be asked."
-            )
+        if instance and (objection := self.objection_to_losing(instance, why)):
+            raise ResourceError(objection)

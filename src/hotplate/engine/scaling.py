@@ -18,7 +18,7 @@ from hotplate.engine.standing import standing
 from hotplate.plan.scaling import group_of, new_size
 from hotplate.records import Action, Instance, Output, Root, Status
 from hotplate.sdk import Adjustment, PolicyType, ScalableType
-from hotplate.store import queries, scalings
+from hotplate.store import history, queries, scalings
 from hotplate.store.scalings import Scaling
 from hotplate.values import is_known
 
@@ -45,7 +45,10 @@ async def scale(run: Run, root: Root, failures: list[str]) -> dict[str, Output] 
         failures.append("The policy's group no longer exists.")
         return None
     resizing = _Resizing(run, group, adjustment, signal)
-    if excuse := "the stack is suspended" if root.suspended else resizing.decide():
+    excuse = "the stack is suspended" if root.suspended else None
+    if await run.runtime.database.read(lambda tx: history.has_unapplied_moves(tx, root.id)):
+        excuse = "resources have been moved, and the stack has not been updated since"
+    if excuse := excuse or resizing.decide():
         report(f"Ignored, because {excuse}.")
         return None
     if failure := await resizing.carry_out():
@@ -78,7 +81,13 @@ class _Resizing:
         wanted = new_size(self._adjustment, resource.bounds(resource.props), size)
         if wanted == size:
             return f"{group.path} stays at {size}"
-        resource.resize(wanted, nesting.existing(self._run, group))
+        existing = nesting.existing(self._run, group)
+        guarded = [
+            n for n in resource.roster(group.memo) if n in existing and existing[n].is_protected
+        ]
+        if wanted < size and len(guarded) > wanted:
+            return f"{len(guarded)} of the members of {group.path} are protected"
+        resource.resize(wanted, existing)
         self._decision = group.memo["scaling"] = {
             "signal": signal.number,
             "from": size,
@@ -109,6 +118,7 @@ class _Resizing:
         run, group, failures = self._run, self._group, list[str]()
         # Not the root's revision: an update that failed may never have reached the group.
         run.revision_id = run.books.stacks[group.physical_id or ""].revision_id
+        run.scaled = group.path
         assert run.revision_id
         for _ in range(_MOST_PASSES):
             run.progress, tree = Progress(), await standing(run, run.revision_id)

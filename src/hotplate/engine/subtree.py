@@ -73,6 +73,7 @@ class Subtree:
         has_strays = any(nesting.strays(run, self._child, names))
         if has_strays:
             self._demand_permission()
+            await node.announce_change(disrupts=False)
         self._record(contents, names)
         is_settled = decision.verb is Verb.KEEP and instance.status is Status.COMPLETE
         if decision.kept is None:
@@ -105,7 +106,7 @@ class Subtree:
     def _record(self, contents: Contents, names: list[str]) -> None:
         """Its members are made from these properties from now on, however the operation ends."""
         instance, desired, outline = self._instance, self._desired, self._child.outline
-        instance.deletion_policy = desired.deletion_policy
+        instance.deletion_policy, instance.stands_in = desired.deletion_policy, False
         instance.uses |= self._node.passed_on
         instance.properties, instance.metadata = desired.properties, desired.metadata
         instance.secret_properties = set(desired.secret_properties)
@@ -187,6 +188,7 @@ class Subtree:
     async def _make_spares(self, changing: Node) -> None:
         if self._spare_nodes is None:
             self._spare_nodes = self._walk.add(self._child, self._spares, self._node)
+            self._run.spares.update(spare.path for spare in self._spare_nodes)
         changing.waiting_for += self._spare_nodes
         async with self._making_spares:
             await self._visit_all([one for one in self._spare_nodes if not one.done.is_set()])

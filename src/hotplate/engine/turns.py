@@ -17,8 +17,10 @@ async def in_turn(
     waits_for: Mapping[str, Sequence[str]],
     step: Step,
     open_nest: Step | None = None,
+    *,
+    goes_on: bool = False,
 ) -> list[Failure]:
-    """Return the failures. Each holds back only the turns that wait for it.
+    """Return the failures. Each holds back the turns that wait for it, unless it `goes_on`.
 
     A turn that is neither an instance's id nor, with `open_nest`, its opening only passes time on.
     """
@@ -38,7 +40,7 @@ async def in_turn(
                 await steps[turn][0](steps[turn][1])
         except Failure as failure:
             failures.append(failure)
-            return False
+            return goes_on
         return True
 
     async with asyncio.TaskGroup() as group:

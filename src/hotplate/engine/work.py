@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from hotplate.engine import actions, adoption, copies, scaling
+from hotplate.engine import actions, adoption, copies, drift, scaling
 from hotplate.engine.convergence import Convergence
 from hotplate.engine.failures import Failure
+from hotplate.engine.graph import Graph
 from hotplate.engine.handover import unlink_users
 from hotplate.engine.outputs import read_outputs
 from hotplate.engine.removal import forget_unmarked_attempts, remove_all, sweep
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Progress, Run
 from hotplate.engine.standing import root_outline
-from hotplate.records import Action, Operation, Output, Root, Snapshot
+from hotplate.records import Action, Operation, Output, Phase, Root, Snapshot
 from hotplate.store import queries, snapshots
 
 _MOST_PASSES = 10
@@ -27,16 +28,23 @@ class Work:
         self._books, self._database = run.books, run.runtime.database
         self.failures: list[str] = []
         self.outputs: Mapping[str, Output] | None = None
+        self.remark = ""  # On an operation that succeeds.
+        self.graph = Graph()  # Of the pass under way.
         self.is_in_place = False  # All that is wanted is, and the deleting of the old has begun.
 
     async def do(self) -> None:
         run, operation = self._run, self._operation
-        run.approved = operation.approved
+        run.approved, run.protected = operation.approved, self._root.protected
+        run.is_forced = operation.forced
+        if operation.is_automatic_rollback:
+            run.own_from = operation.generation - 1
         run.is_rollback = operation.action is Action.ROLLBACK
         forget_unmarked_attempts(run)
         adoption.forget_half_adopted(run)
         if operation.action.queues:
             await self._act()
+        elif operation.forced:
+            await self._remove_by_force()
         elif operation.revision_id is None:
             await self._remove_everything()
         else:
@@ -71,6 +79,20 @@ class Work:
         self._note(await sweep(run, last=is_final and not self.failures))
         self.outputs = {}
 
+    async def _remove_by_force(self) -> None:
+        """What refuses stays on the books, and fails nothing."""
+        run, books = self._run, self._books
+        await self._learn_secrets()
+        run.doubt_the_cloud()
+        before = len(books.of_resources())
+        if await remove_all(run, books.of_resources()) and len(books.of_resources()) < before:
+            await remove_all(run, books.of_resources())  # What went since may have freed it.
+        await copies.discard_all(run)
+        await sweep(run, last=all(one.phase is Phase.ABANDONED for one in books.all()))
+        if left := [one for one in books.all() if one.phase is not Phase.ABANDONED]:
+            self.remark = f", but {len(left)} of its objects refused to go. See: hotplate leftovers"
+        self.outputs = {}
+
     async def _converge(self, revision_id: str) -> None:
         run, operation = self._run, self._operation
         run.revision_id, outline = revision_id, await root_outline(run, revision_id)
@@ -84,10 +106,14 @@ class Work:
             self._note(await copies.take_stock(run, snapshot))
         if self.failures:
             return
+        await sweep(run, last=False)  # What has landed may be in the way. The last one reports.
+        await drift.take_in(run, everything=operation.observes)
         for _ in range(_MOST_PASSES):
             run.progress, resolver = Progress(), Resolver(run, outline, Site(run.root.id))
             self.is_in_place = False
-            await Convergence(run, self.failures).converge(resolver)
+            walk = Convergence(run, self.failures)
+            self.graph = walk.graph
+            await walk.converge(resolver)
             if not self.failures and not run.progress.undecided:
                 await self._remove_unwanted(snapshot)
             if self.failures or not run.progress.disturbed:

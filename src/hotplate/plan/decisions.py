@@ -98,6 +98,8 @@ class Decision:
     cause: str = ""
     certain: bool = True  # False if it hangs on a value that is not known yet.
     erases: bool = False  # An update that destroys data.
+    properties: frozenset[str] = frozenset()  # Those whose change is the cause.
+    sure: frozenset[str] = frozenset()  # Those that will change, to values that are not known yet.
 
     @property
     def kept(self) -> Instance | None:
@@ -111,6 +113,14 @@ class Decision:
         if self.verb is Verb.REPLACE:
             return self.instance if self.instance.is_at_stake else None
         return self.instance if self.erases and self.instance.was_ready else None
+
+    @property
+    def displaces(self) -> Instance | None:
+        """What needs approval: also one that is retained, for its users move to its successor."""
+        old = self.instance
+        if old and self.verb is Verb.REPLACE and not (old.external or old.gone):
+            return old if old.was_ready else None
+        return self.destroys
 
 
 def decide(
@@ -172,13 +182,21 @@ def _changing(desired: Desired, instance: Instance) -> Decision:
         except NotKnownYet:
             doubtful.add(name)
     if sure := replacing & known:
-        return Decision(Verb.REPLACE, instance, f"{_listed(sure)} changed")
+        return Decision(
+            Verb.REPLACE, instance, f"{_listed(sure)} changed", properties=frozenset(sure)
+        )
     if maybe := replacing | doubtful:
-        return Decision(Verb.REPLACE, instance, f"{_listed(maybe)} may change", False)
+        return Decision(
+            Verb.REPLACE,
+            instance,
+            f"{_listed(maybe)} may change",
+            False,
+            properties=frozenset(maybe),
+        )
     cause = f"{_listed(known)} changed" if known else f"{_listed(changed)} may change"
     if erasing := {name for name in changed if desired.type.erased_by(name, new)}:
         cause += ", which erases its data" if erasing & known else ", and its data may be erased"
-    return Decision(Verb.UPDATE, instance, cause, bool(known), erases=bool(erasing))
+    return Decision(Verb.UPDATE, instance, cause, bool(known), bool(erasing), changed)
 
 
 def _ruled_out(desired: Desired, instance: Instance, generation: int) -> str | None:

@@ -14,10 +14,12 @@ from typing import ClassVar, TypeVar
 from urllib.parse import parse_qs, urlsplit
 
 from hotplate.sandbox import cinder, glance, invent, keystone, neutron, nova
+from hotplate.sandbox.keystone.service import REVOCATIONS
 from hotplate.sandbox.nova import guests as guests_of
 from hotplate.sandbox.nova.guests import Guest
+from hotplate.sandbox.nova.state import GONE_SERVERS
 from hotplate.sandbox.seed import furnish, seed
-from hotplate.sandbox.store import Store
+from hotplate.sandbox.store import Doc, Store
 from hotplate.sandbox.web import Call, Fault, Reply, Service, keystone_error, parse_version
 from hotplate.sandbox.world import (
     NEWEST_COMPUTE,
@@ -36,6 +38,7 @@ _SERVICES = {
     for module in (keystone, glance, neutron, nova, cinder, invent)
 }
 _NO_SERVICE = Service("", keystone_error)
+_NO_OBJECTS = (STATE.kind, REVOCATIONS.kind, GONE_SERVERS.kind)
 
 
 class Sandbox:
@@ -104,6 +107,7 @@ class Sandbox:
         soft_delete: bool | None = None,
         backups: bool | None = None,
         guests: bool | None = None,
+        failing: bool | None = None,
         speed: float | None = None,
         compute_version: str | None = None,
         volume_version: str | None = None,
@@ -112,6 +116,7 @@ class Sandbox:
 
         `strict` refuses to invent anything. `soft_delete` makes Nova keep deleted servers.
         Without `backups` Cinder has no backup service, and without `guests` servers have none.
+        A server or volume that is asked for while it is `failing` ends in an error.
         `speed` divides the time that transitions take. The versions are the highest
         microversions on offer.
         """
@@ -124,6 +129,7 @@ class Sandbox:
             "soft_delete": soft_delete,
             "backups": backups,
             "guests": guests,
+            "failing": failing,
             "speed": speed,
             "compute_version": compute_version,
             "volume_version": volume_version,
@@ -131,6 +137,15 @@ class Sandbox:
         with self._world() as world:
             changes = {name: value for name, value in given.items() if value is not None}
             self._store.put(STATE, {"id": "settings", "values": asdict(world.settings) | changes})
+
+    def objects(self) -> dict[tuple[str, str], Doc]:
+        """Return all that exists in any project and region, by kind and id.
+
+        The documents are the sandbox's own records, whose fields may change in any release.
+        """
+        with self._world():
+            found = self._store.everything()
+            return {(kind, doc["id"]): doc for kind, doc in found if kind not in _NO_OBJECTS}
 
     def starting_guests(self) -> list[Guest]:
         """Return the running servers whose guests have yet to act on their user data."""

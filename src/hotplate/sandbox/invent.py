@@ -1,4 +1,4 @@
-"""`POST /sandbox/invent`: makes up an image, flavor, key pair or network that a template names."""
+"""`POST /sandbox/invent`: makes up an object that a template names, and its author's cloud has."""
 
 from __future__ import annotations
 
@@ -8,7 +8,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hotplate.sandbox import checks, glance
+from hotplate.sandbox.cinder.tables import VOLUMES
+from hotplate.sandbox.cinder.types import TYPES, add_type
+from hotplate.sandbox.cinder.volumes import new_volume
+from hotplate.sandbox.neutron.collection import Collection
 from hotplate.sandbox.neutron.networks import NETWORKS_API
+from hotplate.sandbox.neutron.routers import ROUTERS_API
+from hotplate.sandbox.neutron.security_groups import GROUPS_API
+from hotplate.sandbox.neutron.subnets import SUBNETS_API
 from hotplate.sandbox.neutron.tables import NETWORKS, SUBNETS
 from hotplate.sandbox.nova.flavors import FLAVORS, add_flavor
 from hotplate.sandbox.nova.keypairs import add_keypair, find_keypair
@@ -70,19 +77,59 @@ def _keypair(call: Call, name: str) -> str:
 def _network(call: Call, name: str) -> str:
     if found := _existing(call, NETWORKS, name, lambda doc: NETWORKS_API.visible(call, doc)):
         return found
-    taken = [ipaddress.ip_network(subnet["cidr"]) for subnet in call.store.scan(SUBNETS)]
+    return _new_network(call, name)
+
+
+def _subnet(call: Call, name: str) -> str:
+    """It gets a network of its own, until a port shows which one it belongs to."""
+    if found := _existing(call, SUBNETS, name, lambda doc: SUBNETS_API.visible(call, doc)):
+        return found
+    fixed = {"id": _id_for(call, name), "name": name[:255], "_invented": True}
+    _new_network(call, f"network of {name}"[:255], subnet=fixed)
+    return str(fixed["id"])
+
+
+def _in_neutron(api: Collection, **more: object) -> Callable[[Call, str], str]:
+    def invent(call: Call, name: str) -> str:
+        found = _existing(call, api.table, name, lambda doc: api.visible(call, doc))
+        return found or str(api.create(call, {"name": name}, id=_id_for(call, name), **more)["id"])
+
+    return invent
+
+
+def _volume(call: Call, name: str) -> str:
+    if found := _existing(call, VOLUMES, name, call.owns):
+        return found
+    ready = {"id": _id_for(call, name), "status": "available", "bootable": True}
+    return str(call.store.put(VOLUMES, new_volume(call, {"name": name, "size": 1}) | ready)["id"])
+
+
+def _volume_type(call: Call, name: str) -> str:
+    found = _existing(call, TYPES, name, lambda doc: True)
+    return found or str(add_type(call.world, name, None, id=_id_for(call, name))["id"])
+
+
+def _new_network(call: Call, name: str, subnet: Doc | None = None) -> str:
+    taken = [ipaddress.ip_network(one["cidr"]) for one in call.store.scan(SUBNETS)]
     for spare in _SPARE_RANGES:
         for cidr in ipaddress.ip_network(spare).subnets(new_prefix=18):
             if not any(cidr.overlaps(other) for other in taken):
                 owner = Call(call.world, replace(call.account, admin=True))
                 fixed = {"id": _id_for(call, name), "_invented": True}
-                return add_network(owner, name, str(cidr), external=True, dhcp=True, **fixed)
+                return add_network(
+                    owner, name, str(cidr), external=True, dhcp=True, of_subnet=subnet, **fixed
+                )
     raise Fault(409, "No address range is left for another invented network.")
 
 
-_INVENTORS = {
+_INVENTORS: dict[str, Callable[[Call, str], str]] = {
     "glance.image": _image,
     "nova.flavor": _flavor,
     "nova.keypair": _keypair,
     "neutron.network": _network,
+    "neutron.subnet": _subnet,
+    "neutron.router": _in_neutron(ROUTERS_API, _invented=True),
+    "neutron.security_group": _in_neutron(GROUPS_API),
+    "cinder.volume": _volume,
+    "cinder.vtype": _volume_type,
 }

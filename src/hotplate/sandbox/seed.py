@@ -8,6 +8,7 @@ from hotplate.sandbox.neutron.agents import add_agents
 from hotplate.sandbox.neutron.networks import NETWORKS_API
 from hotplate.sandbox.neutron.subnets import SUBNETS_API
 from hotplate.sandbox.nova.flavors import add_flavor
+from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Call
 from hotplate.sandbox.world import World
 
@@ -36,9 +37,16 @@ def furnish(world: World) -> None:
 
 
 def add_network(
-    call: Call, name: str, cidr: str, *, external: bool, dhcp: bool, **fixed: object
+    call: Call,
+    name: str,
+    cidr: str,
+    *,
+    external: bool,
+    dhcp: bool,
+    of_subnet: Doc | None = None,
+    **fixed: object,
 ) -> str:
     network = NETWORKS_API.create(call, {"name": name, "router:external": external}, **fixed)
     subnet = {"network_id": network["id"], "cidr": cidr, "ip_version": 4, "enable_dhcp": dhcp}
-    SUBNETS_API.create(call, subnet | {"name": f"{name}-subnet"[:255]})
+    SUBNETS_API.create(call, subnet | {"name": f"{name}-subnet"[:255]}, **of_subnet or {})
     return str(network["id"])

@@ -217,6 +217,11 @@ class Store:
                 return
             after = rows[-1][0]
 
+    def everything(self) -> Iterator[tuple[str, Doc]]:
+        """Yield the objects of all regions, each after its kind."""
+        for kind, text in self._db.execute("SELECT kind, doc FROM objects ORDER BY seq").fetchall():
+            yield kind.rpartition(":")[2], json.loads(text)
+
     def add_timer(self, due: float, step: str, args: Sequence[Any]) -> None:
         insert = "INSERT INTO timers (due, step, args) VALUES (?, ?, ?)"
         self._db.execute(insert, (due, f"{self._region}:{step}", json.dumps(args)))

@@ -34,6 +34,7 @@ class Settings:
     soft_delete: bool = False
     backups: bool = True
     guests: bool = True
+    failing: bool = False
     speed: float = 1.0
     compute_version: str = NEWEST_COMPUTE
     volume_version: str = NEWEST_VOLUME
@@ -52,6 +53,9 @@ class World:
     rng: random.Random
     settings: Settings
     now: float
+
+    def has_zone(self, name: str) -> bool:
+        return name == ZONE or not self.settings.strict
 
     def new_id(self) -> str:
         return str(uuid.UUID(int=self.rng.getrandbits(128), version=4))

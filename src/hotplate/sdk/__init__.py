@@ -5,6 +5,7 @@ from hotplate.cloud.client import Cloud, Service
 from hotplate.cloud.errors import CloudError
 from hotplate.sdk.constraints import Format, Length, OneOf, Range
 from hotplate.sdk.context import Context
+from hotplate.sdk.findings import Drift, Holder
 from hotplate.sdk.guests import Credential, Received, Signal
 from hotplate.sdk.nesting import Child, Existing, Member, Members, NestType, Situation, Template
 from hotplate.sdk.observation import Observation, State
@@ -35,8 +36,10 @@ __all__ = [
     "CloudError",
     "Context",
     "Credential",
+    "Drift",
     "Existing",
     "Format",
+    "Holder",
     "Invalid",
     "Length",
     "Link",

@@ -148,6 +148,9 @@ class Context(Protocol):
     def holders_of(self, claim: Claim) -> list[str]:
         """Return the physical ids of the tree's other instances that hold this claim."""
 
+    def objects_of_type(self, name: str) -> list[str]:
+        """The physical ids of the whole stack's objects of a type, wanted or not."""
+
     def stack_needs(self, physical_id: str) -> bool:
         """Whether the stack must one day delete this object, or wants it for another resource."""
 

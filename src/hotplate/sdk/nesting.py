@@ -60,6 +60,8 @@ class Existing:
     reference: str | None  # What `get_resource` gave when it was last put in place.
     was_ready: bool
     is_failed: bool  # Or marked unhealthy.
+    has_arrived: bool = False  # It was just moved here, and so is meant to be a member.
+    is_protected: bool = False  # It, or something in it, by a path of its own.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

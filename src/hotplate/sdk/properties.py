@@ -134,7 +134,7 @@ class Properties:
         self._plain = {}
         for attribute, schema in cls._declared()[1].items():
             value = plain.get(schema.name)
-            if value is None:
+            if value is None and schema.default is not None:
                 value = copy.deepcopy(schema.default)
             if value is not None:
                 self._plain[schema.name] = value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -11,6 +11,7 @@ from hotplate.claims import Claim
 from hotplate.cloud.client import Cloud
 from hotplate.problems import HotplateError
 from hotplate.sdk.context import Context
+from hotplate.sdk.findings import Drift, Holder
 from hotplate.sdk.guests import Signal
 from hotplate.sdk.observation import Observation, State
 from hotplate.sdk.properties import Invalid, Properties
@@ -86,6 +87,9 @@ class ResourceType(abc.ABC, Generic[P]):
     open_attributes: ClassVar[bool] = False
     """True if it has further attributes, whose names only `attribute` can check."""
 
+    moving_attributes: ClassVar[Collection[str]] = ()
+    """Those that other resources change, as a new subnet does its network's. So does "show"."""
+
     service: ClassVar[str | None] = None
     """The cloud service that it needs: "nova", "neutron" or "cinder"."""
 
@@ -119,6 +123,9 @@ class ResourceType(abc.ABC, Generic[P]):
     hidden: ClassVar[bool] = False
     """True if only other types ask for it: it is not listed, and templates cannot name it."""
 
+    advice: ClassVar[str] = ""
+    """What to try when one waits for long or has failed, for `hotplate why`."""
+
     def __init__(self, context: Context, props: P) -> None:
         self.context = context
         self.props = props
@@ -146,6 +153,19 @@ class ResourceType(abc.ABC, Generic[P]):
     def erased_by(cls, name: str, new: P) -> bool:
         """Whether changing this property in place destroys data, and so needs approval."""
         return False
+
+    @classmethod
+    def interrupted_by(cls, name: str, new: P) -> str | None:
+        """Say what downtime a change to this property in place means: "it is restarted"."""
+        return None
+
+    @classmethod
+    def lost_with(cls, props: P, spoken_for: Container[str]) -> str | None:
+        """Name what cannot be made again once it is deleted, if anything: "its contents".
+
+        The objects whose ids are `spoken_for` stay, or are warned of by themselves.
+        """
+        return None
 
     @classmethod
     def always_replaced(cls, props: P) -> bool:
@@ -200,6 +220,11 @@ class ResourceType(abc.ABC, Generic[P]):
         return ()
 
     @classmethod
+    def goes_on_holding(cls, props: P, claim: Claim) -> bool:
+        """Whether an update to these properties leaves it a claim that they no longer ask for."""
+        return False
+
+    @classmethod
     def takes_along(cls, props: P) -> Iterable[str]:
         """The ids of other objects that the cloud deletes with this one."""
         return ()
@@ -250,6 +275,14 @@ class ResourceType(abc.ABC, Generic[P]):
         raise NotImplementedError(f"{self.name} detaches, so it must implement release")
 
     # Deleting: snapshot if the policy says so, delete, observe_deletion until ready.
+
+    async def check_deletion(self, successor: P | None) -> None:
+        """Raise `ResourceError` if deleting it would lose something that the stack still wants.
+
+        An update's preview asks this of every object that is sure to go, so it must write nothing.
+        If the object must go first, to free a claim for another of its type, `successor` has that
+        one's properties, of which some may not be known yet. Raise too if that cannot be made.
+        """
 
     def needs_for_deletion(self) -> Iterable[str]:
         """The ids of objects that it uses and must go before, though the cloud would not mind."""
@@ -342,6 +375,23 @@ class ResourceType(abc.ABC, Generic[P]):
     async def metadata(self) -> Mapping[str, Any]:
         """Return what it adds to the template's `metadata`, each time that is read."""
         return {}
+
+    # Looking closely. Nothing is written, to the cloud or to the memo.
+
+    async def drift(self, body: Mapping[str, Any]) -> Iterable[Drift]:
+        """Return the properties that the cloud no longer has as applied. `observe` gave the body.
+
+        What the template left to the cloud, or other resources may set, is no drift. For a repair
+        by "update" the engine calls `update`, with the found values among the earlier ones.
+        """
+        return ()
+
+    async def holders(self, *, deleting: bool) -> Iterable[Holder]:
+        """Return the objects that have what it needs, or that keep it from being deleted.
+
+        It is asked about one that waits or has failed, and so may never have been created.
+        """
+        return ()
 
     # Reading.
 

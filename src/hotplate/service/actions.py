@@ -10,7 +10,7 @@ from hotplate.records import Action, Instance, Root, Snapshot, Status
 from hotplate.service.signals import deliver, newest_instance
 from hotplate.service.stacks import Stacks
 from hotplate.service.views import current_instance
-from hotplate.store import admission, hooks, requests, snapshots
+from hotplate.store import admission, hooks, requests, rewriting, snapshots
 from hotplate.store.database import Transaction
 from hotplate.template.registry import HOOKS
 
@@ -91,7 +91,8 @@ class Actions:
             instance.unhealthy, instance.reason = unhealthy, reason
             instance.action, instance.updated_at = Action.CHECK, self._clock()
             instance.status = Status.FAILED if unhealthy else Status.COMPLETE
-            requests.rewrite(tx, root.id, instance, event_of(instance, instance.updated_at, reason))
+            rewriting.put_instance(tx, root.id, instance)
+            rewriting.add_event(tx, root.id, event_of(instance, instance.updated_at, reason))
 
         await self._database.write(request)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hotplate.dispatch.local import LocalDispatch
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput, NotFound, NotSupported, Problem, closest
-from hotplate.records import Event, Root, Status, Tenant, is_stack_id, is_stack_name
+from hotplate.records import Event, Root, Status, Tenant, is_stack_name, is_uuid
 from hotplate.service.definitions import Definition, Definitions
 from hotplate.service.views import StackView, read_part, read_view
 from hotplate.store import queries, revisions, trees
@@ -35,7 +35,7 @@ class Directory:
         def find(tx: Transaction) -> Place:
             if root := find_root(tx, name, self.tenant):
                 return Place.of_root(root)
-            if is_stack_id(name) and (nested := trees.nested_with_id(tx, name, self.tenant)):
+            if is_uuid(name) and (nested := trees.nested_with_id(tx, name, self.tenant)):
                 return nested
             is_name = is_stack_name(name)
             if is_name and (nested := trees.nested_named(tx, name, self.tenant)):
@@ -84,7 +84,7 @@ def as_root(place: Place) -> Root:
 
 
 def find_root(tx: Transaction, name: str, tenant: Tenant) -> Root | None:
-    if is_stack_id(name) and (root := queries.root_with_id(tx, name, tenant)):
+    if is_uuid(name) and (root := queries.root_with_id(tx, name, tenant)):
         return root
     found = queries.roots_named(tx, name, tenant) if is_stack_name(name) else []
     found = [root for root in found if root.project_id == tenant.project_id] or found

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, NotRequired
@@ -83,6 +82,7 @@ class StackDocument(StackSummary):
     parameters: dict[str, Any]
     outputs: dict[str, Any]
     output_errors: dict[str, str]
+    protected: list[str]  # Paths. The empty one is the whole stack.
     resources: list[ResourceDocument]
 
 
@@ -116,24 +116,150 @@ class Accepted(TypedDict):
     after_event: int
 
 
-class Loss(TypedDict):
-    """An object, or its data, that a request would destroy."""
+class PropertyChange(TypedDict):
+    """Secrets are masked. Unless it is `known`, some part of `new` is "(not known yet)"."""
 
-    id: str
+    name: str
+    old: Any
+    new: Any
+    known: bool
+    replaces: bool
+
+
+class Change(TypedDict):
+    """`approval_id` is set if it replaces, deletes or erases something that is in use."""
+
     path: str
     resource_type: str
-    verb: str
+    action: str
     certain: bool
     cause: str
+    properties: list[PropertyChange]
+    settings: list[PropertyChange]
+    warnings: list[str]
+    physical_resource_id: str | None
+    approval_id: str | None
 
 
-class Answer(TypedDict):
-    """Either the request was accepted, or nothing was changed, because of the losses."""
+class MoveRequest(TypedDict):
+    old_path: str
+    new_path: str
 
-    accepted: Accepted | None
-    losses: list[Loss]
+
+class PlanDocument(TypedDict):
+    """`outputs` are the names of those that may change, and `moves` are suggestions."""
+
+    stack_name: str
+    stack_id: str | None
+    has_changes: bool
+    changes: list[Change]
+    outputs: list[str]
+    moves: list[MoveRequest]
+    notes: list[str]
+
+
+class SavedPlan(PlanDocument):
+    """Only the store that made it can read `sealed`, which has the template and parameters."""
+
+    sealed: str
+
+
+class Remarks(TypedDict):
     warnings: list[ProblemDocument]
     notes: list[str]
+
+
+class PlanAnswer(Remarks):
+    plan: SavedPlan
+
+
+class Answer(Remarks):
+    """Either the request was accepted, or nothing was changed, because its plan needs approval."""
+
+    accepted: Accepted | None
+    plan: PlanDocument | None
+
+
+class HistoryEntry(TypedDict):
+    revision: int | None
+    time: str
+    status: str
+    reason: str
+    changed: list[str]
+
+
+class History(TypedDict):
+    stack_name: str
+    revision: int
+    good_revision: int | None
+    entries: list[HistoryEntry]
+
+
+class DriftedProperty(TypedDict):
+    name: str
+    recorded: Any
+    found: Any
+    repair: str
+
+
+class Drifted(TypedDict):
+    path: str
+    resource_type: str
+    physical_resource_id: str | None
+    state: str
+    seen: str
+    properties: list[DriftedProperty]
+
+
+class DriftReport(TypedDict):
+    stack_name: str
+    compared: int
+    drifted: list[Drifted]
+
+
+class HolderDocument(TypedDict):
+    """`path` is null for an object that is not the stack's."""
+
+    kind: str
+    id: str
+    name: str
+    holds: str
+    path: str | None
+
+
+class Unfinished(TypedDict):
+    path: str
+    resource_type: str
+    resource_status: str
+    physical_resource_id: str | None
+    waits_for: str | None
+    since: str
+    seconds: int
+    seen: str
+    holders: list[HolderDocument]
+    advice: str
+
+
+class Diagnosis(TypedDict):
+    stack_name: str
+    stack_status: str
+    stack_status_reason: str
+    interrupted: bool
+    resources: list[Unfinished]
+    advice: list[str]
+
+
+class Leftover(TypedDict):
+    stack_id: str
+    stack_name: str
+    path: str
+    resource_type: str
+    physical_resource_id: str | None
+    reason: str
+
+
+class LeftoverList(TypedDict):
+    leftovers: list[Leftover]
 
 
 class SourcesDocument(TypedDict):
@@ -147,14 +273,36 @@ class SourcesDocument(TypedDict):
 
 
 class Terms(TypedDict):
-    """`approved` has the ids of the losses that are agreed to, or is "all"."""
+    """`approved` has the `approval_id`s that are agreed to, or is "all" for the plan as it is."""
 
     approved: NotRequired[list[str] | Literal["all"]]
     timeout_seconds: NotRequired[float]
 
 
-class UpRequest(Terms):
+class PlanRequest(TypedDict):
     sources: SourcesDocument
+
+
+class UpRequest(Terms):
+    """It has either `sources` or a `plan`, which is its own approval."""
+
+    sources: NotRequired[SourcesDocument]
+    plan: NotRequired[SavedPlan]
+    rollback: NotRequired[bool]
+
+
+class DownRequest(Terms):
+    force: NotRequired[bool]
+
+
+class RollbackRequest(Terms):
+    revision: NotRequired[int | None]
+
+
+class ProtectRequest(TypedDict):
+    """Without a path it is about the whole stack."""
+
+    path: NotRequired[str]
 
 
 class SignalRequest(TypedDict):
@@ -162,8 +310,8 @@ class SignalRequest(TypedDict):
     data: NotRequired[Any]
 
 
-Consent = Callable[[list[Loss]], bool]
-"""Refuses the losses by raising. It returns True to allow any that the run may find, too."""
+def approval_ids(plan: PlanDocument) -> set[str]:
+    return {one["approval_id"] for one in plan["changes"] if one["approval_id"]}
 
 
 def timestamp(seconds: float) -> str:

@@ -70,7 +70,7 @@ class Guest:
     credential: Credential
 
     def demand_stack(self, stack_id: str) -> None:
-        if stack_id != self.instance.stack_id:
+        if stack_id != self.credential.stack_id:
             raise Forbidden("This credential is for another stack.")
 
     def demand_own(self, stack_id: str, resource: str) -> None:
@@ -118,9 +118,10 @@ class Guest:
         if not is_own:  # A grant may hang on other resources, as a key's does on its policies.
             instances = await runtime.database.read(lambda tx: queries.instances(tx, root.id))
         run = Run(runtime, None, Books(instances, None, runtime.clock), root, root.generation)
-        if "/" in resource or not resource_for(run, holder).grants_metadata(resource):
+        name = holder.name if is_own else resource  # They differ once it has been moved.
+        if "/" in name or not resource_for(run, holder).grants_metadata(name):
             raise Forbidden(f"This credential cannot read the metadata of {resource!r}.")
-        return holder.path.removesuffix(self.credential.resource) + resource
+        return holder.path.removesuffix(holder.name) + name
 
 
 def _holder(tx: Transaction, guests: Guests, key: str) -> Guest:

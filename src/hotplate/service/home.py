@@ -12,6 +12,7 @@ from pathlib import Path
 import platformdirs
 
 from hotplate.problems import BadInput
+from hotplate.store.connection import SqliteConnection
 from hotplate.store.database import Database, Executor
 
 _SHORTEST_KEY = 16
@@ -49,7 +50,7 @@ class Home:
                     store.touch(mode=0o600)
                 if not self.sandbox.exists():
                     self.sandbox.touch(mode=0o600)  # It gets user data and the like, unencrypted.
-                return Database(store, secret, executor)
+                return Database(SqliteConnection(store, secret), executor)
         except OSError as error:
             raise BadInput(f"Cannot keep state in {self.path} (HOTPLATE_HOME): {error}") from error
 

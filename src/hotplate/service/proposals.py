@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import dataclasses
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,18 +14,31 @@ from hotplate.cloud.client import Cloud
 from hotplate.cloud.names import zones
 from hotplate.engine.books import Books
 from hotplate.engine.catalog import attributes_of
+from hotplate.engine.causes import Baseline
 from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.engine.preflight import immutable_problems, parameter_problems, property_problems
-from hotplate.engine.preview import Preview, Step, preview
+from hotplate.engine.preview import Preview, preview
 from hotplate.engine.providers import Provider
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Run, Runtime
 from hotplate.plan.decisions import Desired
-from hotplate.problems import BadInput, HotplateError, Problem
-from hotplate.records import Binding, Instance, Root, Stack, Summary
+from hotplate.plan.moves import Rearrangement
+from hotplate.plan.steps import Step
+from hotplate.problems import BadInput, HotplateError, Problem, Protected
+from hotplate.records import (
+    Action,
+    Binding,
+    Instance,
+    Move,
+    Operation,
+    Root,
+    Stack,
+    Status,
+    Summary,
+)
 from hotplate.service.access import Access
 from hotplate.service.validation import has_errors, in_order
-from hotplate.store import queries
+from hotplate.store import history, queries, revisions
 from hotplate.store.database import Transaction
 from hotplate.template import Sources, compile_stack
 from hotplate.values import UNKNOWN, with_nulls
@@ -41,16 +57,49 @@ class Target:
     stack: Stack | None = None
     instances: list[Instance] = field(default_factory=list)
     nested: list[Stack] = field(default_factory=list)
+    read_at: float = 0
+    last_change: Operation | None = None
+    moves: list[Move] = field(default_factory=list)
+    undone_unasked: list[Move] = field(default_factory=list)
+    baseline: Baseline = field(default_factory=Baseline)
 
     @classmethod
-    def read(cls, tx: Transaction, root_id: str) -> Target:
+    def read(cls, tx: Transaction, root_id: str, now: float) -> Target:
         root, stack = queries.root(tx, root_id), queries.stack(tx, root_id)
-        instances, nested = queries.instances(tx, root.id), queries.stacks_of(tx, root.id)
-        return cls(root.id, root.name, root.project_id, root, stack, instances, nested)
+        return cls(
+            root.id,
+            root.name,
+            root.project_id,
+            root,
+            stack,
+            queries.instances(tx, root.id),
+            queries.stacks_of(tx, root.id),
+            now,
+            history.last_change(tx, root.id),
+            history.moves(tx, root.id),
+            history.undone_unasked(tx, root.id),
+            _baseline(tx, root, stack),
+        )
+
+    @property
+    def is_changing(self) -> bool:
+        return self.last_change is not None and self.last_change.status is Status.IN_PROGRESS
 
     @property
     def generation(self) -> int:
         return self.root.generation if self.root else 0
+
+
+@dataclass(frozen=True, slots=True)
+class Aim:
+    """A revision, and how the stack is to be brought to it."""
+
+    sources: Sources
+    cloud_name: str | None = None
+    action: Action | None = None  # None: a create or an update.
+    adoption: Mapping[str, Any] | None = None
+    observes: bool = False
+    undoes_moves_from: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,13 +124,15 @@ class Foresight:
 @dataclass(frozen=True, slots=True)
 class Proposal:
     target: Target
+    aim: Aim
     outline: Outline
     preview: Preview
     cloud: Cloud | None
     binding: Binding | None
+    moves: list[Move]  # Those that come first.
 
     def foresight(self) -> Foresight:
-        summaries = self.preview.summaries
+        summaries, redact = self.preview.summaries, self.preview.redact
 
         def foreseen(desired: Desired) -> Foreseen:
             declared = [name for name, one in attributes_of(desired.type).items() if not one.hidden]
@@ -89,7 +140,7 @@ class Proposal:
                 declared = list(summaries[desired.path].outputs)
             return Foreseen(
                 desired.written_type,
-                with_nulls(desired.masked_properties),
+                redact.within(with_nulls(desired.masked_properties)),
                 with_nulls(desired.metadata.masked),
                 declared,
                 summaries[desired.path.rpartition("/")[0]].resources[desired.name].depends_on,
@@ -100,15 +151,30 @@ class Proposal:
 
 
 async def propose(
-    runtime: Runtime,
-    access: Access,
-    notify: Notify,
-    target: Target,
-    sources: Sources,
-    cloud_name: str | None,
-    adoption: Mapping[str, Any] | None = None,
+    runtime: Runtime, access: Access, notify: Notify, target: Target, aim: Aim
 ) -> Proposal:
     """Raise `BadInput` with all that is wrong, and pass warnings to `notify`."""
+    if target.undone_unasked and aim.undoes_moves_from is None:
+        # Whoever tries a failed update again must not lose what they moved for it.
+        again = dataclasses.replace(aim, undoes_moves_from=target.undone_unasked[0].generation)
+        spare, told = (
+            dataclasses.replace(target, instances=copy.deepcopy(target.instances)),
+            list[Problem | str](),
+        )
+        with contextlib.suppress(Protected):
+            proposal = await _propose(runtime, access, told.append, spare, again)
+            vacant = {m.new_path for m in proposal.moves} - {one.path for one in target.instances}
+            if vacant & proposal.preview.wanted.keys():
+                for message in told:
+                    notify(message)
+                return proposal
+    return await _propose(runtime, access, notify, target, aim)
+
+
+async def _propose(
+    runtime: Runtime, access: Access, notify: Notify, target: Target, aim: Aim
+) -> Proposal:
+    sources = aim.sources
 
     def outlined(project_id: object) -> tuple[Outline, list[Problem]]:
         pseudo = pseudo_parameters(target.name, target.id, project_id)
@@ -120,7 +186,7 @@ async def propose(
     try:
         asks_about_cloud = uses_project or outline.names_region
         wants_cloud = outline.needs_cloud or (asks_about_cloud and access.has_default)
-        cloud, binding = await _cloud_for(access, target, cloud_name, wants_cloud)
+        cloud, binding = await _cloud_for(access, target, aim.cloud_name, wants_cloud)
     except HotplateError:
         if has_errors(problems):
             raise BadInput(in_order(problems)) from None
@@ -131,19 +197,56 @@ async def propose(
         project_id = cloud.project_id if cloud else target.project_id
         outline, problems = await runtime.compute(target.project_id, lambda: outlined(project_id))
 
-    books = Books(target.instances, None, runtime.clock, target.nested)
-    run = Run(runtime, cloud, books, target, target.generation + 1)
-    run.on_invented, run.adoption = notify, adoption
+    rearranged, moves = _with_moves_undone(target, aim.undoes_moves_from)
+    run = reading_run(runtime, cloud, rearranged)
+    run.on_invented, run.adoption = notify, aim.adoption
+    run.is_rollback = aim.action is Action.ROLLBACK
     resolver = Resolver(run, outline, Site(target.id))
     earlier = target.stack.summary if target.stack else Summary()
-    problems += await parameter_problems(resolver, earlier)
+    if not run.is_rollback:
+        problems += await parameter_problems(resolver, earlier)
+        problems += immutable_problems(outline, earlier)
     problems += await property_problems(resolver)
-    problems += immutable_problems(outline, earlier)
     if has_errors(problems):
         raise BadInput(in_order(problems))
     for warning in in_order(problems):
         notify(warning)
-    return Proposal(target, outline, await preview(resolver), cloud, binding)
+    foreseen = await preview(resolver, target.baseline, observes=aim.observes)
+    return Proposal(target, aim, outline, foreseen, cloud, binding, moves)
+
+
+def reading_run(runtime: Runtime, cloud: Cloud | None, target: Target) -> Run:
+    """Return a run that stores nothing, as the stack's next operation would find things."""
+    books = Books(target.instances, None, runtime.clock, target.nested)
+    for stack in filter(None, [target.stack, *target.nested]):
+        books.redact.learn(one.data for one in stack.summary.parameters.values() if one.secret)
+    run = Run(runtime, cloud, books, target, target.generation + 1)
+    run.protected = target.root.protected if target.root else frozenset()
+    return run
+
+
+def _with_moves_undone(target: Target, from_generation: int | None) -> tuple[Target, list[Move]]:
+    if from_generation is None or target.root is None or target.stack is None:
+        return target, []
+    tree = Rearrangement(target.stack, target.nested, target.instances, target.root.protected)
+    due = [move for move in target.moves if move.generation >= from_generation]
+    moves = tree.undo(due, target.generation, target.read_at)
+    rearranged = dataclasses.replace(
+        target,
+        root=dataclasses.replace(target.root, protected=tree.protected),
+        instances=tree.instances,
+        nested=[stack for stack in tree.stacks.values() if stack.parent_id],
+    )
+    return rearranged, moves
+
+
+def _baseline(tx: Transaction, root: Root, stack: Stack) -> Baseline:
+    summaries, had = [stack.summary], revisions.digests(tx, root.revision_id)
+    if not root.converged and root.good_revision_id:
+        summaries += filter(None, [queries.good_summary(tx, root.id)])
+        had &= revisions.digests(tx, root.good_revision_id)
+    digest = functools.cache(tx.sealer.digest)
+    return Baseline(summaries, lambda text: digest(text) in had)
 
 
 async def _cloud_for(

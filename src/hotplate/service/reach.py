@@ -18,7 +18,7 @@ _MOST_NAMED = 3
 
 def demand_reach(runtime: Runtime, cloud: Cloud | None, preview: Preview) -> None:
     if not is_reachable(runtime, cloud):
-        paths = [step.path for step in preview.steps if step.verb not in (Verb.KEEP, Verb.DELETE)]
+        paths = [s.path for s in preview.steps if s.verb is not Verb.DELETE and not s.only_records]
         _refuse([path for path in paths if _expects_guests(preview.wanted.get(path))])
 
 

@@ -6,10 +6,8 @@ from hotplate.problems import NotFound
 from hotplate.records import Event, Operation, Root, Stack
 from hotplate.service.documents import (
     Accepted,
-    Consent,
     EventDocument,
     EventList,
-    Loss,
     OperationDocument,
     ResourceDocument,
     StackDocument,
@@ -18,7 +16,7 @@ from hotplate.service.documents import (
     Waiting,
     timestamp,
 )
-from hotplate.service.stacks import Approve, Stacks, Ticket
+from hotplate.service.stacks import Stacks, Ticket
 from hotplate.service.views import ResourceView
 from hotplate.store import glances, queries
 from hotplate.store.glances import Glance
@@ -51,6 +49,7 @@ class Reports:
             # As in Heat, an output reveals what its author chose to put in it.
             "outputs": {key: output.value.data for key, output in stack.outputs.items()},
             "output_errors": {key: o.error for key, o in stack.outputs.items() if o.error},
+            "protected": sorted(view.root.protected),
             "resources": [_resource(resource, now) for resource in view.resources],
         }
 
@@ -72,24 +71,6 @@ class Reports:
         root = await self._stacks.root(ticket.operation.root_id, or_deleted=True)
         last = await self._read(lambda tx: glances.last_event_before(tx, root.id, ticket.issued_at))
         return {"operation": _operation(ticket.operation, root.name), "after_event": last}
-
-
-def asking(consent: Consent) -> Approve:
-    """Show only the steps that destroy something."""
-    return lambda steps: consent(
-        [
-            Loss(
-                id=step.destroys,
-                path=step.path,
-                resource_type=step.type,
-                verb=str(step.verb),
-                certain=step.certain,
-                cause=step.cause,
-            )
-            for step in steps
-            if step.destroys
-        ]
-    )
 
 
 def _summary(root: Root, stack: Stack | Glance, interrupted: bool) -> StackSummary:

@@ -12,7 +12,7 @@ from typing import Any
 from hotplate.cloud.client import Cloud
 from hotplate.cloud.errors import CloudError
 from hotplate.cloud.identity import Token, TokenSource
-from hotplate.cloud.transport import Request, Response, Transport
+from hotplate.cloud.transport import NoResponse, Request, Response, Transport
 from hotplate.engine.run import Runtime
 from hotplate.sandbox import Sandbox
 from hotplate.service.sandbox_guests import SandboxGuests
@@ -64,9 +64,12 @@ class SandboxTokens:
         user = {**named, "password": Sandbox.PASSWORD}
         identity = {"methods": ["password"], "password": {"user": user}}
         body = json.dumps({"auth": {"identity": identity, "scope": {"project": named}}}).encode()
-        response = await self._transport.send(
-            Request("POST", f"{Sandbox.AUTH_URL}/auth/tokens", _JSON, body)
-        )
+        try:
+            response = await self._transport.send(
+                Request("POST", f"{Sandbox.AUTH_URL}/auth/tokens", _JSON, body)
+            )
+        except NoResponse as error:
+            raise CloudError(f"no answer: {error}", service="Keystone", transient=True) from error
         if response.status != HTTPStatus.CREATED:
             raise CloudError.from_response("Keystone", "GET", response)
         description = json.loads(response.body)["token"]

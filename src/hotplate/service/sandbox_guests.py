@@ -42,10 +42,10 @@ class SandboxGuests:
         self._guests = Guests(runtime, wake=lambda root_id: None)  # A job that waits polls.
         self._answered: set[str] = set()  # Configs, of which each run has its own.
 
-    async def play(self) -> None:
+    async def play(self, every_s: float = _LOOK_EVERY_S) -> None:
         """Act whenever an operation is in progress, until cancelled."""
         while True:
-            await asyncio.sleep(_LOOK_EVERY_S)
+            await asyncio.sleep(every_s)
             try:
                 await self._act()
             except StoreError as error:

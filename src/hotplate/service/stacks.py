@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 
 from hotplate.cloud.client import Cloud
 from hotplate.dispatch.local import LocalDispatch
-from hotplate.engine.preview import Step, deletion_steps
 from hotplate.engine.run import Runtime
 from hotplate.problems import Busy, Forbidden, NameTaken, NotFound, WrongState
 from hotplate.records import Action, Operation, Options, Root, Status, Tenant, check_stack_name
 from hotplate.service.access import Access
-from hotplate.service.adopting import Adoption, read_adoption, refuse_managed, refuse_unfit
+from hotplate.service.adopting import read_adoption, refuse_managed, refuse_unfit
 from hotplate.service.directory import Directory, find_root
-from hotplate.service.proposals import Foresight, Notify, Proposal, Target, propose
+from hotplate.service.plans import Plan, approval_of, deletion_plan, plan_of
+from hotplate.service.proposals import Aim, Foresight, Notify, Proposal, Target, propose
 from hotplate.service.reach import demand_reach
-from hotplate.store import admission, queries, requests, revisions, snapshots
+from hotplate.store import admission, history, queries, requests, revisions, snapshots
 from hotplate.store.database import Transaction
 from hotplate.store.operations import Terms
 from hotplate.template import Sources
@@ -29,11 +29,8 @@ DEFAULT_TIMEOUT_S = Options().timeout_s
 _ONE_TEAM = Tenant()
 _TRIES_AGAINST_OTHER_REQUESTS = 20
 
-Approve = Callable[[list[Step]], bool]
-"""Is shown what would be done, before anything is stored, and refuses by raising.
-
-It returns True to allow whatever else the run may find that it must destroy.
-"""
+Approve = Callable[[Plan], object]
+"""Is shown what would be done, before anything is stored, and refuses by raising."""
 
 Revise = Callable[[Sources, Options], Awaitable[tuple[Sources, Options]]]
 """Makes a stack's next revision and options from its present ones."""
@@ -68,32 +65,54 @@ class Stacks(Directory):
         *,
         cloud_name: str | None = None,
         timeout_s: float = DEFAULT_TIMEOUT_S,
+        rollback: bool = False,
     ) -> Ticket:
         """Ask for a stack to be created or updated, once all that can be checked has been."""
+
+        async def aim_for(_: Target) -> Aim:
+            return Aim(sources, cloud_name)
+
+        return await self.request_planned(
+            name, aim_for, approve, timeout_s=timeout_s, rollback=rollback
+        )
+
+    async def request_planned(
+        self,
+        name: str,
+        aim_for: Callable[[Target], Awaitable[Aim]],
+        approve: Approve,
+        *,
+        timeout_s: float,
+        rollback: bool = False,
+    ) -> Ticket:
+        """Ask for a change that replaces and deletes nothing but what its plan names."""
 
         async def attempt() -> Ticket:
             root = await self._database.read(lambda tx: find_root(tx, name, self.tenant))
             target = await self._updatable(root, revives=True) if root else self._new(name)
-            proposal = await self._propose(target, sources, cloud_name)
+            proposal = await self._propose(target, await aim_for(target))
             demand_reach(self.runtime, proposal.cloud, proposal.preview)  # Before anyone is asked.
-            steps = proposal.preview.steps
-            shown = frozenset(step.destroys for step in steps if step.destroys)
-            terms = Terms(
-                Action.UPDATE if root else Action.CREATE,
-                timeout_s,
-                approved=None if approve(steps) else shown,
-            )
+            approve(plan_of(proposal))
+            action = proposal.aim.action or (Action.UPDATE if root else Action.CREATE)
+            terms = Terms(action, timeout_s, approved=approval_of(proposal), rollback=rollback)
             options = target.root.options if target.root else Options()
             return await self._commit(proposal, options, terms, joins=True)
 
         return await _against_other_requests(name, attempt)
+
+    async def plan(self, name: str, aim: Aim) -> Proposal:
+        """Tell what `request_up` would do. Nothing is stored."""
+        root = await self._database.read(lambda tx: find_root(tx, name, self.tenant))
+        if root and root.is_deleted:
+            raise NotFound("stack", name)
+        return await self._propose(await self.target(root) if root else self._new(name), aim)
 
     async def create(
         self, name: str, sources: Sources, options: Options, adopt: Mapping[str, Any] | None = None
     ) -> Ticket:
         """Ask for a new stack: made afresh, or from the objects in abandon data's "resources"."""
         adoption = None if adopt is None else read_adoption(adopt)
-        proposal = await self._propose(await self._unclaimed(name), sources, adoption=adoption)
+        proposal = await self._propose(await self._unclaimed(name), Aim(sources, adoption=adoption))
         terms = Terms(Action.CREATE, options.timeout_s, rollback=options.rollback)
         if adoption is not None:
             refuse_unfit(adoption, proposal)
@@ -103,7 +122,7 @@ class Stacks(Directory):
             terms = Terms(Action.ADOPT, options.timeout_s, adoption=adoption)
         return await self._commit(proposal, options, terms)
 
-    async def update(self, root: Root, change: Revise) -> Ticket:
+    async def update(self, root: Root, change: Revise, *, observes: bool = False) -> Ticket:
         """Ask for an update that may destroy whatever it must, as Heat's does."""
 
         async def attempt() -> Ticket:
@@ -111,21 +130,23 @@ class Stacks(Directory):
             latest = target.root or root
             sources, options = await change(await self.sources(latest), latest.options)
             terms = Terms(Action.UPDATE, options.timeout_s, rollback=options.rollback)
-            return await self._commit(await self._propose(target, sources), options, terms)
+            proposal = await self._propose(target, Aim(sources, observes=observes))
+            return await self._commit(proposal, options, terms)
 
         return await _against_other_requests(root.name, attempt)
 
     async def restore(self, root: Root, snapshot_id: str) -> Ticket:
         """Ask for a snapshot's revision to be put in place, and then its data."""
 
-        def saved(tx: Transaction) -> Sources:
+        def saved(tx: Transaction) -> Aim:
             snapshot = snapshots.get(tx, root.id, snapshot_id)
             if snapshot is None:
                 raise NotFound("snapshot", snapshot_id)
             if (snapshot.action, snapshot.status) != (Action.CREATE, Status.COMPLETE):
                 state = f"{snapshot.action}_{snapshot.status}"
                 raise WrongState(f"Snapshot {snapshot_id} is {state}, so it cannot be restored.")
-            return revisions.get(tx, snapshot.revision_id)
+            reached = history.last_reached(tx, root.id, snapshot.revision_id)
+            return Aim(revisions.get(tx, snapshot.revision_id), undoes_moves_from=reached)
 
         async def attempt() -> Ticket:
             target = await self._updatable(root)
@@ -136,37 +157,40 @@ class Stacks(Directory):
 
         return await _against_other_requests(root.name, attempt)
 
-    async def foresee(self, name: str, root: Root | None, sources: Sources) -> Foresight:
+    async def foresee(self, name: str, root: Root | None, aim: Aim) -> Foresight:
         """Tell what a create or an update would do. Nothing is written."""
-        target = await self._target(root) if root else await self._unclaimed(name)
-        return (await self._propose(target, sources)).foresight()
+        target = await self.target(root) if root else await self._unclaimed(name)
+        return (await self._propose(target, aim)).foresight()
 
     async def request_down(
         self,
         name: str,
-        approve: Approve,
+        approve: Approve | None = None,
         *,
         cloud_name: str | None = None,
         timeout_s: float = DEFAULT_TIMEOUT_S,
+        force: bool = False,
     ) -> Ticket:
         """Ask for a stack to be deleted. It is no error if it has been already."""
         root = await self.root(name, or_deleted=True)
         cloud = delegation_id = None
         # An administrator's own credentials are for another project, so the stored ones stay.
         is_foreign = self.tenant.is_admin and root.project_id != self.tenant.project_id
-        if not root.is_deleted:
+        instances = await self._database.read(lambda tx: queries.instances(tx, root.id))
+        if not root.is_deleted or (force and instances):
             if not is_foreign:
                 self.demand_own(root)
                 cloud, _ = await self.access.of(root, cloud_name)
-            instances = await self._database.read(lambda tx: queries.instances(tx, root.id))
-            approve(deletion_steps(instances))
+            await self._database.read(lambda tx: admission.for_deletion(tx, root.id))
+            if approve and not root.is_deleted:
+                approve(deletion_plan(self.runtime.catalog, root, instances))
             delegation_id = await self.access.delegate(root) if cloud else None
-        now = self.runtime.clock()
+        now, terms = self.runtime.clock(), Terms(Action.DELETE, timeout_s, forced=force)
 
         def request(tx: Transaction) -> Operation:
             if queries.root(tx, root.id).binding is not None and root.binding is None:
                 raise Busy(f"Stack {root.name!r} has just been given a cloud. Try again.")
-            return requests.deletion(tx, root.id, timeout_s, delegation_id, now)
+            return requests.deletion(tx, root.id, terms, delegation_id, now)
 
         return Ticket(await self.request(root.id, request), cloud, now)
 
@@ -203,6 +227,10 @@ class Stacks(Directory):
                 "the server, with a token for that project."
             )
 
+    async def target(self, root: Root) -> Target:
+        self.demand_own(root)
+        return await self._database.read(lambda tx: Target.read(tx, root.id, self.runtime.clock()))
+
     def _new(self, name: str) -> Target:
         check_stack_name(name)
         return Target(str(self.runtime.new_id()), name, self.tenant.project_id)
@@ -213,13 +241,9 @@ class Stacks(Directory):
             raise NameTaken(name)
         return target
 
-    async def _target(self, root: Root) -> Target:
-        self.demand_own(root)
-        return await self._database.read(lambda tx: Target.read(tx, root.id))
-
     async def _updatable(self, root: Root, *, revives: bool = False) -> Target:
         def read(tx: Transaction) -> Target:
-            target = Target.read(tx, root.id)
+            target = Target.read(tx, root.id, self.runtime.clock())
             if revives and target.root and target.root.is_deleted and not root.is_deleted:
                 raise requests.StackChanged  # Its name is free now.
             admission.for_change(tx, root.id, revives=revives)
@@ -228,21 +252,13 @@ class Stacks(Directory):
         self.demand_own(root)
         return await self._database.read(read)
 
-    async def _propose(
-        self,
-        target: Target,
-        sources: Sources,
-        cloud_name: str | None = None,
-        adoption: Adoption | None = None,
-    ) -> Proposal:
-        return await propose(
-            self.runtime, self.access, self._notify, target, sources, cloud_name, adoption
-        )
+    async def _propose(self, target: Target, aim: Aim) -> Proposal:
+        return await propose(self.runtime, self.access, self._notify, target, aim)
 
     async def _commit(
         self, proposal: Proposal, options: Options, terms: Terms, *, joins: bool = False
     ) -> Ticket:
-        target, root = proposal.target, proposal.target.root
+        target, root, aim = proposal.target, proposal.target.root, proposal.aim
         if terms.adoption is None:
             demand_reach(self.runtime, proposal.cloud, proposal.preview)
         # With no good revision a rollback empties the stack, which must not cost what it had.
@@ -254,12 +270,18 @@ class Stacks(Directory):
             name=target.name,
             tenant=self.tenant,
             checked_generation=target.generation,
+            checked_moves=len(target.moves),
             sources=proposal.outline.blueprint.sources,
             summary=proposal.outline.summary(),
             binding=proposal.binding,
             delegation_id=await self.access.delegate(root) if proposal.binding else None,
             options=options,
-            terms=replace(terms, undoable=has_fallback),
+            terms=replace(
+                terms,
+                undoable=has_fallback,
+                observes=aim.observes,
+                undoes_moves_from=aim.undoes_moves_from,
+            ),
             joins=joins,
         )
         now = self.runtime.clock()

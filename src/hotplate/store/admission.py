@@ -1,11 +1,11 @@
-"""Which request may be made while what is going on. A delete always may.
+"""Which request may be made while what is going on. Only protection stops a delete.
 
 Each check belongs in its request's own transaction.
 """
 
 from __future__ import annotations
 
-from hotplate.problems import Busy, NotFound, WrongState
+from hotplate.problems import Busy, NotFound, Protected, WrongState
 from hotplate.records import Action, Operation, Root, Status
 from hotplate.store import operations, queries
 from hotplate.store.database import Transaction
@@ -25,6 +25,18 @@ def for_change(tx: Transaction, root_id: str, *, revives: bool) -> None:
         raise _busy(root, Action.SNAPSHOT)
     if root.suspended:
         raise WrongState("Updating a stack when it is suspended is not supported.")
+
+
+def for_deletion(tx: Transaction, root_id: str) -> Root:
+    root = queries.root(tx, root_id)
+    if root.protected:
+        guard = min(root.protected)
+        what = f"its resource {guard!r} is" if guard else "it is"
+        command = f"hotplate unprotect {root.name} {guard}".rstrip()
+        raise Protected(
+            f"Stack {root.name!r} cannot be deleted, as {what} protected. To allow it: {command}"
+        )
+    return root
 
 
 def for_action(tx: Transaction, root_id: str) -> tuple[Root, Operation | None]:

@@ -1,31 +1,18 @@
-"""The connection, on one thread of its own, with group commit."""
+"""The store as the event loop sees it: on one thread of its own, with group commit."""
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from sqlalchemy import URL, Connection, create_engine
-from sqlalchemy.exc import DBAPIError
-from sqlalchemy.pool import NullPool
+from hotplate.store.connection import Connection, Transaction
 
-from hotplate.store import migrations, sealing
-from hotplate.store.errors import StoreError
+__all__ = ["Database", "Executor", "ThreadExecutor", "Transaction"]
 
 T = TypeVar("T")
-
-_BUSY_TIMEOUT_S = 30
-
-
-@dataclass(frozen=True, slots=True)
-class Transaction:
-    connection: Connection
-    sealer: sealing.Sealer
 
 
 class Executor(Protocol):
@@ -48,39 +35,14 @@ class ThreadExecutor:
 
 
 class Database:
-    def __init__(self, path: Path, secret: str, executor: Executor) -> None:
-        """Open the store, creating or migrating it. Only one process at a time may be in here."""
-        self._path, self._executor = path, executor
+    def __init__(self, connection: Connection, executor: Executor) -> None:
+        self._connection, self._executor, self.sealer = connection, executor, connection.sealer
         self._queue: list[tuple[Callable[[Transaction], Any], asyncio.Future[Any]]] = []
         self._writer: asyncio.Task[None] | None = None
-        # Transactions are begun by hand below, because the driver cannot begin an immediate one.
-        engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            poolclass=NullPool,
-            hide_parameters=True,
-            connect_args={
-                "timeout": _BUSY_TIMEOUT_S,
-                "isolation_level": None,
-                "check_same_thread": False,
-            },
-        )
-        with self._clear_errors(), contextlib.ExitStack() as on_failure:
-            self._connection = on_failure.enter_context(engine.connect())
-            for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
-                self._connection.exec_driver_sql(f"PRAGMA {pragma}")
-            with self._transaction("BEGIN IMMEDIATE"):
-                migrations.upgrade(self._connection)
-                self.sealer = sealing.unlock(self._connection, secret)
-            on_failure.pop_all()
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
         """Run the work on one consistent snapshot."""
-
-        def run() -> T:
-            with self._clear_errors(), self._transaction("BEGIN"):
-                return work(Transaction(self._connection, self.sealer))
-
-        return await self._executor.run(run)
+        return await self._executor.run(partial(self._connection.read, work))
 
     async def write(self, work: Callable[[Transaction], T]) -> T:
         """Run the work atomically, and return once it is durable.
@@ -103,8 +65,9 @@ class Database:
     async def _drain(self) -> None:
         while self._queue:
             batch, self._queue = self._queue, []
+            commit = partial(self._connection.commit, [work for work, _ in batch])
             try:
-                results = await self._commit([work for work, _ in batch])
+                results = await self._executor.run(commit)
             except Exception as error:
                 results = [error] * len(batch)
             for (_, outcome), result in zip(batch, results, strict=True):
@@ -114,37 +77,3 @@ class Database:
                     outcome.set_exception(result)
                 else:
                     outcome.set_result(result)
-
-    async def _commit(self, batch: list[Callable[[Transaction], Any]]) -> list[Any]:
-        def run() -> list[Any]:
-            with self._clear_errors(), self._transaction("BEGIN IMMEDIATE"):
-                return [self._in_savepoint(work) for work in batch]
-
-        return await self._executor.run(run)
-
-    def _in_savepoint(self, work: Callable[[Transaction], Any]) -> Any:
-        self._connection.exec_driver_sql("SAVEPOINT work")
-        try:
-            return work(Transaction(self._connection, self.sealer))
-        except DBAPIError:
-            raise  # SQLite may have rolled the whole transaction back.
-        except Exception as refusal:
-            self._connection.exec_driver_sql("ROLLBACK TO work")
-            return refusal
-
-    @contextlib.contextmanager
-    def _transaction(self, begin: str) -> Iterator[None]:
-        try:
-            self._connection.exec_driver_sql(begin)
-            yield
-            self._connection.commit()
-        except BaseException:
-            self._connection.rollback()
-            raise
-
-    @contextlib.contextmanager
-    def _clear_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except DBAPIError as error:
-            raise StoreError(f"Cannot use the store {self._path}: {error.orig}.") from error

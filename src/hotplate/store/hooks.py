@@ -6,7 +6,7 @@ import dataclasses
 
 from sqlalchemy import ColumnElement, and_, delete, insert, select, update
 
-from hotplate.records import Event, Pause
+from hotplate.records import Event, Pause, Status
 from hotplate.store import queries, rows, tables
 from hotplate.store.database import Transaction
 
@@ -15,7 +15,8 @@ _HOOKS, _EVENTS = tables.hooks, tables.events
 
 def reach(tx: Transaction, root_id: str, generation: int, hook: str, event: Event) -> None:
     """Pause at a hook, unless this operation has been here before."""
-    if queries.is_called_off(tx, root_id, generation):
+    running = queries.operation(tx, root_id, generation)
+    if running.cancelled or running.status is not Status.IN_PROGRESS:
         return  # The row would be taken for its successor's.
     if tx.connection.execute(select(_HOOKS.c.hook).where(_is(root_id, event.path, hook))).first():
         return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -12,9 +13,23 @@ from sqlalchemy import bindparam, delete, insert, update
 from hotplate.records import Event, Instance, Root, Stack
 from hotplate.store import rows, tables
 from hotplate.store.database import Database, Transaction
-from hotplate.store.errors import Fenced
+from hotplate.store.errors import Fenced, StoreError
 
 T = TypeVar("T")
+
+# Building a statement costs more than running it.
+_ADD_STACK = insert(tables.stacks)
+_CHANGE_STACK = update(tables.stacks).where(tables.stacks.c.id == bindparam("key"))
+_ADD_INSTANCE = insert(tables.instances)
+_CHANGE_INSTANCE = update(tables.instances).where(tables.instances.c.id == bindparam("key"))
+_DROP_INSTANCE = delete(tables.instances).where(tables.instances.c.id == bindparam("key"))
+_ADD_EVENT = insert(tables.events)
+_ADD_RECEIPT = insert(tables.receipts)
+_FENCE = (  # An update, not a select, so that the row stays locked until the commit.
+    update(tables.roots)
+    .where(tables.roots.c.id == bindparam("key"), tables.roots.c.epoch == bindparam("held"))
+    .values(epoch=tables.roots.c.epoch)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +53,7 @@ class Journal:
         self._templates: dict[str, Mapping[str, str]] = {}
         self._changed: dict[str, Instance | None] = {}  # None: forgotten.
         self._events: list[Event] = []
+        self._new_ids: dict[str, str | None] = {}  # By instance.
         self._waiters: list[asyncio.Future[None]] = []
         self._writer: asyncio.Task[None] | None = None
         self.failure: Exception | None = None
@@ -80,16 +96,9 @@ class Journal:
 
     async def commit_physical_id(self, instance: Instance) -> None:
         """Commit a new object's id. Even a job that has lost its epoch must not lose that."""
+        self._new_ids[instance.id] = instance.physical_id
         self.save(instance)
-        try:
-            await self.commit()
-        except Fenced:
-            sealed = self._database.sealer.seal(instance.physical_id)
-            receipt = insert(tables.receipts).values(
-                instance_id=instance.id, root_id=self._root.id, sealed=sealed
-            )
-            await self._database.write(lambda tx: tx.connection.execute(receipt).close())
-            raise
+        await self.commit()
 
     def _write_soon(self) -> None:
         if self._writer is None or self._writer.done():
@@ -100,11 +109,14 @@ class Journal:
             not self.failure and (self._changed or self._events or self._stacks)
         ):
             waiters, self._waiters = self._waiters, []
+            new_ids, self._new_ids = self._new_ids, {}
             try:
                 if not self.failure:
                     await self._write(self._take_batch())
             except Exception as error:
                 self.failure = error
+            if new_ids and isinstance(self.failure, Fenced):
+                await self._leave_receipts(new_ids)
             for waiter in waiters:
                 if waiter.cancelled():
                     continue
@@ -112,6 +124,17 @@ class Journal:
                     waiter.set_exception(self.failure)
                 else:
                     waiter.set_result(None)
+
+    async def _leave_receipts(self, new_ids: Mapping[str, str | None]) -> None:
+        seal = self._database.sealer.seal
+        receipts = [
+            {"instance_id": key, "root_id": self._root.id, "sealed": seal(physical_id)}
+            for key, physical_id in new_ids.items()
+        ]
+        with contextlib.suppress(StoreError):  # The markers are still there to be found.
+            await self._database.write(
+                lambda tx: tx.connection.execute(_ADD_RECEIPT, receipts).close()
+            )
 
     def _take_batch(self) -> _Batch:
         # Rows are made here, on the loop, because instances go on changing during the write.
@@ -141,20 +164,16 @@ class Journal:
         return batch
 
     async def _write(self, batch: _Batch) -> None:
-        instances, stacks = tables.instances, tables.stacks
-        changing_stack = update(stacks).where(stacks.c.id == bindparam("key"))
-        by_key = instances.c.id == bindparam("key")
-
         def work(tx: Transaction) -> None:
             self._check_epoch(tx)
             for statement, parameters in (
-                (insert(stacks), batch.new_stacks),
-                (changing_stack, batch.reopened_stacks),
-                (changing_stack, batch.statuses),
-                (insert(instances), batch.inserts),
-                (update(instances).where(by_key), batch.updates),
-                (delete(instances).where(by_key), batch.deletes),
-                (insert(tables.events), batch.events),
+                (_ADD_STACK, batch.new_stacks),
+                (_CHANGE_STACK, batch.reopened_stacks),
+                (_CHANGE_STACK, batch.statuses),
+                (_ADD_INSTANCE, batch.inserts),
+                (_CHANGE_INSTANCE, batch.updates),
+                (_DROP_INSTANCE, batch.deletes),
+                (_ADD_EVENT, batch.events),
             ):
                 if parameters:
                     tx.connection.execute(statement, parameters)
@@ -162,8 +181,6 @@ class Journal:
         await self._database.write(work)
 
     def _check_epoch(self, tx: Transaction) -> None:
-        # An update, not a select, so that the row stays locked until the commit.
-        roots, root = tables.roots, self._root
-        fence = update(roots).where(roots.c.id == root.id, roots.c.epoch == root.epoch)
-        if tx.connection.execute(fence.values(epoch=root.epoch)).rowcount != 1:
+        held = {"key": self._root.id, "held": self._root.epoch}
+        if tx.connection.execute(_FENCE, held).rowcount != 1:
             raise Fenced

@@ -13,8 +13,8 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
-from hotplate.records import Action, Event, Operation, Output, Root, Status
-from hotplate.store import deployments, hooks, queries, rows, scalings, snapshots, tables
+from hotplate.records import Action, Approval, Event, Operation, Output, Root, Status, Wait
+from hotplate.store import deployments, history, hooks, queries, rows, scalings, snapshots, tables
 from hotplate.store.database import Transaction
 
 
@@ -26,10 +26,13 @@ class Terms:
     timeout_s: float
     revision_id: str | None = None
     snapshot_id: str | None = None
-    approved: frozenset[str] | None = None
+    approved: Approval | None = None
     undoable: bool = False
     rollback: bool = False
     adoption: Mapping[str, Any] | None = None
+    observes: bool = False
+    forced: bool = False
+    undoes_moves_from: int | None = None
 
 
 def begin(tx: Transaction, root: Root, terms: Terms, now: float) -> Operation:
@@ -50,7 +53,10 @@ def begin(tx: Transaction, root: Root, terms: Terms, now: float) -> Operation:
             action=action,
             revision_id=terms.revision_id,
             snapshot_id=terms.snapshot_id,
-            approved=None if terms.approved is None else sorted(terms.approved),
+            approved=rows.approval_column(terms.approved),
+            observes=terms.observes,
+            forced=terms.forced,
+            undoes_moves_from=terms.undoes_moves_from,
             undoable=terms.undoable,
             rollback=terms.rollback,
             cancelled=False,
@@ -116,7 +122,7 @@ def take(tx: Transaction, root_id: str, now: float) -> tuple[Root, Operation]:
     root = queries.root(tx, root_id)
     operation = queries.operation(tx, root_id, root.generation)
     if operation.status is Status.IN_PROGRESS:
-        update_operation(tx, operation, deadline=now + operation.timeout_s)
+        update_operation(tx, operation, deadline=now + operation.timeout_s, sealed_stalls=None)
     return root, queries.operation(tx, root_id, root.generation)
 
 
@@ -128,6 +134,7 @@ def end(
     now: float,
     *,
     is_in_place: bool = False,
+    remark: str = "",
 ) -> Operation | None:
     """Give an operation its final status and return it, unless a newer request has overtaken it.
 
@@ -145,8 +152,8 @@ def end(
         why = "all that is new is in place" if is_in_place else "it was never complete"
         failure, rolls_back = f"{failure} The stack is not rolled back, because {why}.", False
     status = Status.FAILED if failure else Status.COMPLETE
-    reason = failure or f"Stack {action} completed successfully"
-    if action is Action.ROLLBACK:
+    reason = failure or f"Stack {action} completed{remark or ' successfully'}"
+    if operation.is_automatic_rollback:
         cause = queries.operation(tx, root_id, taken.generation - 1).reason
         reason = f"{reason.removesuffix('.')}. It followed: {cause}"
     _close(tx, operation, status, reason, now)
@@ -167,6 +174,11 @@ def end(
     else:
         _begin_queued(tx, root_id, now)
     return queries.operation(tx, root_id, taken.generation)
+
+
+def note_stalls(tx: Transaction, operation: Operation, waits: Mapping[str, Wait]) -> None:
+    document = {path: dataclasses.astuple(wait) for path, wait in waits.items()}
+    update_operation(tx, operation, sealed_stalls=tx.sealer.seal(document))
 
 
 def delegate(tx: Transaction, root_id: str, delegation_id: str | None) -> None:
@@ -211,12 +223,14 @@ def _note_success(tx: Transaction, operation: Operation, now: float) -> None:
     summary = select(stacks.c.sealed_summary).where(stacks.c.id == root_id).scalar_subquery()
     good = {"good_revision_id": operation.revision_id, "sealed_good_summary": summary}
     update_root(tx, root_id, converged=True, **good)
+    if protected := queries.root(tx, root_id).protected:  # A retained resource may have left.
+        left = [path for path in protected if not path or queries.instances(tx, root_id, path)]
+        update_root(tx, root_id, protected=sorted(left))
     if operation.action is Action.DELETE:
         update_root(tx, root_id, live_name=None, delegation_id=None)
-        update_stack(tx, root_id, deleted_at=now)
-        left = update(stacks).where(stacks.c.root_id == root_id, stacks.c.deleted_at.is_(None))
+        live = update(stacks).where(stacks.c.root_id == root_id, stacks.c.deleted_at.is_(None))
         ended = {"action": Action.DELETE, "status": Status.COMPLETE, "updated_at": now}
-        tx.connection.execute(left.values(deleted_at=now, **ended))  # Abandoned nested stacks.
+        tx.connection.execute(live.values(deleted_at=now, **ended))  # Abandoned nested ones too.
 
 
 def _roll_back(tx: Transaction, failed: Operation, now: float) -> None:
@@ -228,7 +242,9 @@ def _roll_back(tx: Transaction, failed: Operation, now: float) -> None:
         emptied = dataclasses.replace(queries.stack(tx, root.id).summary, resources={}, outputs={})
         sealed = rows.seal_summary(tx.sealer, emptied)
     update_stack(tx, root.id, sealed_summary=sealed)
-    begin(tx, root, Terms(Action.ROLLBACK, failed.timeout_s, root.good_revision_id), now)
+    good = root.good_revision_id
+    reached = history.last_reached(tx, root.id, good) if good else None
+    begin(tx, root, Terms(Action.ROLLBACK, failed.timeout_s, good, undoes_moves_from=reached), now)
 
 
 def _begin_queued(tx: Transaction, root_id: str, now: float) -> None:

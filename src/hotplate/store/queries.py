@@ -4,11 +4,25 @@ from __future__ import annotations
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, or_, select, true
+from sqlalchemy import ColumnElement, Select, bindparam, or_, select, true
 
-from hotplate.records import Event, Instance, Operation, Root, Stack, Status, Tenant
+from hotplate.records import Event, Instance, Operation, Root, Stack, Status, Summary, Tenant, Wait
 from hotplate.store import rows, tables
 from hotplate.store.database import Transaction
+from hotplate.store.errors import Fenced
+
+# These are polled, and building a statement costs more than running it.
+_UNFINISHED = (
+    select(tables.operations.c.root_id)
+    .where(tables.operations.c.status == Status.IN_PROGRESS)
+    .order_by(tables.operations.c.requested_at)
+)
+_NEWS = (
+    select(*tables.operations.c["status", "cancelled"], *tables.roots.c["protected", "epoch"])
+    .join_from(tables.operations, tables.roots)
+    .where(tables.roots.c.id == bindparam("root_id"))
+    .where(tables.operations.c.generation == bindparam("generation"))
+)
 
 
 def visible(project_id: ColumnElement[str], tenant: Tenant) -> ColumnElement[bool]:
@@ -47,6 +61,17 @@ def last_deleted_root(tx: Transaction, name: str, tenant: Tenant) -> Root | None
     return rows.root(tx.sealer, row) if row else None
 
 
+def deleted_with_instances(tx: Transaction, tenant: Tenant) -> list[Root]:
+    roots = tables.roots
+    query = select(roots).where(
+        roots.c.live_name.is_(None),
+        visible(roots.c.project_id, tenant),
+        select(tables.instances.c.id).where(tables.instances.c.root_id == roots.c.id).exists(),
+    )
+    found = tx.connection.execute(query.order_by(roots.c.name, roots.c.id))
+    return [rows.root(tx.sealer, row) for row in found]
+
+
 def live_names(tx: Transaction, tenant: Tenant, most: int | None = None) -> dict[str, str]:
     """Return the names of a tenant's live roots, by id and in order."""
     roots = tables.roots
@@ -61,9 +86,7 @@ def live_names(tx: Transaction, tenant: Tenant, most: int | None = None) -> dict
 
 def unfinished(tx: Transaction) -> list[str]:
     """Return the ids of the roots that have an operation in progress, longest waiting first."""
-    table = tables.operations
-    query = select(table.c.root_id).where(table.c.status == Status.IN_PROGRESS)
-    return list(tx.connection.execute(query.order_by(table.c.requested_at)).scalars())
+    return list(tx.connection.execute(_UNFINISHED).scalars())
 
 
 def root(tx: Transaction, root_id: str) -> Root:
@@ -74,6 +97,12 @@ def root(tx: Transaction, root_id: str) -> Root:
 def stack(tx: Transaction, stack_id: str) -> Stack:
     query = select(tables.stacks).where(tables.stacks.c.id == stack_id)
     return rows.stack(tx.sealer, tx.connection.execute(query).one())
+
+
+def good_summary(tx: Transaction, root_id: str) -> Summary | None:
+    query = select(tables.roots.c.sealed_good_summary).where(tables.roots.c.id == root_id)
+    sealed = tx.connection.execute(query).scalar_one()
+    return rows.summary(tx.sealer, sealed) if sealed else None
 
 
 def stacks_of(tx: Transaction, root_id: str, *, with_deleted: bool = False) -> list[Stack]:
@@ -104,20 +133,33 @@ def latest_operation(tx: Transaction, root_id: str) -> Operation:
     return rows.operation(tx.sealer, tx.connection.execute(query.limit(1)).one())
 
 
-def is_called_off(tx: Transaction, root_id: str, generation: int) -> bool:
-    """Whether an operation has been overtaken or cancelled. Every job asks this often."""
-    table = tables.operations
-    query = select(table.c.status, table.c.cancelled).where(
-        table.c.root_id == root_id, table.c.generation == generation
+def news_for(tx: Transaction, taken: Root, generation: int) -> tuple[bool, frozenset[str]]:
+    """Return whether an operation has been overtaken or cancelled, and what is protected.
+
+    Raises `Fenced` if another job has taken the root since.
+    """
+    row = tx.connection.execute(_NEWS, {"root_id": taken.id, "generation": generation}).one()
+    if row.epoch != taken.epoch:
+        raise Fenced
+    return bool(row.cancelled or row.status != Status.IN_PROGRESS), frozenset(row.protected)
+
+
+def stalls(tx: Transaction, running: Operation) -> dict[str, Wait]:
+    query = select(tables.operations.c.sealed_stalls).where(
+        _is(running.root_id, running.generation)
     )
-    row = tx.connection.execute(query).one()
-    return bool(row.cancelled or row.status != Status.IN_PROGRESS)
+    sealed = tx.connection.execute(query).scalar_one()
+    return {path: Wait(*wait) for path, wait in (tx.sealer.open(sealed) if sealed else {}).items()}
+
+
+def _is(root_id: str, generation: int) -> ColumnElement[bool]:
+    table = tables.operations
+    return (table.c.root_id == root_id) & (table.c.generation == generation)
 
 
 def adoption(tx: Transaction, running: Operation) -> Any:
-    table = tables.operations
-    query = select(table.c.sealed_adoption).where(
-        table.c.root_id == running.root_id, table.c.generation == running.generation
+    query = select(tables.operations.c.sealed_adoption).where(
+        _is(running.root_id, running.generation)
     )
     sealed = tx.connection.execute(query).scalar_one()
     return tx.sealer.open(sealed) if sealed else {}

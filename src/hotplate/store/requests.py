@@ -5,14 +5,12 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 
-from sqlalchemy import delete, insert, update
+from sqlalchemy import delete, insert
 
 from hotplate.problems import Busy, NameTaken
 from hotplate.records import (
     Action,
     Binding,
-    Event,
-    Instance,
     Operation,
     Options,
     Root,
@@ -20,7 +18,16 @@ from hotplate.records import (
     Summary,
     Tenant,
 )
-from hotplate.store import admission, operations, queries, revisions, rows, scalings, tables
+from hotplate.store import (
+    admission,
+    history,
+    operations,
+    queries,
+    revisions,
+    rows,
+    scalings,
+    tables,
+)
 from hotplate.store.database import Transaction
 from hotplate.store.operations import Terms
 from hotplate.template import Sources
@@ -40,6 +47,7 @@ class Change:
     name: str
     tenant: Tenant
     checked_generation: int  # 0 for a stack that did not exist.
+    checked_moves: int  # How many it had had.
     sources: Sources
     summary: Summary
     binding: Binding | None
@@ -58,7 +66,7 @@ def change(tx: Transaction, request: Change, now: float) -> Operation:
         root = next(iter(queries.roots_named(tx, request.name, request.tenant)), None)
     if root and request.joins and _is_same_place(root.binding, request.binding):
         running = queries.operation(tx, root.id, root.generation)
-        if _is_under_way(running) and running.revision_id == terms.revision_id:
+        if _is_under_way(running) and _will_do(tx, running, terms):
             operations.delegate(tx, root.id, request.delegation_id)
             return _joined(tx, running, terms)
     if root and not request.checked_generation and not request.joins:
@@ -80,15 +88,16 @@ def change(tx: Transaction, request: Change, now: float) -> Operation:
 
 
 def deletion(
-    tx: Transaction, root_id: str, timeout_s: float, delegation_id: str | None, now: float
+    tx: Transaction, root_id: str, terms: Terms, delegation_id: str | None, now: float
 ) -> Operation:
-    """Ask for a stack's deletion, which is accepted in every state."""
-    root, terms = queries.root(tx, root_id), Terms(Action.DELETE, timeout_s)
+    """Ask for a stack's deletion. By force, for that of what a deleted stack has left, too."""
+    root = admission.for_deletion(tx, root_id)
     last = queries.operation(tx, root_id, root.generation)
-    if root.is_deleted:
+    if root.is_deleted and not (terms.forced and queries.instances(tx, root_id)):
         return last
     # With new credentials it starts anew, because the old ones may be what holds it up.
-    if last.action is Action.DELETE and _is_under_way(last) and delegation_id is None:
+    is_alike = last.action is Action.DELETE and last.forced >= terms.forced
+    if is_alike and _is_under_way(last) and delegation_id is None:
         return _joined(tx, last, terms)
     operations.delegate(tx, root_id, delegation_id)
     operation = operations.begin(tx, root, terms, now)
@@ -142,6 +151,7 @@ def cancellation(
 
 def abandonment(tx: Transaction, root_id: str, now: float) -> None:
     """Forget a stack at once, and leave all that it made."""
+    admission.for_deletion(tx, root_id)
     root = admission.for_rewriting(tx, root_id)
     operation = operations.begin(tx, root, Terms(Action.DELETE, root.options.timeout_s), now)
     for table in (tables.instances, tables.receipts):
@@ -149,23 +159,24 @@ def abandonment(tx: Transaction, root_id: str, now: float) -> None:
     operations.end(tx, operation, None, {}, now)
 
 
-def rewrite(tx: Transaction, root_id: str, instance: Instance, event: Event) -> None:
-    """Change an instance, once `admission.for_rewriting` has allowed it."""
-    row = rows.instance_row(tx.sealer, root_id, instance)
-    table = tables.instances
-    tx.connection.execute(update(table).where(table.c.id == instance.id).values(row))
-    tx.connection.execute(insert(tables.events), rows.event_row(tx.sealer, root_id, event))
-
-
 def _is_as_checked(tx: Transaction, root: Root, request: Change) -> bool:
     """Frequent scaling must not keep an update out. It only outdates a list of approved losses."""
+    if len(history.moves(tx, root.id)) != request.checked_moves:
+        return False
     if root.generation == request.checked_generation:
         return True
     return (
         bool(request.checked_generation)
-        and not request.terms.approved
+        and not (request.terms.approved and request.terms.approved.ids)
         and operations.only_scaled_since(tx, root.id, request.checked_generation)
     )
+
+
+def _will_do(tx: Transaction, running: Operation, terms: Terms) -> bool:
+    since = terms.undoes_moves_from
+    moves_first = since is not None and history.moves(tx, running.root_id, since)
+    is_alike = running.revision_id == terms.revision_id and running.observes >= terms.observes
+    return is_alike and not moves_first
 
 
 def _is_under_way(operation: Operation) -> bool:
@@ -180,8 +191,10 @@ def _joined(tx: Transaction, running: Operation, terms: Terms) -> Operation:
     """The same request again is the same operation. Its new terms hold from the next epoch."""
     approved = None
     if running.approved is not None and terms.approved is not None:
-        approved = sorted(running.approved | terms.approved)
+        approved = rows.approval_column(running.approved.joined(terms.approved))
     operations.update_operation(tx, running, timeout_s=terms.timeout_s, approved=approved)
+    if terms.rollback and running.undoable:
+        operations.update_operation(tx, running, rollback=True)
     return queries.operation(tx, running.root_id, running.generation)
 
 
@@ -208,6 +221,7 @@ def _insert_root(tx: Transaction, request: Change, terms: Terms, now: float) -> 
             epoch=0,
             converged=False,
             suspended=False,
+            protected=[],
             revision_id=terms.revision_id,
             options=dataclasses.asdict(Options()),
         )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from sqlalchemy import insert, select
 
 from hotplate.store import tables
@@ -12,18 +14,18 @@ from hotplate.template import Sources
 def put(tx: Transaction, sources: Sources) -> str:
     """Store the revision unless it is there already, and return its id, which names its content."""
     digests = {key: tx.sealer.digest(text) for key, text in sorted(sources.files.items())}
-    manifest = {
+    listed = {
         "template": sources.template,
         "files": digests,
         "environments": list(sources.environments),
         "availability_zones": sources.availability_zones,
         "parameters": dict(sorted(sources.parameters.items())),
     }
-    revision_id = tx.sealer.digest(manifest)
+    revision_id = tx.sealer.digest(listed)
     execute, revisions, files = tx.connection.execute, tables.revisions, tables.files
     if execute(select(revisions.c.id).where(revisions.c.id == revision_id)).first():
         return revision_id
-    execute(insert(revisions).values(id=revision_id, sealed=tx.sealer.seal(manifest)))
+    execute(insert(revisions).values(id=revision_id, sealed=tx.sealer.seal(listed)))
     for digest, key in {digest: key for key, digest in digests.items()}.items():
         if not execute(select(files.c.digest).where(files.c.digest == digest)).first():
             execute(insert(files).values(digest=digest, sealed=tx.sealer.seal(sources.files[key])))
@@ -31,16 +33,26 @@ def put(tx: Transaction, sources: Sources) -> str:
     return revision_id
 
 
+def digests(tx: Transaction, revision_id: str) -> set[str]:
+    links = tables.revision_files
+    query = select(links.c.digest).where(links.c.revision_id == revision_id)
+    return set(tx.connection.execute(query).scalars())
+
+
+def manifest(tx: Transaction, revision_id: str) -> dict[str, Any]:
+    """It has the digests of the files in place of their texts."""
+    query = select(tables.revisions.c.sealed).where(tables.revisions.c.id == revision_id)
+    return dict(tx.sealer.open(tx.connection.execute(query).scalar_one()))
+
+
 def get(tx: Transaction, revision_id: str) -> Sources:
-    revisions, links = tables.revisions, tables.revision_files
-    sealed = tx.connection.execute(select(revisions.c.sealed).where(revisions.c.id == revision_id))
-    manifest = tx.sealer.open(sealed.scalar_one())
+    links, listed = tables.revision_files, manifest(tx, revision_id)
     query = select(tables.files).join(links).where(links.c.revision_id == revision_id)
     texts = {row.digest: tx.sealer.open(row.sealed) for row in tx.connection.execute(query)}
     return Sources(
-        template=manifest["template"],
-        files={key: texts[digest] for key, digest in manifest["files"].items()},
-        environments=tuple(manifest["environments"]),
-        parameters=manifest["parameters"],
-        availability_zones=manifest["availability_zones"],
+        template=listed["template"],
+        files={key: texts[digest] for key, digest in listed["files"].items()},
+        environments=tuple(listed["environments"]),
+        parameters=listed["parameters"],
+        availability_zones=listed["availability_zones"],
     )

@@ -11,6 +11,7 @@ from sqlalchemy import Row
 from hotplate.claims import Claim
 from hotplate.records import (
     Action,
+    Approval,
     Binding,
     Event,
     Instance,
@@ -138,6 +139,7 @@ def root(sealer: Sealer, row: AnyRow) -> Root:
         converged=row.converged,
         suspended=row.suspended,
         is_deleted=row.live_name is None,
+        protected=frozenset(row.protected),
     )
 
 
@@ -152,8 +154,23 @@ def seal_summary(sealer: Sealer, summary: Summary) -> bytes:
             },
             "outputs": summary.outputs,
             "parameter_types": summary.parameter_types,
+            "output_forms": summary.output_forms,
             "is_cfn": summary.is_cfn,
         }
+    )
+
+
+def summary(sealer: Sealer, sealed: bytes) -> Summary:
+    document = sealer.open(sealed)
+    return Summary(
+        document["description"],
+        _values(document["parameters"]),
+        document["immutable"],
+        {name: Listed(*listed) for name, listed in document["resources"].items()},
+        document["outputs"],
+        document["parameter_types"],
+        document["output_forms"],
+        is_cfn=document["is_cfn"],
     )
 
 
@@ -185,7 +202,6 @@ def nested_stack_row(sealer: Sealer, stack: Stack, template: Mapping[str, str]) 
 
 
 def stack(sealer: Sealer, row: AnyRow) -> Stack:
-    summary = sealer.open(row.sealed_summary)
     return Stack(
         id=row.id,
         root_id=row.root_id,
@@ -200,15 +216,7 @@ def stack(sealer: Sealer, row: AnyRow) -> Stack:
         changed_at=row.changed_at,
         deleted_at=row.deleted_at,
         revision_id=row.revision_id,
-        summary=Summary(
-            summary["description"],
-            _values(summary["parameters"]),
-            summary["immutable"],
-            {name: Listed(*listed) for name, listed in summary["resources"].items()},
-            summary["outputs"],
-            summary["parameter_types"],
-            is_cfn=summary["is_cfn"],
-        ),
+        summary=summary(sealer, row.sealed_summary),
         outputs={
             name: Output(Value(data, secret), *rest)
             for name, (data, secret, *rest) in sealer.open(row.sealed_outputs).items()
@@ -216,7 +224,12 @@ def stack(sealer: Sealer, row: AnyRow) -> Stack:
     )
 
 
+def approval_column(approval: Approval | None) -> dict[str, Any] | None:
+    return {"ids": sorted(approval.ids), "made_after": approval.made_after} if approval else None
+
+
 def operation(sealer: Sealer, row: AnyRow) -> Operation:
+    approved = row.approved
     return Operation(
         root_id=row.root_id,
         generation=row.generation,
@@ -226,7 +239,10 @@ def operation(sealer: Sealer, row: AnyRow) -> Operation:
         undoable=row.undoable,
         rollback=row.rollback,
         cancelled=row.cancelled,
-        approved=None if row.approved is None else frozenset(row.approved),
+        observes=row.observes,
+        forced=row.forced,
+        undoes_moves_from=row.undoes_moves_from,
+        approved=approved and Approval(frozenset(approved["ids"]), approved["made_after"]),
         timeout_s=row.timeout_s,
         requested_at=row.requested_at,
         deadline=row.deadline,

@@ -82,6 +82,7 @@ roots = Table(
     Column("converged", Boolean, nullable=False),
     Column("suspended", Boolean, nullable=False),
     Column("options", JSON, nullable=False),
+    Column("protected", JSON, nullable=False),
     Column("sealed_binding", LargeBinary),
     Column("sealed_good_summary", LargeBinary),
     UniqueConstraint("live_name", "project_id", name="uq_roots_live_name"),
@@ -128,6 +129,9 @@ operations = Table(
     Column("undoable", Boolean, nullable=False),
     Column("rollback", Boolean, nullable=False),
     Column("cancelled", Boolean, nullable=False),
+    Column("observes", Boolean, nullable=False),
+    Column("forced", Boolean, nullable=False),
+    Column("undoes_moves_from", Integer),  # A generation, until a job has taken the operation.
     Column("approved", JSON(none_as_null=True)),
     Column("timeout_s", Double, nullable=False),
     Column("requested_at", Double, nullable=False),
@@ -136,6 +140,20 @@ operations = Table(
     Column("status", String, nullable=False, index=True),
     Column("sealed_reason", LargeBinary, nullable=False),
     Column("sealed_adoption", LargeBinary),
+    Column("sealed_stalls", LargeBinary),
+)
+
+# The resources that users have moved, so that going back to an earlier revision can move them back.
+moves = Table(
+    "moves",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
+    Column("generation", Integer, nullable=False),  # Of the last operation before it.
+    Column("old_path", String, nullable=False),
+    Column("new_path", String, nullable=False),
+    Column("moved_at", Double, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 # Actions that wait for the running operation to end.

@@ -6,6 +6,7 @@ from hotplate.template.conversions import coerce
 from hotplate.template.expressions import EvaluationError, Expression, Scope
 from hotplate.template.functions.base import Facade
 from hotplate.template.functions.lookups import select
+from hotplate.template.inputs import Input
 from hotplate.template.parameters import Parameter
 from hotplate.template.sources import Sources, gather
 from hotplate.template.stack import compile_child, compile_stack
@@ -16,6 +17,7 @@ __all__ = [
     "EvaluationError",
     "Expression",
     "Facade",
+    "Input",
     "OutputDefinition",
     "Parameter",
     "ResourceDefinition",

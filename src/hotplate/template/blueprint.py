@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,6 +12,7 @@ from hotplate.template.compiler import AttributeUse
 from hotplate.template.data import kind_of
 from hotplate.template.environment import Environment
 from hotplate.template.expressions import Expression, MapTerm, Run, Scope, Term
+from hotplate.template.inputs import Input, read_at
 from hotplate.template.nodes import Node
 from hotplate.template.parameters import Parameter
 from hotplate.template.report import Report
@@ -47,6 +49,7 @@ class ResourceDefinition:
     metadata: Expression
     update_policy: Expression
     attribute_uses: Sequence[AttributeUse]
+    _inputs: Sequence[Input] = field(default=(), repr=False)
     _properties: Expression = field(repr=False)
     _node: Node = field(repr=False)
     _key: Node = field(repr=False)
@@ -85,6 +88,11 @@ class ResourceDefinition:
 
         return frozenset(walk(self._properties.term, ()))
 
+    def inputs_of(self, path: Sequence[str | int]) -> list[Input]:
+        """Return what a part of its properties reads. A member reads what its group does."""
+        written = self._node.get("properties")
+        return read_at(self._inputs, written, self._properties.term, path) if written else []
+
     def position_of(self, path: Sequence[str | int], *, key: bool = False) -> Position:
         return self.node_of(path, key=key).position
 
@@ -111,6 +119,12 @@ class OutputDefinition:
     value: Expression
     position: Position
     attribute_uses: Sequence[AttributeUse]
+    inputs: Sequence[Input]
+
+    @property
+    def form(self) -> str:
+        """Tells whether it is written as it was in another revision."""
+        return hashlib.sha256(repr(self.value.term.node.plain()).encode()).hexdigest()[:16]
 
 
 @dataclass(kw_only=True)

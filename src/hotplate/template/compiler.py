@@ -24,6 +24,7 @@ from hotplate.template.expressions import (
 )
 from hotplate.template.functions import logic
 from hotplate.template.functions.base import Function, Misuse
+from hotplate.template.inputs import Input
 from hotplate.template.mistakes import with_headline
 from hotplate.template.nodes import Node
 from hotplate.template.parameters import not_provided
@@ -73,6 +74,7 @@ class Compiler:
         self.report = bindings.report
         self.references: set[str] = set()
         self.attribute_uses: list[AttributeUse] = []
+        self.inputs: list[Input] = []
         self.met_unknown_condition = False
         self._mode = Mode.STRICT
         self._run = Rehearsal(bindings, resources, provisional)
@@ -85,6 +87,7 @@ class Compiler:
         self._mode = mode
         self.references = set()
         self.attribute_uses = []
+        self.inputs = []
         self.met_unknown_condition = mode is Mode.UNCERTAIN
 
     def term(self, node: Node) -> Term:
@@ -112,11 +115,13 @@ class Compiler:
     def condition(self, node: Node) -> Value:
         """Decide a condition: True, False or UNKNOWN."""
         decision = self._decide(node, logic.IF)
+        self.inputs += [one._replace(node=node) for one in decision.inputs]
         self.report.add(decision.faults)
         return decision.value
 
     def _decide(self, node: Node, judge: Function) -> Decision:
-        outer = self._functions, self._call_names, self._mode
+        outer, outer_inputs = (self._functions, self._call_names, self._mode), self.inputs
+        self.inputs = inputs = list[Input]()
         self._functions = self.version.condition_functions
         self._call_names = self._call_names_in_conditions
         self._mode = Mode.DEFERRED
@@ -126,7 +131,10 @@ class Compiler:
             term = self._rehearse(Call(node, "", judge, self._outcome(node)), reads)
         finally:
             self._functions, self._call_names, self._mode = outer
-        return Decision(Value(term.data, term.secret), list(dict.fromkeys(self._run.faults)))
+            self.inputs = outer_inputs
+        faults = list(dict.fromkeys(self._run.faults))
+        distinct = {(one.name, str(one.path)): one for one in inputs}
+        return Decision(Value(term.data, term.secret), faults, list(distinct.values()))
 
     def _outcome(self, node: Node) -> Term:
         if len(node.entries) == 1 and (name := next(iter(node.value))) not in self._call_names:
@@ -234,12 +242,22 @@ class Compiler:
         run = self._run
         run.secret = call.secret
         run.questions.clear()
+        run.inputs.clear()
         try:
             call.data = run.apply(call.function, call.argument.data)
         except Misuse as misuse:
             call.secret = run.secret
             return self._misused(call, misuse, provisional=run.provisional_reads > reads_before)
         call.secret = run.secret
+        written = call.argument.data
+        keys = (
+            written[1:]
+            if call.name in ("get_param", "get_attr") and isinstance(written, list)
+            else ()
+        )
+        self.inputs += [
+            Input(kind, name, keys or path, call.node) for kind, name, path, _ in run.inputs
+        ]
         for question in run.questions:
             self.references.add(question.resource)
             if question.for_attributes:

@@ -156,6 +156,7 @@ def _resource(
         metadata=metadata,
         update_policy=update_policy,
         attribute_uses=compiler.attribute_uses,
+        _inputs=compiler.inputs,
         _properties=properties,
         _node=node,
         _key=key,
@@ -276,5 +277,6 @@ def read_outputs(
             value=Expression(term, compiler.bindings),
             position=section.keys[name].position,
             attribute_uses=[use for use in compiler.attribute_uses if use.resource in resources],
+            inputs=compiler.inputs,
         )
     return outputs

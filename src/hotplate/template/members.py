@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from hotplate.template.blueprint import Blueprint, KeyPath, ResourceDefinition, is_secret, within
 from hotplate.template.definitions import resolve_type
 from hotplate.template.expressions import Expression, MapTerm, Scope, Term
+from hotplate.template.inputs import Input
 from hotplate.template.nodes import Node
 from hotplate.template.stack import child_blueprint
 from hotplate.values import UNKNOWN
@@ -43,6 +44,9 @@ class _MemberDefinition(ResourceDefinition):
 
     def secret_paths(self, scope: Scope) -> frozenset[KeyPath]:
         return self._secret_paths
+
+    def inputs_of(self, path: Sequence[str | int]) -> list[Input]:
+        return self._owner.inputs_of((*self._member.properties_from, *path))
 
     def node_of(self, path: Sequence[str | int], *, key: bool = False) -> Node:
         member = self._member

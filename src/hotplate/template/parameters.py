@@ -30,6 +30,7 @@ class Parameter:
     position: Position
     custom_constraints: Sequence[tuple[str, str | None]]  # Names and descriptions, unchecked.
     is_default: bool  # Nothing overrides the template's default.
+    set_at: Position | None  # Where its value is written, if that is in a file.
     label: str
     description: str
 
@@ -149,6 +150,7 @@ class _Declaration:
                 headline=not_provided(self.name),
             )
             self.report.add([missing])
+        source = setting.node if setting else own_default
         return Parameter(
             name=self.name,
             type=self.type,
@@ -158,6 +160,7 @@ class _Declaration:
             position=self.key.position,
             custom_constraints=tuple(self.constraints.custom),
             is_default=setting is None,
+            set_at=source.position if source else None,
             label=str(_plain(self.node, "label") or self.name),
             description=str(_plain(self.node, "description") or ""),
         )

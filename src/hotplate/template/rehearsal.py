@@ -9,6 +9,7 @@ from typing import Any
 from hotplate.problems import Problem
 from hotplate.template.expressions import Bindings, Run
 from hotplate.template.functions.base import Misuse
+from hotplate.template.inputs import Input
 from hotplate.template.nodes import Node
 from hotplate.values import UNKNOWN, Value
 
@@ -19,6 +20,7 @@ class Decision:
 
     value: Value
     faults: Sequence[Problem] = ()
+    inputs: Sequence[Input] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +55,20 @@ class Rehearsal(Run):
         self._provisional = provisional
         self.provisional_reads = 0
         self.questions: list[Question] = []
+        self.inputs: list[Input] = []  # Of the call that is being tried.
         self.definitions: Mapping[str, Node] = {}
         self.decisions: dict[str, Decision] = {}
         self.faults: list[Problem] = []  # Of the condition that is being decided.
 
     def parameter(self, name: str) -> Any:
         self.provisional_reads += name in self._provisional
+        self.inputs.append(Input("parameter", name))
         return super().parameter(name)
+
+    def file(self, reference: str) -> Any:
+        if key := self.bindings.sources.find(reference, self.bindings.file):
+            self.inputs.append(Input("file", key))
+        return super().file(reference)
 
     def reference(self, resource: str) -> Any:
         return self._ask(Question(resource, for_attributes=False))
@@ -80,6 +89,8 @@ class Rehearsal(Run):
             message = "resource {} does not exist, because its condition is false"
             raise Misuse(message, *path, culprit=name, fatal=fatal)
         self.questions.append(question)
+        kind: Any = "attribute" if question.for_attributes else "reference"
+        self.inputs.append(Input(kind, name, [question.attribute] if question.attribute else ()))
         return UNKNOWN
 
     def condition(self, name: str) -> Any:
@@ -89,4 +100,5 @@ class Rehearsal(Run):
         if name not in self.decisions:
             raise NotDecidedYet(name)
         self.faults += self.decisions[name].faults
+        self.inputs += self.decisions[name].inputs
         return self.reveal(self.decisions[name].value)

@@ -21,10 +21,17 @@ from hotplate.api.heat.formats import (
 )
 from hotplate.api.heat.lookup import STACK, root_at, stack_url
 from hotplate.api.heat.query import Query
-from hotplate.api.heat.stack_requests import name_in, options_in, read_body, sources_in, updated
+from hotplate.api.heat.stack_requests import (
+    name_in,
+    observes,
+    options_in,
+    read_body,
+    sources_in,
+    updated,
+)
 from hotplate.plan.decisions import Verb
 from hotplate.records import Options, Root, Stack
-from hotplate.service.proposals import Foresight
+from hotplate.service.proposals import Aim, Foresight
 from hotplate.service.views import ResourceView
 
 router = APIRouter(tags=["previews"])
@@ -43,7 +50,7 @@ _HEADINGS = {
 async def preview_create(call: Reading, request: Request) -> Response:
     body = await read_body(call, request)
     name, options = name_in(body), options_in(body, Options())
-    foresight = await call.stacks.foresee(name, None, await sources_in(call, body))
+    foresight = await call.stacks.foresee(name, None, Aim(await sources_in(call, body)))
     pseudo = stack_documents.pseudo_parameters(name, _NO_ID, call.project_id)
     stack = {
         "id": _NO_ID,
@@ -80,7 +87,7 @@ async def _changes(call: Call, request: Request, root: Root, *, is_patch: bool) 
     show_nested = Query(request).flag("show_nested")
     body, current = await read_body(call, request), await call.stacks.sources(root)
     sources, _ = await updated(call, body, current, root.options, is_patch=is_patch)
-    foresight = await call.stacks.foresee(root.name, root, sources)
+    foresight = await call.stacks.foresee(root.name, root, Aim(sources, observes=observes(body)))
     view = await call.stacks.view(root.id)
     present = {resource.path: resource for resource in view.resources}
     stacks = {stack.path: stack for stack in view.stacks.values()}
@@ -97,7 +104,7 @@ async def _changes(call: Call, request: Request, root: Root, *, is_patch: bool) 
         shown = fresh if verb is Verb.CREATE else present.get(path, fresh)
         add(verb, shown, expected | {"resource_type": fresh.type})
     # What is in a nested stack that cannot be foreseen may have to go, or may not.
-    at_risk = {s.path for s in foresight.steps if s.verb is Verb.DELETE and not s.certain}
+    at_risk = {s.path for s in foresight.steps if s.verb is Verb.REPLACE}
     for path, resource in present.items():
         if path not in foresight.resources:
             add(Verb.REPLACE if path in at_risk else Verb.DELETE, resource, {})
@@ -125,8 +132,6 @@ def _verbs(foresight: Foresight) -> dict[str, Verb]:
     for step in foresight.steps:
         if step.path not in foresight.resources:
             verbs.setdefault(step.path.rpartition("#")[0], Verb.UPDATE)
-        elif step.destroys and verbs.get(step.path) is Verb.CREATE:
-            verbs[step.path] = Verb.REPLACE  # Along with the nested stack that it is in.
     return verbs
 
 

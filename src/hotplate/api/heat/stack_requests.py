@@ -12,7 +12,6 @@ from hotplate.api.bodies import read_object
 from hotplate.api.calls import Call
 from hotplate.api.errors import bad_request
 from hotplate.api.heat.query import truth, whole_number
-from hotplate.problems import NotSupported
 from hotplate.records import Options
 from hotplate.service.fetching import Fetcher
 from hotplate.service.submissions import sources_from
@@ -49,10 +48,14 @@ async def updated(
     return await sources_in(call, body, sources if is_patch else None), options
 
 
+def observes(body: Body) -> bool:
+    """Whether an update first compares the cloud with the records."""
+    return (given := body.get("converge")) is not None and truth("converge", given)
+
+
 def options_in(body: Body, options: Options) -> Options:
     """Return the options with the body's changes. A null, or no minutes, changes nothing."""
-    if (given := body.get("converge")) is not None and truth("converge", given):
-        raise NotSupported('Updating from the cloud\'s real state ("converge") is not supported.')
+    observes(body)  # A create has nothing to compare, but refuses a bad value all the same.
     if (given := body.get("timeout_mins")) is not None:
         minutes = whole_number("timeout_mins", given) or options.timeout_mins
         options = dataclasses.replace(options, timeout_mins=minutes)

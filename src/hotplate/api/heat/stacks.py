@@ -15,7 +15,14 @@ from hotplate.api.heat.adoption import adoption_in
 from hotplate.api.heat.formats import accepted, link
 from hotplate.api.heat.lookup import STACK, place_at, root_at, stack_url
 from hotplate.api.heat.query import Query
-from hotplate.api.heat.stack_requests import name_in, options_in, read_body, sources_in, updated
+from hotplate.api.heat.stack_requests import (
+    name_in,
+    observes,
+    options_in,
+    read_body,
+    sources_in,
+    updated,
+)
 from hotplate.records import Options, Root
 from hotplate.service.inspection import Inspection
 from hotplate.service.listing import Listing
@@ -64,7 +71,7 @@ async def patch_stack(call: Writing, request: Request, stack_name: str, stack_id
 @router.delete(STACK, status_code=HTTPStatus.NO_CONTENT)
 async def delete_stack(call: Writing, stack_name: str, stack_id: str) -> Response:
     root = await root_at(call, stack_name, stack_id)
-    await call.stacks.request_down(root.id, lambda _steps: True, timeout_s=root.options.timeout_s)
+    await call.stacks.request_down(root.id, timeout_s=root.options.timeout_s)
     return Response(status_code=HTTPStatus.NO_CONTENT)
 
 
@@ -87,5 +94,6 @@ async def show_output(call: Reading, stack_name: str, stack_id: str, output_key:
 
 async def _update(call: Call, request: Request, root: Root, *, is_patch: bool) -> Response:
     body = await read_body(call, request)
-    await call.stacks.update(root, functools.partial(updated, call, body, is_patch=is_patch))
+    change = functools.partial(updated, call, body, is_patch=is_patch)
+    await call.stacks.update(root, change, observes=observes(body))
     return accepted()

@@ -129,6 +129,11 @@ _RESOURCE_FILTERS = _filters("name", "id", "physical_resource_id", "type", "acti
 _StackAction = Literal["suspend", "resume", "check", "cancel_update", "cancel_without_rollback"]
 _UNAPPROVED = (HTTPStatus.CONFLICT,)
 
+
+def _planned(body: Any) -> Shape:
+    return Shape(body=body, reply=documents.Answer, other_statuses=_UNAPPROVED)
+
+
 SHAPES = {
     "list_stacks": _STACK_LIST,
     "list_stacks_in_detail": _STACK_LIST,
@@ -165,8 +170,18 @@ SHAPES = {
     "report_stack": Shape({"or_deleted": bool}, reply=documents.StackDocument),
     "report_events": Shape({"after": int}, reply=documents.EventList),
     "report_operation": Shape(reply=documents.OperationDocument),
-    "bring_up": Shape(body=documents.UpRequest, reply=documents.Answer, other_statuses=_UNAPPROVED),
-    "take_down": Shape(body=documents.Terms, reply=documents.Answer, other_statuses=_UNAPPROVED),
+    "bring_up": _planned(documents.UpRequest),
+    "take_down": _planned(documents.DownRequest),
+    "roll_back": _planned(documents.RollbackRequest),
+    "fix_drift": _planned(documents.Terms),
+    "make_plan": Shape(body=documents.PlanRequest, reply=documents.PlanAnswer),
+    "move_resource": Shape(body=documents.MoveRequest),
+    "protect": Shape(body=documents.ProtectRequest),
+    "unprotect": Shape(body=documents.ProtectRequest),
+    "report_history": Shape(reply=documents.History),
+    "report_diagnosis": Shape(reply=documents.Diagnosis),
+    "report_drift": Shape(reply=documents.DriftReport),
+    "report_leftovers": Shape(reply=documents.LeftoverList),
     "carry_on": Shape(reply=documents.Answer),
     "send_signal": Shape(body=documents.SignalRequest),
     "check_health": Shape(text=True, other_statuses=(HTTPStatus.SERVICE_UNAVAILABLE,)),

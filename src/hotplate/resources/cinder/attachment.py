@@ -6,15 +6,17 @@ from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
 
-from hotplate.resources.cinder import volume_state
+from hotplate.resources.cinder import obstacles, volume_state
 from hotplate.resources.cinder.volume_state import Body
 from hotplate.resources.common import adoption, servers
+from hotplate.resources.common.obstacles import lock
 from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.common.patience import Patience
 from hotplate.sdk import (
     Claim,
     CloudError,
     Context,
+    Holder,
     Observation,
     Properties,
     ResourceError,
@@ -144,6 +146,16 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
         if server and not server["image"] and first == [self.id]:
             raise ResourceError("The volume is the server's root disk, which cannot be detached.")
         return self.id
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        server_id, volume_id = self.props.instance_uuid, self.props.volume_id
+        found = await lock(self.cloud, server_id)
+        if deleting or not volume_id:
+            return found
+        # Until it has been made, its own server has the volume by somebody else's doing.
+        is_begun = self.context.physical_id or self.context.memo.get("was_detached")
+        own = server_id if is_begun else None
+        return found + await obstacles.of_attaching(self.cloud, volume_id, own)
 
     async def attribute(self, name: str) -> Any:
         return None  # It is no object of its own, so there is nothing to show.

@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, ClassVar
 
-from hotplate.resources.cinder import volume_deletion, volume_state
+from hotplate.resources.cinder import obstacles, volume_deletion, volume_drift, volume_state
 from hotplate.resources.cinder.volume_changes import VolumeChanges
 from hotplate.resources.cinder.volume_copy import VolumeBackup
 from hotplate.resources.cinder.volume_properties import VolumeProperties
 from hotplate.resources.cinder.volume_restore import VolumeRestore, require_finished
 from hotplate.resources.cinder.volume_state import MARKER_KEY
 from hotplate.resources.common import adoption, metadata, servers
-from hotplate.sdk import Attribute, Change, Invalid, Observation, ResourceError, ResourceType
+from hotplate.sdk import (
+    Attribute,
+    Change,
+    Drift,
+    Holder,
+    Invalid,
+    Observation,
+    ResourceError,
+    ResourceType,
+)
 
 _FIELDS = {
     "attachments_list": "attachments",
@@ -35,6 +44,7 @@ class Volume(ResourceType[VolumeProperties]):
     properties = VolumeProperties
     can_snapshot = True
     holds_data = True
+    moving_attributes = ("attachments", "attachments_list", "status")
     attributes: ClassVar[Mapping[str, Attribute]] = {
         "attachments": Attribute("The attachments, as text. Prefer attachments_list.", "string"),
         "attachments_list": Attribute("The attachments, each with server_id and device.", "list"),
@@ -57,6 +67,10 @@ class Volume(ResourceType[VolumeProperties]):
     @classmethod
     def erased_by(cls, name: str, new: VolumeProperties) -> bool:
         return name == "backup_id" and new.given("backup_id")
+
+    @classmethod
+    def lost_with(cls, props: VolumeProperties, spoken_for: Container[str]) -> str | None:
+        return "its contents"
 
     @classmethod
     def check_change(cls, old: VolumeProperties, new: VolumeProperties) -> Iterator[Invalid]:
@@ -123,6 +137,20 @@ class Volume(ResourceType[VolumeProperties]):
         adoption.require_owner(self.id, owner, self.cloud.project_id)
         self.context.memo["restored"] = self.props.backup_id
         return self.id
+
+    async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        return [one async for one in volume_drift.find(self.cloud, self.props, body)]
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        volume = await volume_state.read(self.cloud, self.id) if self.context.physical_id else None
+        if volume is None:
+            return []
+        attached = await obstacles.servers(self.cloud, volume)
+        if deleting:
+            return attached + await obstacles.snapshots(self.cloud, self.id)
+        flips = self.props.read_only is (not volume_state.is_read_only(volume))
+        restores = self.props.backup_id not in (None, self.context.memo.get("restored"))
+        return attached if flips or restores else []
 
     async def attribute(self, name: str) -> Any:
         volume = await self.body()

@@ -159,7 +159,7 @@ class VolumeChanges:
             await self._cinder.post(*path, body={"metadata": to_set})
 
     def _flips_read_only(self, volume: Body, change: Change[VolumeProperties]) -> bool:
-        is_read_only = str(volume["metadata"].get("readonly")).lower() == "true"
+        is_read_only = volume_state.is_read_only(volume)
         ever_set = any(props.given("read_only") for props in (self._props, *change.earlier))
         return "read_only" in change and ever_set and is_read_only != bool(self._props.read_only)
 

@@ -36,7 +36,7 @@ async def start(context: Context, volume_id: str) -> None:
     volume = await _until_free(context, volume_id)
     if volume is None:
         return
-    if images := _saved_images(await _snapshots(context.cloud, volume_id)):
+    if images := _saved_images(await snapshots_of(context.cloud, volume_id)):
         context.note(
             f"Volume {volume_id} is left in the cloud, because its snapshot holds the data of "
             f"image {', '.join(images)}, as which its server was saved."
@@ -64,7 +64,7 @@ async def observe(cloud: Cloud, volume_id: str) -> Observation:
         return Observation.ready()
     if volume["status"] == "deleting":
         return Observation.pending("status deleting")
-    if _saved_images(await _snapshots(cloud, volume_id)):
+    if _saved_images(await snapshots_of(cloud, volume_id)):
         return Observation.ready()
     reason = await volume_state.complaint(cloud, volume_id)
     return Observation.failed(f"Cinder gave up deleting it: status {volume['status']}{reason}")
@@ -115,7 +115,7 @@ async def _attached(context: Context, volume: Body, patience: Patience) -> Obser
     return patience.idle(seen, f"Cinder still holds it for {holders} ({seen})")
 
 
-async def _snapshots(cloud: Cloud, volume_id: str) -> list[Body]:
+async def snapshots_of(cloud: Cloud, volume_id: str) -> list[Body]:
     query = {"volume_id": volume_id}
     listed = await cloud.cinder.list("snapshots", "detail", key="snapshots", query=query)
     return [each for each in listed if each["volume_id"] == volume_id]
@@ -128,7 +128,7 @@ def _saved_images(snapshots: list[Body]) -> list[str]:
 
 
 async def _held_by_snapshots(cloud: Cloud, volume: Body) -> Observation:
-    snapshots = await _snapshots(cloud, volume["id"])
+    snapshots = await snapshots_of(cloud, volume["id"])
     if _saved_images(snapshots):
         return Observation.ready(volume)  # It will stay, so the other snapshots are safe too.
     if staying := sorted(each["id"] for each in snapshots if each["status"] != "deleting"):

@@ -71,6 +71,10 @@ def servers_of(volume: Body) -> list[str]:
     return [each["server_id"] for each in volume["attachments"] if each.get("server_id")]
 
 
+def is_read_only(volume: Body) -> bool:
+    return str(volume["metadata"].get("readonly")).lower() == "true"
+
+
 async def complaint(cloud: Cloud, volume_id: str) -> str:
     """Return Cinder's latest message about the volume, ready to append, or nothing."""
     if not await cloud.cinder.supports("3.5"):

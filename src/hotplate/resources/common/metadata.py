@@ -22,5 +22,14 @@ def differences(
     return to_set, [key for key in current if key in ours and key not in texts]
 
 
+def as_found(current: Mapping[str, str], wanted: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the wanted items as the cloud has them. Other people's keys are left out."""
+    return {
+        key: value if current[key] == _text(value) else current[key]
+        for key, value in wanted.items()
+        if key in current
+    }
+
+
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)

@@ -23,9 +23,12 @@ def task_of(server: Mapping[str, Any]) -> str | None:
     return server.get("OS-EXT-STS:task_state") or None
 
 
-def root_claim(volume_id: str) -> Claim:
-    """How a volume learns that one of the stack's servers boots from it."""
-    return Claim("nova.root_disk", volume_id, shareable=True)
+def root_claim(volume_id: str, *, read_only: bool = False) -> Claim:
+    """Two guests would ruin a root disk that both write to, even where Cinder lets them.
+
+    It is also how a volume learns that one of the stack's servers boots from it.
+    """
+    return Claim("nova.root_disk", volume_id, shareable=read_only)
 
 
 async def first_volumes(cloud: Cloud, server: Mapping[str, Any]) -> list[str]:

@@ -92,6 +92,15 @@ class AutoScalingGroup(ScalableType[ScalingGroupProperties]):
         self._fit(size, existing, oldest_go_first=True)
 
     def contents(self, situation: Situation) -> Members:
+        memo = self.context.memo
+        arrived = [name for name, one in situation.existing.items() if one.has_arrived]
+        if joining := [name for name in arrived if name not in self.roster(memo)]:
+            memo["members"] = [*self.roster(memo), *joining]
+            self._fit(
+                min(len(memo["members"]), self.props.max_size),
+                situation.existing,
+                oldest_go_first=True,
+            )
         self._follow_properties(situation)
         names = self.roster(self.context.memo)
         return rolling(
@@ -157,15 +166,17 @@ class AutoScalingGroup(ScalableType[ScalingGroupProperties]):
         memo = self.context.memo
         names = self.roster(memo)
 
-        def worth(name: str) -> tuple[bool, bool]:
-            one = existing.get(name)
-            return (one.was_ready, not one.is_failed) if one else (False, False)
+        def worth(name: str) -> tuple[bool, bool, bool]:
+            if (one := existing.get(name)) is None:
+                return False, False, False
+            return one.was_ready, one.is_protected or one.has_arrived, not one.is_failed
 
         leaving = sorted(names if oldest_go_first else reversed(names), key=worth)
         gone = set(leaving[: max(len(names) - size, 0)])
         # One that an unfinished shrink has left standing is better than a new one.
         listed = set(names)
-        standing = [name for name in existing if name not in listed and all(worth(name))]
+        sound = (name for name, one in existing.items() if one.was_ready and not one.is_failed)
+        standing = [name for name in sound if name not in listed]
         names = standing[: max(size - len(names), 0)] + [name for name in names if name not in gone]
         while len(names) < size:
             memo["made"] = memo.get("made", 0) + 1

@@ -18,6 +18,8 @@ def note_removals(
 ) -> None:
     """Skip the members that the entries name. If it `forgets`, skip no others."""
     asked = [forgets, list(entries)]
+    if arrived := {name for name, one in situation.existing.items() if one.has_arrived}:
+        memo["removed"] = [name for name in removed(memo) if name not in arrived - set(entries)]
     if memo.get("removals_asked") == asked:
         return
     # Once a member is gone, nothing else can tell what its reference stood for.

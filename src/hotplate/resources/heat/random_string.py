@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from hotplate.resources.common import adoption
@@ -69,6 +69,10 @@ class RandomString(LocalType[RandomStringProperties]):
     properties = RandomStringProperties
     attributes = {"value": Attribute("The string.", "string", secret=True)}
     referenced_by = "value"
+
+    @classmethod
+    def lost_with(cls, props: RandomStringProperties, spoken_for: Container[str]) -> str | None:
+        return "its value"
 
     async def create(self) -> str:
         rng, alphabets = self.context.random, self.props.alphabets()

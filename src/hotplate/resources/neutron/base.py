@@ -7,10 +7,12 @@ from http import HTTPStatus
 from typing import Any, ClassVar, TypeVar
 
 from hotplate.resources.common import adoption
+from hotplate.resources.neutron.spellings import agrees
 from hotplate.sdk import (
     Attribute,
     Change,
     CloudError,
+    Drift,
     Invalid,
     Observation,
     Properties,
@@ -127,13 +129,29 @@ async def matching(neutron: Service, collection: str, **fields: str) -> list[Fie
     return [item for item in found if all(item.get(key) == fields[key] for key in fields)]
 
 
-async def floating_ips_of(neutron: Service, port_id: str) -> list[Fields]:
+async def floating_ips(neutron: Service, **fields: str) -> list[Fields]:
     try:
-        return await matching(neutron, "floatingips", port_id=port_id)
+        return await matching(neutron, "floatingips", **fields)
     except CloudError as error:
         if error.status != HTTPStatus.NOT_FOUND:  # A cloud without routers has none.
             raise
         return []
+
+
+def differing(written: Fields, body: Mapping[str, Any]) -> Fields:
+    """Return those of the written fields that the object no longer shows."""
+    return {key: value for key, value in written.items() if _differs(key, value, body)}
+
+
+def _differs(key: str, written: Any, body: Mapping[str, Any]) -> bool:
+    # The cloud may lack the extension, or show the field only to administrators.
+    if key not in body or (key == "mtu" and agrees(written, 0)):
+        return False
+    if key in ("dns_name", "dns_domain"):
+        return not agrees((written or "").lower(), (body[key] or "").lower())
+    if key == "dns_nameservers":  # The one list whose order counts.
+        return len(written) != len(body[key]) or not all(map(agrees, written, body[key]))
+    return not agrees(written, body[key])
 
 
 def _singular(collection: str) -> str:
@@ -154,6 +172,9 @@ class NeutronObject(ResourceType[P]):
 
     not_fields: ClassVar[frozenset[str]] = frozenset()
     """The properties that are not part of the object's body. The type applies them itself."""
+
+    uncompared: ClassVar[frozenset[str]] = frozenset()
+    """The fields' properties that `drift` leaves out, or that the type compares itself."""
 
     @property
     def neutron(self) -> Service:
@@ -193,9 +214,9 @@ class NeutronObject(ResourceType[P]):
     async def update(self, change: Change[P]) -> None:
         current = await self.current()
         fields = await self.changed_fields(change, current)
-        differing = {key: value for key, value in fields.items() if current.get(key) != value}
-        if differing:
-            await self.apply(differing, current)
+        due = {key: value for key, value in fields.items() if current.get(key) != value}
+        if due:
+            await self.apply(due, current)
         tags = self.props.plain().get("tags", [])
         if "tags" in change and set(tags) != set(current.get("tags", ())):
             await self._tag(tags)
@@ -231,6 +252,23 @@ class NeutronObject(ResourceType[P]):
     async def apply(self, fields: Fields, current: Fields) -> None:
         """Write the fields of an update."""
         await self.put(fields)
+
+    async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        """Compare what can be updated. Nobody else can change the other fields either."""
+        schemas, expected, drifts = self.props.schemas(), self.expected(body), []
+        value_specs = expected.pop("value_specs", {})
+        for name, value in expected.items():
+            key = self.renamed.get(name, name)
+            is_compared = schemas[name].update and name not in self.not_fields | self.uncompared
+            if is_compared and key not in value_specs and _differs(key, value, body):
+                drifts.append(Drift(name, body[key]))
+        if changed := differing(value_specs, body):
+            drifts.append(Drift("value_specs", value_specs | {key: body[key] for key in changed}))
+        return drifts
+
+    def expected(self, body: Mapping[str, Any]) -> Fields:
+        """Return the properties that the object must show. One that is left out may be anything."""
+        return self.props.plain()
 
     async def delete(self) -> None:
         await self.neutron.delete(self.collection, self.id)

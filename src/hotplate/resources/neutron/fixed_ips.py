@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from hotplate.resources.neutron.base import Fields
-from hotplate.resources.neutron.relations import canonical_ip
+from hotplate.resources.neutron.spellings import canonical_ip
 from hotplate.sdk import Format, Properties, prop
 
 _FROM_MAC = ("slaac", "dhcpv6-stateless")
@@ -46,6 +46,15 @@ def keeping(wanted: Sequence[Fields], held: Sequence[Fields]) -> list[Fields]:
     return [ip for ip in held if ip in kept] + new
 
 
+def as_entries(held: Sequence[Fields]) -> list[Fields]:
+    """Return addresses as a template would give them."""
+    return [{"subnet": ip["subnet_id"], "ip_address": ip["ip_address"]} for ip in held]
+
+
+def are_met(wanted: Sequence[Fields], held: Sequence[Fields]) -> bool:
+    return all(ip in held for ip in keeping(wanted, held))
+
+
 def automatic(subnets: Sequence[Fields], held: Sequence[Fields]) -> list[Fields]:
     """Return what a port gets when it asks for nothing: an address of each IP version, and one on
     every subnet that derives addresses from the MAC.
@@ -57,6 +66,13 @@ def automatic(subnets: Sequence[Fields], held: Sequence[Fields]) -> list[Fields]
         if subnet not in derived and (subnet["id"] in on or not subnet.get("service_types")):
             chosen.setdefault(subnet["ip_version"], subnet)
     return keeping([{"subnet_id": subnet["id"]} for subnet in [*chosen.values(), *derived]], held)
+
+
+def automatic_choices(subnets: Sequence[Fields]) -> Iterator[list[Fields]]:
+    """Yield that for each IPv4 subnet in turn, as any of them may be full."""
+    ipv4 = [one for one in subnets if one["ip_version"] == 4 and not one.get("service_types")]
+    for skipped in range(max(len(ipv4), 1)):
+        yield automatic([one for one in subnets if one not in ipv4[:skipped]], [])
 
 
 def is_derived(subnet: Fields) -> bool:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from hotplate.resources.common import adoption
-from hotplate.resources.neutron import base, relations
+from hotplate.resources.common.known import are_known
+from hotplate.resources.neutron import base, obstacles, relations
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.sdk import (
     Attribute,
     Change,
     Claim,
+    Drift,
     Format,
+    Holder,
     Invalid,
     Link,
     Observation,
@@ -78,6 +81,8 @@ class FloatingIP(NeutronObject[FloatingIPProperties]):
         "tenant_id": base.TENANT_ID,
     }
     collection = _COLLECTION
+    uncompared = frozenset({"port_id", "fixed_ip_address", "dns_name", "dns_domain"})
+    moving_attributes = ("fixed_ip_address", "port_id", "router_id")
     holds_data = True  # The world knows the address, and a new one would differ.
     renamed: ClassVar[Mapping[str, str]] = {
         "floating_network": "floating_network_id",
@@ -100,8 +105,13 @@ class FloatingIP(NeutronObject[FloatingIPProperties]):
         yield relations.subnets_of(props.floating_network)
 
     @classmethod
+    def lost_with(cls, props: FloatingIPProperties, spoken_for: Container[str]) -> str | None:
+        return "its address"
+
+    @classmethod
     def claims(cls, props: FloatingIPProperties) -> Iterable[Claim]:
-        if props.floating_ip_address:
+        is_known = are_known(props, "floating_network", "floating_ip_address")
+        if is_known and props.floating_ip_address:
             yield relations.address(props.floating_network, props.floating_ip_address)
         if props.port_id:
             yield _target(props.port_id, props.fixed_ip_address)
@@ -120,6 +130,10 @@ class FloatingIP(NeutronObject[FloatingIPProperties]):
             await _disassociate(self.neutron, self.id, [self.props.port_id], claim)
 
     async def update(self, change: Change[FloatingIPProperties]) -> None:
+        # Only drift unsettles value_specs: a new value replaces it.
+        specs = self.props.value_specs if "value_specs" in change else {}
+        if specs and (due := base.differing(specs, await self.current())):
+            await self.put(due)
         if "port_id" not in change and "fixed_ip_address" not in change:
             return
         if self.props.port_id:
@@ -127,6 +141,28 @@ class FloatingIP(NeutronObject[FloatingIPProperties]):
         else:
             ports = [props.port_id for props in change.earlier if props.port_id]
             await _disassociate(self.neutron, self.id, ports)
+
+    async def put(self, fields: Fields) -> Fields:
+        """Neutron chooses the port's address anew in every write, and refuses if it has several."""
+        now = await self.current()
+        staying = _pointing_at(now["port_id"], now["fixed_ip_address"]) if now["port_id"] else {}
+        return await super().put(staying | fields)
+
+    async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        """Without `port_id`, where it leads is left to associations."""
+        props = self.props
+        elsewhere = _target_drift(body, props.port_id, props.fixed_ip_address)
+        return await super().drift(body) + elsewhere
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        if deleting:
+            return []
+        context, props = self.context, self.props
+        network, own = props.floating_network, context.physical_id
+        taken = await obstacles.of_addresses(context, network, [props.floating_ip_address])
+        return taken + await _rivals(
+            self.neutron, own, network, props.port_id, props.fixed_ip_address
+        )
 
 
 class AssociationProperties(Properties):
@@ -152,7 +188,8 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
 
     @classmethod
     def claims(cls, props: AssociationProperties) -> Iterable[Claim]:
-        yield Claim(_ASSOCIATION, props.floatingip_id)
+        if are_known(props, "floatingip_id"):
+            yield Claim(_ASSOCIATION, props.floatingip_id)
         yield _target(props.port_id, props.fixed_ip_address)
 
     @classmethod
@@ -203,12 +240,15 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
     async def release(self, claim: Claim) -> None:
         self.context.memo["released"] = True
         await self.context.save()
-        # What it has let go of is forgotten, or deleting it would undo its successor's work.
-        self.context.memo["pairs"] = [
+        still_joined = [
             [floating_ip, port]
             for floating_ip, port in self._pairs()
             if not await _disassociate(self.cloud.neutron, floating_ip, [port], claim)
         ]
+        # What it hands over is forgotten, or deleting it would undo its successor's work. What it
+        # only gets out of the way is not: a port that is being readdressed may put that back.
+        if claim.kind not in _WHAT_AN_ASSOCIATION_NEEDS:
+            self.context.memo["pairs"] = still_joined
 
     async def delete(self) -> None:
         for floating_ip, port in self._pairs():
@@ -226,6 +266,20 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
         if not await self._is_in_place():
             raise ResourceError(f"The floating IP {floating_ip} does not lead to port {port}.")
         return relations.association_id(floating_ip, port)
+
+    async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        """One that leads to another port, or to none, is gone."""
+        return _target_drift(body, self.props.port_id, self.props.fixed_ip_address) if body else []
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        props, neutron = self.props, self.cloud.neutron
+        if deleting or not props.floatingip_id:
+            return []
+        own = await base.read(neutron, _COLLECTION, props.floatingip_id)
+        if own is None:
+            return []
+        network = own["floating_network_id"]
+        return await _rivals(neutron, own["id"], network, props.port_id, props.fixed_ip_address)
 
     async def attribute(self, name: str) -> Any:
         return None  # It is no object of its own, so there is nothing to show.
@@ -262,6 +316,25 @@ def _pointing_at(port: str, fixed_ip_address: str | None) -> Fields:
     return {"port_id": port} | ({"fixed_ip_address": fixed_ip_address} if fixed_ip_address else {})
 
 
+def _target_drift(
+    floating_ip: Mapping[str, Any], port: str | None, fixed_ip_address: str | None
+) -> list[Drift]:
+    wanted = _pointing_at(port, fixed_ip_address) if port else {}
+    return [Drift(name, floating_ip[name]) for name in base.differing(wanted, floating_ip)][:1]
+
+
+async def _rivals(
+    neutron: Service, own: str | None, network: str, port: str | None, fixed_ip_address: str | None
+) -> list[Holder]:
+    """An address of a port takes one floating IP from each external network."""
+    return [
+        obstacles.floating_ip(one, f"the address {one['fixed_ip_address']} of port {port}")
+        for one in (await base.floating_ips(neutron, port_id=port) if port else ())
+        if one["id"] != own and one["floating_network_id"] == network
+        if not fixed_ip_address or one["fixed_ip_address"] == fixed_ip_address
+    ]
+
+
 async def _associate(
     neutron: Service, floating_ip: str, port: str, fixed_ip_address: str | None
 ) -> None:
@@ -295,15 +368,4 @@ async def _holds(neutron: Service, floating_ip: Fields, claim: Claim) -> bool:
         return bool(floating_ip["router_id"] == claim.key)
     if claim.kind != "neutron.router_interface":
         return True
-    router, field, value = relations.interface_parts(claim.key)
-    if floating_ip["router_id"] != router:
-        return False
-    subnets = [value]
-    if field == "port_id":
-        port = await base.read(neutron, "ports", value)
-        subnets = [ip["subnet_id"] for ip in port["fixed_ips"]] if port else []
-    target = await base.read(neutron, "ports", floating_ip["port_id"])
-    return target is not None and any(
-        ip["subnet_id"] in subnets and ip["ip_address"] == floating_ip["fixed_ip_address"]
-        for ip in target["fixed_ips"]
-    )
+    return await relations.leads_through(neutron, floating_ip, claim.key)

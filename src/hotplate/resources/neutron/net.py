@@ -6,9 +6,19 @@ from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any, ClassVar
 
-from hotplate.resources.neutron import agents, base
+from hotplate.resources.neutron import agents, base, obstacles
 from hotplate.resources.neutron.base import NeutronObject
-from hotplate.sdk import Attribute, Change, CloudError, Format, Invalid, Properties, prop
+from hotplate.sdk import (
+    Attribute,
+    Change,
+    CloudError,
+    Drift,
+    Format,
+    Holder,
+    Invalid,
+    Properties,
+    prop,
+)
 
 
 class NetProperties(Properties):
@@ -46,6 +56,7 @@ class Net(NeutronObject[NetProperties]):
         "subnets": Attribute("The ids of its subnets.", "list"),
         "tenant_id": base.TENANT_ID,
     }
+    moving_attributes = ("subnets",)
     collection = "networks"
     renamed: ClassVar[Mapping[str, str]] = {"qos_policy": "qos_policy_id"}
     not_fields = frozenset({"dhcp_agent_ids"})
@@ -60,6 +71,17 @@ class Net(NeutronObject[NetProperties]):
             wanted = self.props.dhcp_agent_ids or ()
             earlier = [agent for props in change.earlier for agent in props.dhcp_agent_ids or ()]
             await agents.DHCP.schedule(self.neutron, self.id, wanted, earlier)
+
+    async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        others = await agents.DHCP.others(self.neutron, self.id, self.props.dhcp_agent_ids or ())
+        moved = [] if others is None else [Drift("dhcp_agent_ids", others)]
+        return await super().drift(body) + moved
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        if not (deleting and self.context.physical_id):
+            return []
+        ports = await obstacles.ports_on(self.context, self.id)
+        return await obstacles.users(self.context, ports, "a place on the network")
 
     async def delete(self) -> None:
         body = await base.read(self.neutron, self.collection, self.id)

@@ -7,8 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from http import HTTPStatus
 from typing import Any, ClassVar
 
+from hotplate.resources.common.known import are_known
 from hotplate.resources.common.ownership import is_leaving
-from hotplate.resources.neutron import base, fixed_ips, port_holders, relations
+from hotplate.resources.neutron import (
+    base,
+    fixed_ips,
+    obstacles,
+    port_drift,
+    port_holders,
+    relations,
+)
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.resources.neutron.fixed_ips import FixedIP
 from hotplate.sdk import (
@@ -16,7 +24,9 @@ from hotplate.sdk import (
     Change,
     Claim,
     CloudError,
+    Drift,
     Format,
+    Holder,
     Invalid,
     Link,
     OneOf,
@@ -129,9 +139,26 @@ class Port(NeutronObject[PortProperties]):
         "subnets": Attribute("The subnet of each address, as Neutron shows it.", "list"),
         "tenant_id": base.TENANT_ID,
     }
+    moving_attributes = (
+        "device_id",
+        "device_owner",
+        "dns_assignment",
+        "network",
+        "status",
+        "subnets",
+    )
     collection = "ports"
     renamed: ClassVar[Mapping[str, str]] = {"network": "network_id", "qos_policy": "qos_policy_id"}
     not_fields = frozenset({"fixed_ips", "no_fixed_ips", "replacement_policy"})
+
+    @classmethod
+    def interrupted_by(cls, name: str, new: PortProperties) -> str | None:
+        is_readdressed = name in ("fixed_ips", "no_fixed_ips")
+        return (
+            "its addresses may change, and any floating IP moves with them"
+            if is_readdressed
+            else None
+        )
 
     @classmethod
     def always_replaced(cls, props: PortProperties) -> bool:
@@ -143,21 +170,49 @@ class Port(NeutronObject[PortProperties]):
 
     @classmethod
     def claims(cls, props: PortProperties) -> Iterable[Claim]:
-        if props.mac_address:
+        if are_known(props, "mac_address") and props.mac_address:
             yield relations.mac(props.network, props.mac_address)
         for entry in props.fixed_ips or ():
-            if entry.ip_address:
+            if are_known(entry, "ip_address") and entry.ip_address:
                 yield relations.address(props.network, entry.ip_address)
 
     @classmethod
     def detaches(cls, props: PortProperties, claim: Claim) -> str | None:
         return "fixed_ips" if claim.kind in ("neutron.address", "neutron.subnet") else None
 
+    @classmethod
+    def goes_on_holding(cls, props: PortProperties, claim: Claim) -> bool:
+        """A port that leaves the choice to Neutron keeps the address that it has."""
+        is_choosy = props.fixed_ips and all(entry.ip_address for entry in props.fixed_ips)
+        return claim.kind == "neutron.address" and not (is_choosy or props.no_fixed_ips)
+
     def fields(self, props: PortProperties) -> Fields:
         fields = super().fields(props)
         if props.no_fixed_ips or fixed_ips.requests(props.fixed_ips):
             fields["fixed_ips"] = fixed_ips.requests(props.fixed_ips)
         return fields
+
+    async def prepare(self) -> None:
+        """Left to itself, Neutron may take the address from a subnet that is about to go."""
+        own = self.context.objects_of_type("OS::Neutron::Subnet")
+        leaving = {subnet for subnet in own if is_leaving(self.context, subnet)}
+        if leaving and "fixed_ips" not in self.fields(self.props):
+            subnets = await base.matching(self.neutron, "subnets", network_id=self.props.network)
+            staying = [subnet for subnet in subnets if subnet["id"] not in leaving]
+            if staying and staying != subnets:
+                self.context.memo["choices"] = list(fixed_ips.automatic_choices(staying))
+
+    async def create(self) -> str:
+        fields = self.fields(self.props) | {"description": self.context.marker}
+        choices = self.context.memo.pop("choices", None)
+        *earlier, last = [fields | {"fixed_ips": one} for one in choices] if choices else [fields]
+        for choice in earlier:
+            try:
+                return await self.post(choice)
+            except CloudError as error:
+                if error.kind != "IpAddressGenerationFailure":  # That subnet is full.
+                    raise
+        return await self.post(last)
 
     async def defaults(self, change: Change[PortProperties], current: Fields) -> Fields:
         defaults = await super().defaults(change, current)
@@ -227,6 +282,30 @@ class Port(NeutronObject[PortProperties]):
                     raise
         await port_holders.free_from_device(self.context, port, set_by_template=set_by_template)
         await super().delete()
+
+    def expected(self, body: Mapping[str, Any]) -> Fields:
+        return port_drift.expected(super().expected(body), body)
+
+    async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        wanted = self.fields(self.props).get("fixed_ips")
+        drifts = await super().drift(body)
+        if wanted is not None and await port_drift.is_readdressed(self.neutron, wanted, body):
+            held = fixed_ips.as_entries(body["fixed_ips"])
+            drifts.append(Drift("fixed_ips", held) if wanted else Drift("no_fixed_ips", False))
+        if port_drift.has_other_mac(self.props.mac_address, body):
+            drifts.append(Drift("mac_address", body["mac_address"], "replace"))
+        return drifts
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        context, props, port_id = self.context, self.props, self.context.physical_id
+        if deleting:
+            return await obstacles.of_port(context, port_id, props.device_id) if port_id else []
+        ips = [entry.ip_address for entry in props.fixed_ips or ()]
+        found = await obstacles.of_addresses(context, props.network, ips, props.mac_address)
+        wanted = self.fields(props).get("fixed_ips")
+        if port_id and wanted is not None:
+            found += await port_holders.on_leaving_addresses(context, port_id, wanted)
+        return found
 
     async def attribute(self, name: str) -> Any:
         port = await self.body()

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from http import HTTPStatus
 
 from hotplate.resources.common import servers
-from hotplate.resources.neutron import base, fixed_ips, relations
+from hotplate.resources.neutron import base, fixed_ips, obstacles, relations
 from hotplate.resources.neutron.base import Fields
-from hotplate.sdk import CloudError, Context, Observation
+from hotplate.sdk import CloudError, Context, Holder, Observation
 
 _WAIT_FOR_ROUTE_S = 60
 
@@ -56,12 +56,25 @@ async def lift_floating_ips(context: Context, port: Fields, staying: Sequence[Fi
     neutron, kept = context.cloud.neutron, fixed_ips.ipv4_addresses(staying)
     if set(fixed_ips.ipv4_addresses(port["fixed_ips"])) <= set(kept):
         return
-    for floating_ip in await base.floating_ips_of(neutron, port["id"]):
+    for floating_ip in await base.floating_ips(neutron, port_id=port["id"]):
         ids = relations.makers_of_association(context, floating_ip["id"])
         if floating_ip["fixed_ip_address"] not in kept and any(map(context.stack_needs, ids)):
             context.memo["lifted"] = sorted({*context.memo.get("lifted", ()), floating_ip["id"]})
             await context.save()
             await base.write(neutron, "floatingips", floating_ip["id"], {"port_id": None})
+
+
+async def on_leaving_addresses(
+    context: Context, port_id: str, wanted: Sequence[Fields]
+) -> list[Holder]:
+    """Return the floating IPs that lead to addresses which the port is to lose."""
+    port = await base.read(context.cloud.neutron, "ports", port_id)
+    kept = fixed_ips.ipv4_addresses(fixed_ips.keeping(wanted, port["fixed_ips"] if port else []))
+    return [
+        obstacles.floating_ip(one, f"the port's address {one['fixed_ip_address']}")
+        for one in await base.floating_ips(context.cloud.neutron, port_id=port_id)
+        if one["fixed_ip_address"] not in kept and not context.peer(one["id"])
+    ]
 
 
 async def restore_floating_ips(context: Context, port_id: str) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import ipaddress
-import re
 from collections.abc import Sequence
 
 from hotplate.resources.common.ownership import is_leaving
+from hotplate.resources.neutron import base
 from hotplate.resources.neutron.base import Fields
-from hotplate.sdk import Claim, Context, Link
+from hotplate.resources.neutron.spellings import canonical_ip, canonical_mac
+from hotplate.sdk import Claim, Context, Link, Service
 
 ROUTING = Link("routing")
 ANY_SUBNET = Link("subnet", None)
@@ -39,16 +39,6 @@ def mac(network: str, mac_address: str) -> Claim:
     return Claim("neutron.mac", f"{network} {canonical_mac(mac_address)}")
 
 
-def canonical_ip(text: str) -> str:
-    return str(ipaddress.ip_address(text))
-
-
-def canonical_mac(text: str) -> str:
-    groups = re.split(r"[:.-]", text.lower())
-    digits = "".join(group.zfill(12 // len(groups)) for group in groups)
-    return ":".join(digits[start : start + 2] for start in range(0, 12, 2))
-
-
 def association_id(floating_ip: str, port: str) -> str:
     return f"{floating_ip}:{port}"
 
@@ -73,3 +63,19 @@ def interface_parts(physical_id: str) -> tuple[str, str, str]:
     router, _, attachment = physical_id.partition(":")
     field, _, value = attachment.partition("=")
     return router, field, value
+
+
+async def leads_through(neutron: Service, floating_ip: Fields, interface: str) -> bool:
+    """Whether the floating IP reaches its port through the router interface of this id."""
+    router, field, value = interface_parts(interface)
+    if floating_ip["router_id"] != router:
+        return False
+    subnets = [value]
+    if field == "port_id":
+        port = await base.read(neutron, "ports", value)
+        subnets = [ip["subnet_id"] for ip in port["fixed_ips"]] if port else []
+    target = await base.read(neutron, "ports", floating_ip["port_id"])
+    return target is not None and any(
+        ip["subnet_id"] in subnets and ip["ip_address"] == floating_ip["fixed_ip_address"]
+        for ip in target["fixed_ips"]
+    )

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
-from hotplate.resources.neutron import agents, base, fixed_ips, relations
+from hotplate.resources.neutron import agents, base, fixed_ips, obstacles, relations
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.resources.neutron.fixed_ips import FixedIP
-from hotplate.sdk import Attribute, Change, Claim, Invalid, Link, Properties, prop
+from hotplate.sdk import Attribute, Change, Claim, Drift, Holder, Invalid, Link, Properties, prop
 
 _GATEWAY = "external_gateway_info"
 
@@ -66,6 +66,7 @@ class Router(NeutronObject[RouterProperties]):
     }
     collection = "routers"
     not_fields = frozenset({_GATEWAY, "l3_agent_ids", "l3_agent_id"})
+    uncompared = frozenset({"availability_zone_hints"})
     link_kinds = frozenset({"routing"})
 
     @classmethod
@@ -124,6 +125,39 @@ class Router(NeutronObject[RouterProperties]):
             staying = relations.without(router[_GATEWAY]["external_fixed_ips"], claim)
         await self.put({_GATEWAY: _readdressed(gateway, staying) if staying else {}})
 
+    async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        props, drifts = self.props, await super().drift(body)
+        # An administrator can convert a router, but only while it is switched off.
+        kinds = {name: getattr(props, name) for name in ("distributed", "ha") if props.given(name)}
+        drifts += [Drift(name, body[name], "none") for name in base.differing(kinds, body)]
+        if props.external_gateway_info:
+            drifts += _gateway_drift(props.external_gateway_info, body[_GATEWAY])
+        others = await agents.L3.others(self.neutron, self.id, props.agents())
+        if others is not None and props.l3_agent_id:
+            elsewhere = (agent for agent in others if agent != props.l3_agent_id)
+            drifts.append(Drift("l3_agent_id", next(elsewhere, None)))
+        elif others is not None:
+            drifts.append(Drift("l3_agent_ids", others))
+        return drifts
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        context, gateway = self.context, self.props.external_gateway_info
+        found = []
+        if gateway and not deleting:
+            ips = [entry.ip_address for entry in gateway.external_fixed_ips or ()]
+            found = await obstacles.of_addresses(context, gateway.network, ips)
+        if context.physical_id is None:
+            return found
+        if deleting:
+            for port in await base.matching(self.neutron, "ports", device_id=self.id):
+                if port["device_owner"] in relations.INTERFACE_OWNERS:
+                    found.append(obstacles.interface(context, port))
+        return found + [
+            obstacles.floating_ip(one, "the router's gateway")
+            for one in await base.floating_ips(self.neutron, router_id=self.id)
+            if deleting or not gateway or one["floating_network_id"] != gateway.network
+        ]
+
     async def _set_gateway(self, *, reset_snat: bool) -> None:
         current = (await self.current())[_GATEWAY] or {}
         gateway = self.props.external_gateway_info
@@ -148,6 +182,19 @@ class Router(NeutronObject[RouterProperties]):
         for floating_ip in await base.matching(self.neutron, "floatingips", router_id=self.id):
             if relations.association_is_leaving(self.context, floating_ip):
                 await base.write(self.neutron, "floatingips", floating_ip["id"], {"port_id": None})
+
+
+def _gateway_drift(wanted: Gateway, shown: Fields | None) -> list[Drift]:
+    """Further addresses are no drift: Neutron adds one on each new IPv6 subnet."""
+    if not shown:
+        return [Drift(_GATEWAY, None)]
+    found = wanted.plain() | {"network": shown["network_id"]}
+    if wanted.enable_snat is not None:
+        found["enable_snat"] = shown.get("enable_snat", wanted.enable_snat)
+    held = shown["external_fixed_ips"]
+    if not fixed_ips.are_met(fixed_ips.requests(wanted.external_fixed_ips), held):
+        found["external_fixed_ips"] = fixed_ips.as_entries(held)
+    return [] if found == wanted.plain() else [Drift(_GATEWAY, found)]
 
 
 def _readdressed(gateway: Fields, addresses: list[Fields]) -> Fields:

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from hotplate.resources.common import adoption
-from hotplate.resources.neutron import base, relations
+from hotplate.resources.common.known import are_known
+from hotplate.resources.neutron import base, obstacles, relations
 from hotplate.resources.neutron.base import Fields
 from hotplate.sdk import (
     Claim,
     CloudError,
+    Holder,
     Invalid,
     Link,
     Observation,
@@ -66,7 +68,8 @@ class RouterInterface(ResourceType[RouterInterfaceProperties]):
     def claims(cls, props: RouterInterfaceProperties) -> Iterable[Claim]:
         # A router refuses interfaces whose CIDRs overlap, which their properties do not show. So
         # those that it loses go before it gets new ones.
-        yield Claim("neutron.place_on_router", props.router, shareable=True)
+        if are_known(props, "router"):
+            yield Claim("neutron.place_on_router", props.router, shareable=True)
         if props.subnet:
             yield Claim("neutron.gateway_of_subnet", props.subnet)
         if props.port:
@@ -113,6 +116,28 @@ class RouterInterface(ResourceType[RouterInterfaceProperties]):
         if port := await self._port(wanted):
             self.context.memo["port"] = port["id"]
         return wanted
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        context, props, neutron = self.context, self.props, self.cloud.neutron
+        if deleting and context.physical_id:
+            router = relations.interface_parts(self.id)[0]
+            return [
+                obstacles.floating_ip(one, "the route through the interface")
+                for one in await base.floating_ips(neutron, router_id=router)
+                if await relations.leads_through(neutron, one, self.id)
+            ]
+        if deleting or context.physical_id or not props.router:
+            return []
+        if props.port:
+            return await obstacles.of_port(context, props.port, but=None)
+        subnet = await base.read(neutron, "subnets", props.subnet) if props.subnet else None
+        if subnet is None:
+            return []
+        ports = await base.matching(neutron, "ports", device_id=props.router)
+        joined = {ip["subnet_id"] for port in ports for ip in port["fixed_ips"]} - {subnet["id"]}
+        others = [await base.read(neutron, "subnets", one) for one in sorted(joined)]
+        taken = await obstacles.of_addresses(context, subnet["network_id"], [subnet["gateway_ip"]])
+        return taken + obstacles.overlapping(filter(None, others), subnet["cidr"], "the router")
 
     async def attribute(self, name: str) -> Any:
         return None  # It is no object of its own, so there is nothing to show.

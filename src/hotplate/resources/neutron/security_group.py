@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from hotplate.resources.common import adoption
-from hotplate.resources.neutron import base, rules
+from hotplate.resources.neutron import base, obstacles, rules
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.resources.neutron.rules import RuleFields
 from hotplate.sdk import (
     Change,
     Claim,
     CloudError,
+    Drift,
+    Holder,
     Invalid,
     OneOf,
     Properties,
@@ -69,6 +71,7 @@ class SecurityGroup(NeutronObject[SecurityGroupProperties]):
 
     # The memo has "default_egress", the rules that Neutron gave the new group, and "own", the
     # identities of the rules that this resource may remove. Any other rule is somebody else's.
+    # "inherited" has the ids of those that it had from the start, which are no drift.
 
     name = "OS::Neutron::SecurityGroup"
     kind = "neutron.security_group"
@@ -91,6 +94,7 @@ class SecurityGroup(NeutronObject[SecurityGroupProperties]):
             egress = [r for r in group["security_group_rules"] if r["direction"] == "egress"]
             memo["default_egress"] = [_as_request(rule) for rule in egress]
             memo["own"] = sorted(rules.identity(rule) for rule in egress)
+            memo["inherited"] = [r["id"] for r in group["security_group_rules"] if r not in egress]
             await self.context.save()
         await self._set_rules(group, restore_egress=False)
         await super().finish()
@@ -98,8 +102,41 @@ class SecurityGroup(NeutronObject[SecurityGroupProperties]):
     async def update(self, change: Change[SecurityGroupProperties]) -> None:
         await super().update(change)
         if "rules" in change:
-            restore = any(props.limits_egress() for props in change.earlier)
+            # Only the rules that drift found to have been added have an id.
+            earlier = [rule for props in change.earlier for rule in props.plain()["rules"]]
+            added = {rule["id"] for rule in earlier if "id" in rule}
+            restore = any(r.get("direction") == "egress" for r in earlier if "id" not in r)
             await self._set_rules(await self.current(), restore_egress=restore)
+            if added:
+                await self._remove_added(added)
+
+    async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        held = {rules.identity(rule): rule for rule in body["security_group_rules"]}
+        wanted, memo = self._wanted_rules(held, restore_egress=False), self.context.memo
+        found = []
+        for rule in self.props.rules:
+            identity = rules.identity(rule.request_in(self.id))
+            if identity not in held:
+                continue
+            text = _described(held[identity])
+            is_reworded = identity in memo.get("own", ()) and text != _described(wanted[identity])
+            found.append(rule.plain() | ({"description": text} if is_reworded else {}))
+        added = [
+            _as_added(rule)
+            for rule in body["security_group_rules"]
+            if rules.identity(rule) not in wanted and rule["id"] not in memo.get("inherited", ())
+        ]
+        drifts = await super().drift(body)
+        if added or found != [rule.plain() for rule in self.props.rules]:
+            drifts.append(Drift("rules", found, added=added))
+        return drifts
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        if not (deleting and self.context.physical_id):
+            return []
+        listed = await self.neutron.list("ports", key="ports", query={"security_groups": self.id})
+        members = [port for port in listed if self.id in port.get("security_groups", ())]
+        return await obstacles.users(self.context, members, "a place in the group")
 
     async def release(self, claim: Claim) -> None:
         group = await base.read(self.neutron, self.collection, self.id)
@@ -118,11 +155,21 @@ class SecurityGroup(NeutronObject[SecurityGroupProperties]):
         memo["default_egress"] = _USUAL_EGRESS
         held = {rules.identity(rule): rule for rule in body["security_group_rules"]}
         memo["own"] = sorted(held.keys() & self._wanted_rules(held, restore_egress=False).keys())
+        memo["inherited"] = [rule["id"] for key, rule in held.items() if key not in memo["own"]]
+
+    async def _remove_added(self, ids: set[str]) -> None:
+        """The template may have come to want one of them."""
+        wanted = self._wanted_rules({}, restore_egress=True)
+        for rule in (await self.current())["security_group_rules"]:
+            if rule["id"] in ids and (identity := rules.identity(rule)) not in wanted:
+                self.context.note(f"Removing rule {rule['id']} ({identity}), which was added.")
+                await self.neutron.delete(_RULES, rule["id"])
 
     async def _set_rules(self, group: Fields, *, restore_egress: bool) -> None:
         memo = self.context.memo
         held = {rules.identity(rule): rule for rule in group["security_group_rules"]}
         wanted = self._wanted_rules(held, restore_egress=restore_egress)
+        self._warn_of_ignored_groups()
         own = {
             identity: rule
             for identity, rule in held.items()
@@ -144,16 +191,19 @@ class SecurityGroup(NeutronObject[SecurityGroupProperties]):
                 await self.neutron.delete(_RULES, rule["id"])
         memo["own"] = [identity for identity in intended if identity in wanted]
 
-    def _wanted_rules(self, held: dict[str, Fields], *, restore_egress: bool) -> dict[str, Fields]:
-        wanted: dict[str, Fields] = {}
+    def _warn_of_ignored_groups(self) -> None:
         for index, rule in enumerate(self.props.rules):
-            request = rule.request_in(self.id)
-            wanted.setdefault(rules.identity(request), request)
             if rule.remote_group_id and rule.remote_mode != "remote_group_id":
                 self.context.note(
                     f"rules[{index}] is not limited to its remote_group_id, because it lacks "
                     "`remote_mode: remote_group_id`."
                 )
+
+    def _wanted_rules(self, held: dict[str, Fields], *, restore_egress: bool) -> dict[str, Fields]:
+        wanted: dict[str, Fields] = {}
+        for rule in self.props.rules:
+            request = rule.request_in(self.id)
+            wanted.setdefault(rules.identity(request), request)
         if not self.props.limits_egress():
             for default in self.context.memo.get("default_egress", ()):
                 # One that somebody removed on purpose stays away.
@@ -174,6 +224,12 @@ def _described(rule: Fields) -> str:
 def _as_request(rule: Fields) -> Fields:
     names = [*RuleFields.schemas(), "remote_group_id", "remote_address_group_id"]
     return {name: rule[name] for name in names if rule.get(name) is not None}
+
+
+def _as_added(rule: Fields) -> Fields:
+    fields = {name: value for name, value in _as_request(rule).items() if value != ""}
+    mode = {"remote_mode": "remote_group_id"} if "remote_group_id" in fields else {}
+    return {"id": rule["id"]} | fields | mode
 
 
 class SecurityGroupRuleProperties(RuleFields):
@@ -232,6 +288,17 @@ class SecurityGroupRule(NeutronObject[SecurityGroupRuleProperties]):
             self.id, "group", body["security_group_id"], self.props.security_group
         )
         adoption.require_same(self.id, "traffic", rules.identity(body), rules.identity(wanted))
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        group = self.props.security_group
+        if deleting or not group:
+            return []
+        wanted = rules.identity(self.props.request())
+        return [
+            Holder("rule", rule["id"], f"the same traffic in group {group}", _described(rule))
+            for rule in await base.matching(self.neutron, _RULES, security_group_id=group)
+            if rules.identity(rule) == wanted and rule["id"] != self.context.physical_id
+        ]
 
     async def _alike(self) -> list[Any]:
         wanted = self.props.request()

@@ -6,13 +6,14 @@ import ipaddress
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
-from hotplate.resources.neutron import base, relations
+from hotplate.resources.neutron import base, obstacles, relations
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.sdk import (
     Attribute,
     Change,
     Claim,
     Format,
+    Holder,
     Invalid,
     Link,
     OneOf,
@@ -135,6 +136,31 @@ class Subnet(NeutronObject[SubnetProperties]):
     async def finish(self) -> None:
         self._note_what_unset_means()
         await super().finish()
+
+    def expected(self, body: Mapping[str, Any]) -> Fields:
+        expected = super().expected(body)
+        if not self.props.allocation_pools:
+            expected.pop("allocation_pools", None)
+        return expected
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        context, props = self.context, self.props
+        if context.physical_id is None:
+            if deleting or not (props.network and props.cidr):
+                return []
+            subnets = await base.matching(self.neutron, self.collection, network_id=props.network)
+            return obstacles.overlapping(subnets, props.cidr, "the network")
+        subnet = await base.read(self.neutron, self.collection, self.id)
+        if subnet is None:
+            return []
+        if deleting:
+            ports = await obstacles.ports_on(context, subnet["network_id"])
+            on_it = [p for p in ports if any(ip["subnet_id"] == self.id for ip in p["fixed_ips"])]
+            return await obstacles.users(context, on_it, "an address on the subnet")
+        if props.gateway_ip is None or not base.differing({"gateway_ip": props.gateway_ip}, subnet):
+            return []
+        gateways = [subnet["gateway_ip"], props.gateway_ip]
+        return await obstacles.of_addresses(context, subnet["network_id"], gateways)
 
     async def take_on(self, body: Fields) -> None:
         self._note_what_unset_means()

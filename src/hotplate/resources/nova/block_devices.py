@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from hotplate.sdk import Invalid, OneOf, Properties, Range, prop
+from hotplate.resources.common import servers
+from hotplate.resources.common.known import are_known
+from hotplate.sdk import Claim, Invalid, OneOf, Properties, Range, prop
 
 SEVERAL_ROOTS = (
     "Multiple bootable sources: give an image or one root disk. A block device is a root disk "
@@ -55,6 +57,12 @@ class BlockDevice(Properties):
         # The values are read, because one that is not known yet may turn out to be empty.
         elif len(sources) > 1 and all(getattr(self, name) is not None for name in sources):
             yield Invalid(f"Give only one of {' and '.join(sources)}.", (sources[-1],))
+
+    def claims(self) -> Iterator[Claim]:
+        if are_known(self, "volume_id") and self.volume_id:
+            yield Claim("cinder.volume", self.volume_id, shareable=True)
+            if self.is_root:
+                yield servers.root_claim(self.volume_id, read_only=self.device_type == "cdrom")
 
     def request(self) -> dict[str, Any]:
         """Return the entry for Nova's `block_device_mapping_v2`."""

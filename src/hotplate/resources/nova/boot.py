@@ -8,6 +8,7 @@ from typing import Any
 from hotplate.resources.common import metadata, versions
 from hotplate.resources.nova import interfaces, user_data
 from hotplate.resources.nova.server_properties import ServerProperties
+from hotplate.resources.nova.server_state import FIRST_TO_CHANGE_FLAG
 from hotplate.sdk import Cloud, Context, ResourceError
 
 _MOST_TAGS = 50
@@ -29,7 +30,7 @@ async def check_cloud(cloud: Cloud, props: ServerProperties) -> None:
                 )
         if disk.volume_id and disk.delete_on_termination:
             feature = "Setting delete_on_termination safely on an existing volume"
-            await versions.require(cloud, "nova", "2.85", feature)
+            await versions.require(cloud, "nova", FIRST_TO_CHANGE_FLAG, feature)
 
 
 async def version_for(cloud: Cloud, props: ServerProperties) -> str | None:

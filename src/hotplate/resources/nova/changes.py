@@ -28,8 +28,10 @@ async def apply(
         await resize.resize(server, props.flavor)
     if "networks" in change:
         await interfaces.update()
+    if "security_groups" in change:  # Only drift unsettles them.
+        await interfaces.regroup()
     if "block_device_mapping" in change or "block_device_mapping_v2" in change:
-        await data_volumes.take_back(server, props)  # Only a handover unsettles them.
+        await data_volumes.take_back(server, props)  # After a handover, or drift.
     await _label(server, current, props, change)
     if rebuild_request:
         await rebuild.run(rebuild_request)

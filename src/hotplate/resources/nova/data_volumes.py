@@ -7,10 +7,11 @@ from typing import Any
 
 from hotplate.resources.cinder import volume_state
 from hotplate.resources.common.patience import Patience
+from hotplate.resources.nova import root_volume
 from hotplate.resources.nova.block_devices import BlockDevice
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import ServerHandle, require_status, volumes_of
-from hotplate.sdk import Observation, State
+from hotplate.sdk import Observation, ResourceError, State
 
 _ATTACHMENTS = "os-volume_attachments"
 _CAN_DETACH = ("ACTIVE", "PAUSED", "SHUTOFF", "VERIFY_RESIZE", "SHELVED", "SHELVED_OFFLOADED")
@@ -58,7 +59,26 @@ async def take_back(server: ServerHandle, props: ServerProperties) -> None:
             )
         device = disk.device_name and f"/dev/{disk.device_name.removeprefix('/dev/')}"
         await attach(server, volume_id, {"device": device} if device else {})
-    await flag_for_deletion(server, props)
+    await _set_flags(server, props)
+
+
+async def _set_flags(server: ServerHandle, props: ServerProperties) -> None:
+    wanted = {}
+    for disk in props.disks():
+        volume_id = await identify(server, props, disk)
+        wanted[volume_id] = bool(disk.delete_on_termination)
+    for volume in volumes_of(await server.idle()):
+        flag = bool(volume.get("delete_on_termination"))
+        if wanted.get(volume["id"], flag) != flag:
+            await server.set_delete_on_termination(volume["id"], not flag)
+
+
+async def identify(server: ServerHandle, props: ServerProperties, disk: BlockDevice) -> str | None:
+    """Of the volumes that Nova made, at most the root can be told from those of others."""
+    try:
+        return await root_volume.find(server, props) if disk.is_root else disk.volume_id
+    except ResourceError:
+        return None
 
 
 async def flag_for_deletion(server: ServerHandle, props: ServerProperties) -> None:

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from hotplate.resources.common.servers import CAN_DETACH_PORTS, detach_port
-from hotplate.resources.neutron import relations
+from hotplate.resources.neutron import base, obstacles, relations, spellings
 from hotplate.resources.nova import networks
 from hotplate.resources.nova.attempts import Attempt
 from hotplate.resources.nova.server_properties import ServerProperties
@@ -20,7 +20,7 @@ from hotplate.resources.nova.server_state import (
     ServerHandle,
     require_status,
 )
-from hotplate.sdk import Claim, Context, ResourceError
+from hotplate.sdk import Claim, Context, Drift, Holder, ResourceError
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +58,15 @@ def boot_request(context: Context, props: ServerProperties) -> str | list[dict[s
     ]
 
 
+async def holders(context: Context, props: ServerProperties) -> list[Holder]:
+    found = []
+    for wish in _wishes(context, props):
+        if wish.port:
+            found += await obstacles.of_port(context, wish.port, but=context.physical_id)
+        found += await obstacles.of_addresses(context, wish.network, [wish.fixed_ip])
+    return found
+
+
 def _wishes(context: Context, props: ServerProperties) -> list[Wish]:
     entries = props.networks or []
     if networks.leaves_choice_to_cloud(entries):
@@ -67,7 +76,7 @@ def _wishes(context: Context, props: ServerProperties) -> list[Wish]:
         if entry.port
         else Wish(
             network=entry.network,
-            fixed_ip=relations.canonical_ip(entry.fixed_ip) if entry.fixed_ip else None,
+            fixed_ip=spellings.canonical_ip(entry.fixed_ip) if entry.fixed_ip else None,
             tag=entry.tag or None,
         )
         for entry in entries
@@ -144,14 +153,7 @@ class Interfaces:
         await self._attaching.settle()
         wishes, ours = _wishes(self._context, self._props), self._ours()
         ports = [port for port in await self.in_order() if port["id"] in ours]
-        # A wish for any address takes a port that had one of its own only as a last resort.
-        ports.sort(key=lambda port: ours[port["id"]].fixed_ip is not None)
-
-        def may_pair(wish: Wish, port: Body) -> bool:
-            was = ours[port["id"]]
-            return was.tag == wish.tag and bool(wish.port or not was.port)
-
-        paired = _pair_up(wishes, ports, may_pair)
+        paired = self._pair_with_ours(wishes, ports)
         for port in ports:
             if port not in paired.values():
                 await self._detach(port)
@@ -160,6 +162,50 @@ class Interfaces:
         for index, wish in enumerate(wishes):
             if index not in paired:
                 await self._attach(wish)
+
+    async def drift(self) -> list[Drift]:
+        drifts, wishes, ours = [], _wishes(self._context, self._props), self._ours()
+        ports = [port for port in await self.in_order() if port["id"] in ours]
+        paired = self._pair_with_ours(wishes, ports)
+        # A wish for nothing is of a server that was adopted without a port.
+        if any(index not in paired for index, wish in enumerate(wishes) if wish != Wish()):
+            entries = self._props.networks or []
+            found = [entry.plain() for index, entry in enumerate(entries) if index in paired]
+            drifts.append(Drift("networks", found))
+        if regrouped := await self._regrouped(ports):
+            drifts.append(Drift("security_groups", regrouped[0]["security_groups"]))
+        return drifts
+
+    async def regroup(self) -> None:
+        groups = list(dict.fromkeys(self._props.security_groups))
+        for port in await self._regrouped(await self._server.ports()):
+            secured = port.get("port_security_enabled", True)
+            switch = {} if secured else {"port_security_enabled": True}
+            await base.write(
+                self._neutron, "ports", port["id"], {"security_groups": groups} | switch
+            )
+
+    async def _regrouped(self, ports: Sequence[Body]) -> list[Body]:
+        """Return the ports that Nova made for it, and that have other groups than it names."""
+        groups, ours, found = set(self._props.security_groups), self._ours(), []
+        for port in ports:
+            is_novas = port["id"] in ours and not ours[port["id"]].port
+            if groups and is_novas and set(port.get("security_groups", groups)) != groups:
+                network = await base.read(self._neutron, "networks", port["network_id"]) or {}
+                if any(one.get("port_security_enabled", True) for one in (port, network)):
+                    found.append(port)
+        return found
+
+    def _pair_with_ours(self, wishes: Sequence[Wish], ports: Sequence[Body]) -> dict[int, Body]:
+        ours = self._ours()
+
+        def may_pair(wish: Wish, port: Body) -> bool:
+            was = ours[port["id"]]
+            return was.tag == wish.tag and bool(wish.port or not was.port)
+
+        # A wish for any address takes a port that had one of its own only as a last resort.
+        ranked = sorted(ports, key=lambda port: ours[port["id"]].fixed_ip is not None)
+        return _pair_up(wishes, ranked, may_pair)
 
     async def release(self, claim: Claim) -> None:
         await self.note_booted()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from http import HTTPStatus
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from hotplate.sdk import (
     Attribute,
     Claim,
     CloudError,
+    Holder,
     Length,
     Observation,
     OneOf,
@@ -56,6 +57,10 @@ class KeyPair(ResourceType[KeyPairProperties]):
             secret=True,
         ),
     }
+
+    @classmethod
+    def lost_with(cls, props: KeyPairProperties, spoken_for: Container[str]) -> str | None:
+        return "its private key" if props.save_private_key and not props.public_key else None
 
     @classmethod
     def claims(cls, props: KeyPairProperties) -> Iterable[Claim]:
@@ -133,6 +138,13 @@ class KeyPair(ResourceType[KeyPairProperties]):
         if props.save_private_key and not props.public_key:
             memo["private_key"] = adoption.text(data, "private_key")
         return self.id
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        name = self.props.name
+        pair = await self._read(name) if name and not deleting else None
+        if pair is None or await self.find():
+            return []
+        return [Holder("key pair", name, "the name", pair["fingerprint"])]
 
     async def attribute(self, name: str) -> Any:
         if name == "private_key":

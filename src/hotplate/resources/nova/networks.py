@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from hotplate.resources.common.known import are_known
 from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.neutron import relations
 from hotplate.resources.neutron.floating_ip import FloatingIPAssociation
@@ -106,6 +107,8 @@ def links(entries: Sequence[NetworkEntry]) -> Iterator[Link]:
 
 def claims(entries: Sequence[NetworkEntry]) -> Iterator[Claim]:
     for entry in entries:
+        if not are_known(entry, "port", "network", "fixed_ip"):
+            continue
         if entry.port:
             yield Claim("neutron.port", entry.port)
         elif entry.network and entry.fixed_ip:

@@ -12,7 +12,7 @@ from typing import Any
 
 from hotplate.resources.cinder import volume_state
 from hotplate.resources.common import versions
-from hotplate.resources.nova import boot, root_volume, user_data
+from hotplate.resources.nova import boot, images, root_volume, user_data
 from hotplate.resources.nova.attempts import Attempt
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import Body, ServerHandle, require_status
@@ -37,14 +37,22 @@ class Rebuild:
         """Have a server that shows this image count as one of the template's image."""
         self._memo.setdefault("stand_ins", {})[image_id] = self._props.image
 
+    def other_image(self, current: Body) -> str | None:
+        """Return the image that the server is of, if that is not the template's."""
+        image_id = self._image_of(current)
+        return None if image_id == self._props.image else image_id
+
+    async def can_take_image(self) -> bool:
+        image = await images.read(self._server.cloud, self._props.image or "")
+        return image is not None and not await self._is_on_volume()
+
     async def plan(self, current: Body, change: Change[ServerProperties]) -> dict[str, Any] | None:
         """Given the idle server, return the request that is due, if any. Nothing is written."""
         props = self._props
         if self._attempt.record:
             await self.settle()
             current = await self._server.idle()
-        shown = self._local_image(current)
-        image_id = shown if shown == props.image else self._stood_for(shown)
+        image_id = self._image_of(current)
         new_image = "image" in change and image_id and image_id != props.image
         new_data = (
             "user_data" in change
@@ -92,9 +100,10 @@ class Rebuild:
     def _local_image(self, server: Body) -> str | None:
         return None if self._props.root_disk() else (server.get("image") or {}).get("id")
 
-    def _stood_for(self, image_id: str | None) -> str | None:
+    def _image_of(self, server: Body) -> str | None:
+        shown = self._local_image(server)
         stand_ins: dict[str | None, str] = self._memo.get("stand_ins", {})
-        return stand_ins.get(image_id, image_id)
+        return shown if shown == self._props.image else stand_ins.get(shown, shown)
 
     def _request(self, image_id: str | None) -> dict[str, Any]:
         optional = {

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
-from hotplate.resources.common import servers
+from hotplate.resources.cinder.obstacles import of_attaching
+from hotplate.resources.common.obstacles import lock
 from hotplate.resources.nova import (
     boot,
     changes,
@@ -18,6 +19,7 @@ from hotplate.resources.nova import (
     root_disk,
     server_adoption,
     server_attributes,
+    server_drift,
     server_image,
     user_data,
 )
@@ -29,6 +31,8 @@ from hotplate.sdk import (
     Change,
     Claim,
     Cloud,
+    Drift,
+    Holder,
     Invalid,
     Link,
     MakePart,
@@ -51,7 +55,9 @@ class Server(ResourceType[ServerProperties]):
     kind = "nova.server"
     properties = ServerProperties
     attributes = server_attributes.ATTRIBUTES
+    moving_attributes = ("addresses", "networks", "first_address")
     can_snapshot = True
+    advice = "Look at its fault and its events, with `openstack server show` and `event list`."
 
     @classmethod
     def replaced_by(cls, name: str, old: ServerProperties, new: ServerProperties) -> bool:
@@ -63,6 +69,24 @@ class Server(ResourceType[ServerProperties]):
     def erased_by(cls, name: str, new: ServerProperties) -> bool:
         ignored = new.plain()["user_data_update_policy"] == "IGNORE"
         return name == "image" or (name == "user_data" and not ignored)
+
+    @classmethod
+    def interrupted_by(cls, name: str, new: ServerProperties) -> str | None:
+        if name == "flavor":
+            return "a resize restarts it"
+        return "a rebuild restarts it" if cls.erased_by(name, new) else None
+
+    @classmethod
+    def lost_with(cls, props: ServerProperties, spoken_for: Container[str]) -> str | None:
+        disks = props.disks()
+        is_local = props.root_disk() is None or any(disk.ephemeral_size for disk in disks)
+        lost = ["its local disks"] * is_local + [
+            f"volume {disk.volume_id}" if disk.volume_id else "the volumes that Nova made for it"
+            for disk in disks
+            if disk.delete_on_termination and (disk.image or disk.snapshot_id or disk.volume_id)
+            if not (disk.volume_id and disk.volume_id in spoken_for)
+        ]
+        return " and ".join(dict.fromkeys(lost)) or None
 
     @classmethod
     def check_change(cls, old: ServerProperties, new: ServerProperties) -> Iterator[Invalid]:
@@ -90,13 +114,11 @@ class Server(ResourceType[ServerProperties]):
 
     @classmethod
     def claims(cls, props: ServerProperties) -> Iterable[Claim]:
-        yield from networks.claims(props.networks or [])
-        # The root comes first: handing it over deletes the old server, which frees the others.
-        for disk in sorted(props.disks(), key=lambda disk: not disk.is_root):
-            if disk.volume_id:
-                yield Claim("cinder.volume", disk.volume_id, shareable=True)
-        if (root := props.root_disk()) and root.volume_id:
-            yield servers.root_claim(root.volume_id)
+        # One value that is not known yet must not hide the other claims from a preview.
+        if isinstance(props.plain().get("networks"), list):
+            yield from networks.claims(props.networks or [])
+        for disk in props.disks():
+            yield from disk.claims()
 
     @classmethod
     def detaches(cls, props: ServerProperties, claim: Claim) -> str | None:
@@ -125,9 +147,12 @@ class Server(ResourceType[ServerProperties]):
 
     async def find(self) -> str | None:
         marker = self.context.marker
-        query = {"tags": marker}
-        servers = await self.cloud.nova.list("servers", "detail", key="servers", query=query)
-        return next((each["id"] for each in servers if marker in each.get("tags", ())), None)
+        # Only the second shows one that somebody has soft-deleted, which still holds its ports.
+        for query in ({"tags": marker}, {"tags": marker, "changes-since": "2000-01-01T00:00:00Z"}):
+            for each in await self.cloud.nova.list("servers", "detail", key="servers", query=query):
+                if marker in each.get("tags", ()):
+                    return str(each["id"])
+        return None
 
     async def observe(self) -> Observation:
         return await self._handle.observe()
@@ -157,6 +182,12 @@ class Server(ResourceType[ServerProperties]):
             await resize.confirm_if_ours(server, current)
             await Interfaces(server, self.props).release(claim)
 
+    async def check_deletion(self, successor: ServerProperties | None) -> None:
+        await deletion.check(self._handle)
+        if successor:
+            await boot.check_cloud(self.cloud, successor)
+            await user_data.check_length(self.context, successor)
+
     async def snapshot(self) -> None:
         await server_image.save(self._handle)
 
@@ -164,7 +195,7 @@ class Server(ResourceType[ServerProperties]):
         await deletion.delete(self._handle, self.props)
 
     async def observe_deletion(self) -> Observation:
-        return await deletion.observe(self._handle)
+        return await deletion.observe(self._handle, self.props)
 
     async def suspend(self) -> None:
         await power.suspend(self._handle)
@@ -206,6 +237,18 @@ class Server(ResourceType[ServerProperties]):
 
     async def metadata(self) -> Mapping[str, Any]:
         return await polling.metadata(self.context, self.props)
+
+    async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        return [one async for one in server_drift.find(self._handle, self.props, body)]
+
+    async def holders(self, *, deleting: bool) -> list[Holder]:
+        own = self.context.physical_id
+        found = await lock(self.cloud, own)
+        if not deleting:
+            found += await interfaces.holders(self.context, self.props)
+            for volume_id in filter(None, (disk.volume_id for disk in self.props.disks())):
+                found += await of_attaching(self.cloud, volume_id, own)
+        return found
 
     async def attribute(self, name: str) -> Any:
         if name == "os_collect_config":

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hotplate.resources.common import adoption, servers
-from hotplate.resources.neutron import base, relations
+from hotplate.resources.neutron import base, relations, spellings
 from hotplate.resources.neutron.port import Port
 from hotplate.resources.nova import networks, root_volume, user_data
 from hotplate.resources.nova.interfaces import Interfaces
@@ -127,7 +127,7 @@ def _fits(port: Body, wanted: Mapping[str, Any]) -> bool:
     return (
         wanted.get("id") in (None, port["id"])
         and (isinstance(network, Lookup) or port["network_id"] == network)
-        and (not mac or port["mac_address"] == relations.canonical_mac(mac))
+        and (not mac or port["mac_address"] == spellings.canonical_mac(mac))
         and ("subnet" not in address or address["subnet"] in subnets)
-        and ("ip_address" not in address or relations.canonical_ip(address["ip_address"]) in ips)
+        and ("ip_address" not in address or spellings.canonical_ip(address["ip_address"]) in ips)
     )

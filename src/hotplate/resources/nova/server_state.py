@@ -11,6 +11,8 @@ from hotplate.sdk import Context, Observation, ResourceError, State
 
 Body = Mapping[str, Any]
 
+FIRST_TO_CHANGE_FLAG = "2.85"  # The microversion that can change delete_on_termination.
+
 _STATES = {
     # What its users or the operator did to a server is no reason to replace it.
     "ACTIVE": State.READY,
@@ -113,6 +115,6 @@ class ServerHandle:
 
     async def set_delete_on_termination(self, volume_id: str, value: bool) -> None:
         feature = f"Changing delete_on_termination of volume {volume_id}"
-        await versions.require(self.cloud, "nova", "2.85", feature)
+        await versions.require(self.cloud, "nova", FIRST_TO_CHANGE_FLAG, feature)
         body = {"volumeAttachment": {"volumeId": volume_id, "delete_on_termination": value}}
         await self.nova.put("servers", self.id, "os-volume_attachments", volume_id, body=body)

@@ -26,6 +26,15 @@ async def encoded(context: Context, props: ServerProperties) -> str | None:
         if for_ignition and props.admin_user:
             raise ResourceError("admin_user has no effect when user_data is an Ignition config.")
         text = for_ignition or cloud_init.wrapped(text, files, props.admin_user)
+    return _within_limit(text)
+
+
+async def check_length(context: Context, props: ServerProperties) -> None:
+    """Refuse what is too long even before it is wrapped, which needs the server's own record."""
+    _within_limit(await _text(context, props.user_data))
+
+
+def _within_limit(text: str) -> str | None:
     data = base64.b64encode(text.encode()).decode()
     if len(data) > _MOST_ENCODED_BYTES:
         raise ResourceError(

@@ -44,6 +44,10 @@ P = TypeVar("P", WaitProperties, CfnWaitProperties)
 
 class Condition(LocalType[P]):
     echoes_properties = False
+    advice = (
+        "Read the guest's console log, and check that it can reach Hotplate's public URL. "
+        "To report in its stead, use `hotplate signal` on the handle."
+    )
 
     @classmethod
     def expects_guests(cls, props: P) -> bool:

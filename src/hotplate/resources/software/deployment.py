@@ -43,6 +43,10 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
     }
     open_attributes = True
     takes_signals = True
+    advice = (
+        "Read os-collect-config's log on the guest, and check that the guest can reach Hotplate's "
+        "public URL."
+    )
     checked_references = ("server",)
 
     @classmethod

@@ -13,10 +13,12 @@ TYPES = Table("volume_type", ("name",))
 DEFAULT_TYPE = "__DEFAULT__"
 
 
-def add_type(world: World, name: str, description: str | None, specs: Doc | None = None) -> Doc:
+def add_type(
+    world: World, name: str, description: str | None, specs: Doc | None = None, **fixed: object
+) -> Doc:
     named = {"id": world.new_id(), "name": name, "description": description}
     access = {"is_public": True, "os-volume-type-access:is_public": True}
-    return world.store.put(TYPES, {**named, **access, "extra_specs": specs or {}})
+    return world.store.put(TYPES, {**named, **access, "extra_specs": specs or {}, **fixed})
 
 
 def require_type(world: World, name_or_id: str) -> Doc:

@@ -70,6 +70,13 @@ def view(call: Call, volume: Doc, *, extended: bool = True) -> Doc:
 
 
 def create_volume(call: Call, asked: Doc) -> Doc:
+    volume, image = new_volume(call, asked), _source(call, asked).get("_image")
+    status = "error" if call.world.settings.failing else "available"
+    outcome = {"status": status, "_image": image, "bootable": bool(image)}
+    return begin(call.world, VOLUMES, volume, "creating", **outcome)
+
+
+def new_volume(call: Call, asked: Doc) -> Doc:
     if asked.get("multiattach"):
         raise Fault(
             400,
@@ -87,12 +94,12 @@ def create_volume(call: Call, asked: Doc) -> Doc:
             f"Invalid input received: Volume size '{size}'GB cannot be smaller than the size of "
             f"its source, {source['size']}GB.",
         )
-    if (zone := asked.get("availability_zone") or ZONE) != ZONE:
+    if not call.world.has_zone(zone := asked.get("availability_zone") or ZONE):
         raise Fault(400, f"Availability zone '{zone}' is invalid.")
     inherited = source.get("volume_type_id") or source.get("_volume_type_id") or DEFAULT_TYPE
-    volume: Doc = new_row(call, asked) | {
+    return new_row(call, asked) | {
         "size": size,
-        "availability_zone": ZONE,
+        "availability_zone": zone,
         "snapshot_id": asked.get("snapshot_id"),
         "source_volid": asked.get("source_volid"),
         "bootable": False,
@@ -101,9 +108,6 @@ def create_volume(call: Call, asked: Doc) -> Doc:
         "_readonly": None,
         **type_fields(require_type(call.world, asked.get("volume_type") or inherited)),
     }
-    image = source.get("_image")
-    outcome = {"status": "available", "_image": image, "bootable": bool(image)}
-    return begin(call.world, VOLUMES, volume, "creating", **outcome)
 
 
 def _source(call: Call, asked: Doc) -> Doc:

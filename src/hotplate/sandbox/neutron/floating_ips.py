@@ -145,7 +145,8 @@ def _fixed_ip(port: Doc, address: str | None) -> Doc:
 def _router_between(call: Call, subnet_id: str, external_id: str, port: Doc) -> str | None:
     for interface in call.store.find(PORTS, "_routed_subnets", subnet_id):
         router = call.store.get(ROUTERS, interface["device_id"])
-        if router and (router["external_gateway_info"] or {}).get("network_id") == external_id:
+        gateway = (router and router["external_gateway_info"]) or {}
+        if router and (router.get("_invented") or gateway.get("network_id") == external_id):
             return str(router["id"])
     # A template that names an existing network takes its router for granted.
     if call.store.require(NETWORKS, port["network_id"]).get("_invented"):

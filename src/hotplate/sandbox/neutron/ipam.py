@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from hotplate.sandbox.neutron.collection import invalid
-from hotplate.sandbox.neutron.tables import PORTS, SUBNETS
+from hotplate.sandbox.neutron.tables import NETWORKS, PORTS, SUBNETS
 from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Fault
 from hotplate.sandbox.world import World
@@ -94,6 +94,8 @@ def _subnet_for(world: World, port: Doc, subnets: list[Doc], request: Doc) -> Do
         subnet = world.store.get(SUBNETS, subnet_id)
         if subnet is None:
             raise Fault(404, f"Subnet {subnet_id} could not be found.", "SubnetNotFound")
+        if subnet.get("_invented") and not world.store.first(PORTS, "_subnets", subnet_id):
+            _move_invented(world, subnet, port["network_id"])
         if subnet["network_id"] != port["network_id"]:
             raise invalid(
                 f"Failed to create port on network {port['network_id']}, because fixed_ips "
@@ -111,6 +113,12 @@ def _subnet_for(world: World, port: Doc, subnets: list[Doc], request: Doc) -> Do
         "specified network.",
         "InvalidIpForNetwork",
     )
+
+
+def _move_invented(world: World, subnet: Doc, network_id: str) -> None:
+    if world.store.require(NETWORKS, network_id).get("_invented"):
+        subnet["network_id"] = network_id
+        world.store.put(SUBNETS, subnet)
 
 
 def _exact(

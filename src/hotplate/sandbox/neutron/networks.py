@@ -19,7 +19,6 @@ from hotplate.sandbox.neutron.qos import check_policy
 from hotplate.sandbox.neutron.tables import NETWORKS, PORTS, SEGMENTS, SUBNETS
 from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Account, Call, Fault
-from hotplate.sandbox.world import ZONE
 
 _LABEL = "[a-zA-Z0-9]([a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?"
 DNS_NAME = checks.text(pattern=rf"({_LABEL}(\.{_LABEL})*\.?)?")
@@ -37,9 +36,9 @@ def dns_domain(value: Any) -> str:
     return str(value).lower()
 
 
-def check_zones(doc: Doc) -> None:
+def check_zones(call: Call, doc: Doc) -> None:
     for zone in doc["availability_zone_hints"]:
-        if zone != ZONE:
+        if not call.world.has_zone(zone):
             message = f"AvailabilityZone {zone} could not be found."
             raise Fault(404, message, "AvailabilityZoneNotFound")
 
@@ -97,7 +96,7 @@ class Networks(Collection):
         }
 
     def on_create(self, call: Call, doc: Doc, given: Doc) -> None:
-        check_zones(doc)
+        check_zones(call, doc)
         if "provider:network_type" not in doc:
             doc["provider:network_type"] = "vxlan"
             doc["provider:segmentation_id"] = call.world.count("tunnels")

@@ -53,7 +53,7 @@ class Routers(Collection):
         return {"status": "ACTIVE", "availability_zones": [], "flavor_id": None}
 
     def on_create(self, call: Call, doc: Doc, given: Doc) -> None:
-        check_zones(doc)
+        check_zones(call, doc)
         doc.setdefault("distributed", False)
         doc.setdefault("ha", False)
         _set_gateway(call, doc, "create_router")

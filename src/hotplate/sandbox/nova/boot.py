@@ -140,6 +140,7 @@ def _new_server(call: Call, asked: Doc, hints: Doc) -> Doc:
         "group_id": require_group(call, hints["group"], 400)["id"] if "group" in hints else None,
         "vm_state": "building",
         "_starting": "yes",  # Until its guest has run the user data.
+        "_fails": call.world.settings.failing,
         "turn": 0,
         "locked": False,
         **dict.fromkeys(("host", "launched_at", "locked_reason", "fault")),
@@ -155,7 +156,7 @@ def _create(call: Call) -> Answer:
     server = _new_server(call, asked, hints)
     if server["image_id"]:
         require_image(call, server["image_id"], "Can not find requested image")
-    if server["pinned_zone"] not in (None, ZONE):
+    if not call.world.has_zone(server["pinned_zone"] or ZONE):
         raise Fault(400, "The requested availability zone is not available")
     check_metadata_size(server["metadata"])
     require_keypair(call, server["key_name"])
@@ -221,6 +222,8 @@ def finish_build(world: World, id_: str, turn: int) -> None:
     doomed = server["task_state"] == "deleting"
     if "lab_fail" in server["metadata"]:
         _abort(world, server, "lab_fail")
+    elif server["_fails"]:
+        _abort(world, server, "The hypervisor has failed.")
     else:
         launched = world.stamp(".000000")
         state.save(world, server, vm_state="active", task_state=None, launched_at=launched)

@@ -37,6 +37,6 @@ def note_started(world: World, guest: Guest) -> None:
 
 def _of(server: Doc) -> Guest | None:
     manner = server["metadata"].get("lab_guest")
-    if state.status(server) != "ACTIVE" or manner == "silent":
+    if state.status(server) not in ("ACTIVE", "VERIFY_RESIZE") or manner == "silent":
         return None
     return Guest(server["id"], base64.b64decode(server["user_data"] or ""), manner == "fail")

@@ -49,7 +49,7 @@ def view(call: Call, server: Doc, *, alone: bool = True) -> Doc:
         if host
         else "",
         "config_drive": "True" if server["config_drive"] else "",
-        "OS-EXT-AZ:availability_zone": ZONE if host else "",
+        "OS-EXT-AZ:availability_zone": (server["pinned_zone"] or ZONE) if host else "",
         "OS-SRV-USG:launched_at": server["launched_at"],
         "OS-SRV-USG:terminated_at": None,
         "OS-EXT-STS:task_state": server["task_state"],

@@ -22,7 +22,7 @@ class Team:
     def __init__(self, site: Site | None, token: SharedToken | None) -> None:
         """With no token, everybody gets in, as whatever project their URL names."""
         self._site, self._token = site, token
-        self._access = _OwnAccess(site)
+        self.access = _OwnAccess(site)
         self.advice: Sequence[str] = token.advice if token else ()
 
     @contextlib.asynccontextmanager
@@ -35,7 +35,7 @@ class Team:
         tenant = Tenant()
         if self._token is None and knock.project_id:
             tenant = Tenant(knock.project_id, frozenset([knock.project_id, ""]))
-        yield Caller(tenant, self._access, Right.ADMINISTER)
+        yield Caller(tenant, self.access, Right.ADMINISTER)
 
     async def cloud_for(self, root: Root) -> Cloud | None:
         site, bound = self._site, root.binding

@@ -77,6 +77,7 @@ def upgrade() -> None:
         sa.Column("converged", sa.Boolean(), nullable=False),
         sa.Column("suspended", sa.Boolean(), nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
+        sa.Column("protected", sa.JSON(), nullable=False),
         sa.Column("sealed_binding", sa.LargeBinary(), nullable=True),
         sa.Column("sealed_good_summary", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -141,6 +142,9 @@ def upgrade() -> None:
         sa.Column("undoable", sa.Boolean(), nullable=False),
         sa.Column("rollback", sa.Boolean(), nullable=False),
         sa.Column("cancelled", sa.Boolean(), nullable=False),
+        sa.Column("observes", sa.Boolean(), nullable=False),
+        sa.Column("forced", sa.Boolean(), nullable=False),
+        sa.Column("undoes_moves_from", sa.Integer(), nullable=True),
         sa.Column("approved", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("timeout_s", sa.Double(), nullable=False),
         sa.Column("requested_at", sa.Double(), nullable=False),
@@ -149,6 +153,7 @@ def upgrade() -> None:
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("sealed_reason", sa.LargeBinary(), nullable=False),
         sa.Column("sealed_adoption", sa.LargeBinary(), nullable=True),
+        sa.Column("sealed_stalls", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(
             ["revision_id"],
             ["revisions.id"],
@@ -203,6 +208,19 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_scalings_root_id"), "scalings", ["root_id"], unique=False)
+    op.create_table(
+        "moves",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("generation", sa.Integer(), nullable=False),
+        sa.Column("old_path", sa.String(), nullable=False),
+        sa.Column("new_path", sa.String(), nullable=False),
+        sa.Column("moved_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["root_id"], ["roots.id"]),
+        sa.PrimaryKeyConstraint("number"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_moves_root_id"), "moves", ["root_id"], unique=False)
     op.create_table(
         "snapshots",
         sa.Column("id", sa.String(), nullable=False),
