@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test test-cloud lint format lock
+.PHONY: demo test test-cloud simulate kills lint format lock
 
 demo: $(READY) ## Deploy the example to the sandbox, with its state in .demo
 	HOTPLATE_HOME=.demo $(BIN)/hotplate up web -t examples/web.yaml --cloud sandbox --yes
@@ -15,7 +15,13 @@ test: $(READY) ## Run the tests, on the sandbox
 
 test-cloud: $(READY) ## Run the suites that call a cloud on the real one that OS_CLOUD names
 	@test -n "$$OS_CLOUD" || { echo "Set OS_CLOUD to a project that nothing else is using."; exit 2; }
-	$(BIN)/pytest --real-cloud tests/contract tests/cloud tests/tenancy tests/software $(ARGS)
+	$(BIN)/pytest --real-cloud tests/contract tests/cloud tests/tenancy tests/software tests/changes $(ARGS)
+
+simulate: $(READY) ## Run the simulator: SEEDS=0-9999, one seed for its trace, or crash-points
+	$(BIN)/python -m tests.simulation $(or $(SEEDS),0-9999) $(ARGS)
+
+kills: $(READY) ## SIGKILL real processes at work on the cloud that OS_CLOUD names: KILLS=50 SEED=1
+	$(BIN)/python -m tests.kills $(if $(KILLS),--kills $(KILLS)) $(if $(SEED),--seed $(SEED))
 
 lint: $(READY)
 	$(BIN)/ruff check .
