@@ -10,6 +10,9 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support import shortcuts  # noqa: E402
 from tests.support.command import Shell  # noqa: E402
 from tests.support.project import Project  # noqa: E402
+from tests.support.stores import Stores  # noqa: E402
+
+_ON_BOTH_STORES = ("api", "store")
 
 
 def pytest_addoption(parser):
@@ -22,6 +25,14 @@ def pytest_addoption(parser):
 
 def pytest_configure():
     shortcuts.take()
+
+
+def pytest_generate_tests(metafunc):
+    if "store" in metafunc.fixturenames:
+        if marker := metafunc.definition.get_closest_marker("stores"):
+            metafunc.parametrize("store", marker.args, indirect=True)
+        elif metafunc.definition.path.parent.name in _ON_BOTH_STORES:
+            metafunc.parametrize("store", ["sqlite", "postgres"], indirect=True)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -48,18 +59,37 @@ def project(request, tmp_path):
 
 
 @pytest.fixture
-def shell(tmp_path):
+def shell(tmp_path, store):
     shell = Shell(tmp_path)
+    shell.env |= store.environ(tmp_path / "home")
     yield shell
     shell.close()
 
 
 @pytest.fixture
-def serve(tmp_path):
+def serve(tmp_path, store):
     """Starts a server (support/server.py), on the `shell` fixture's home unless given another."""
     from tests.support.server import Served
 
+    def start(home=tmp_path / "home", *, environ=None, **options):
+        served = Served(home, environ={**store.environ(home), **(environ or {})}, **options)
+        return started.enter_context(contextlib.closing(served))
+
     with contextlib.ExitStack() as started:
-        yield lambda home=tmp_path / "home", **options: started.enter_context(
-            contextlib.closing(Served(home, **options))
-        )
+        yield start
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import Postgres
+
+    with contextlib.closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture
+def store(request):
+    """The kind of store that `serve` and `shell` use. See `pytest_generate_tests`."""
+    is_postgres = getattr(request, "param", None) == "postgres"
+    with contextlib.closing(Stores(is_postgres and request.getfixturevalue("postgres"))) as stores:
+        yield stores

@@ -82,7 +82,7 @@ def test_writes_at_once_share_a_commit_and_one_s_refusal_undoes_only_its_own(tmp
         return work
 
     async def use(database):
-        writes = [database.write(add(number)) for number in range(6)]
+        writes = [database.write("", add(number)) for number in range(6)]
         results = await asyncio.gather(*writes, return_exceptions=True)
         assert Counting.runs == 1
         assert [isinstance(result, LookupError) for result in results].index(True) == 3

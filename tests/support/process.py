@@ -35,11 +35,11 @@ class Process:
 
         write = database.write
 
-        async def counted_write(work):
+        async def counted_write(subject, work):
             project.commits += 1
             if project.commits == project.crash_at_commit:
                 self.crash()
-            return await write(work)
+            return await write(subject, work)
 
         database.write = counted_write
 

@@ -21,11 +21,18 @@ def create_app(server: Server) -> FastAPI:
     app = _App(
         openapi_url=None, redirect_slashes=False, dependencies=[Depends(guards.refuse_foreign)]
     )
-    app.state.server, app.state.metrics = server, Metrics(server.dispatch)
+    app.state.server, app.state.metrics = server, Metrics(server)
     errors.install(app)
     heats = [importlib.import_module(f"{heat.__name__}.{name}") for name in heat.ROUTERS]
     for module in (*heats, stacks, changes, reference, monitoring, openapi):
         app.include_router(module.router)
+    return app
+
+
+def create_worker_app(server: Server) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app.state.server, app.state.metrics = server, Metrics(server)
+    app.include_router(monitoring.router)
     return app
 
 

@@ -32,5 +32,6 @@ async def check_health_quietly(request: Request) -> Response:
 @router.get("/metrics")
 async def show_metrics(request: Request) -> Response:
     """Requests, their latency and operations, in Prometheus's text format."""
+    await request.app.state.metrics.refresh()
     encode, content_type = exposition.choose_encoder(request.headers.get("accept", ""))
     return Response(encode(request.app.state.metrics.registry), media_type=content_type)

@@ -1,4 +1,4 @@
-"""A whole server on its port."""
+"""A whole server on its port, or its engine alone."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 
 from fastapi import FastAPI
 
-from hotplate.api.app import create_app
+from hotplate.api.app import create_app, create_worker_app
 from hotplate.api.listening import answering, listening
 from hotplate.engine.catalog import AnyType
-from hotplate.service.server import open_server
+from hotplate.service.server import Server, open_server
 from hotplate.service.settings import Settings
 
 
@@ -29,3 +29,19 @@ async def serving(
             app = create_app(server)
             async with answering(app, listener):
                 yield app
+
+
+@contextlib.asynccontextmanager
+async def working(
+    settings: Settings, environ: Mapping[str, str], metrics_port: int | None
+) -> AsyncIterator[tuple[Server, int | None]]:
+    """Run stacks meanwhile. With a port it answers monitors there, and gives the one it got."""
+    async with contextlib.AsyncExitStack() as running:
+        listener = None
+        if metrics_port is not None:
+            advice = "Choose another with --host or --metrics-port."
+            listener = running.enter_context(listening(settings.host, metrics_port, advice))
+        server = await running.enter_async_context(open_server(settings, environ))
+        if listener:
+            await running.enter_async_context(answering(create_worker_app(server), listener))
+        yield server, listener.getsockname()[1] if listener else None

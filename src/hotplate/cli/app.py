@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
+from hotplate.cli import database, operating
 from hotplate.cli.options import (
     CloudName,
     Detailed,
@@ -35,6 +36,9 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=(), show_default=False, json_list=False),
 )
+app.command(operating.serve)
+app.command(operating.worker)
+app.command(database.app)
 
 
 @app.command
@@ -358,36 +362,6 @@ def types(
     from hotplate.cli import templates
 
     return templates.describe_types(Output(json), _target(url), type)
-
-
-def _setting(help: str) -> Parameter:
-    return Parameter(help=help, validator=not_empty)
-
-
-@app.command
-def serve(
-    *,
-    host: Annotated[str | None, _setting("The address to listen on. By default 127.0.0.1.")] = None,
-    port: Annotated[str | None, _setting("By default 8004. With 0, any that is free.")] = None,
-    auth: Annotated[str | None, _setting("token (the default), keystone or none.")] = None,
-    cloud: Annotated[
-        str | None,
-        _setting("A cloud from clouds.yaml, or sandbox. For keystone, the service account."),
-    ] = None,
-    public_url: Annotated[
-        str | None,
-        _setting("The root URL in links, and for guests. By default the listening address."),
-    ] = None,
-    insecure: Annotated[bool, Parameter(help="Allow --auth none beyond loopback.")] = False,
-    config: Annotated[
-        str | None, _setting("A TOML file of settings. Flags and HOTPLATE_* variables win.")
-    ] = None,
-) -> int:
-    """Serve Heat's API, and run the stacks."""
-    from hotplate.cli import serving
-
-    flags = {"host": host, "port": port, "auth": auth, "cloud": cloud, "public_url": public_url}
-    return serving.serve({**flags, "insecure": insecure or None}, config)
 
 
 def _target(

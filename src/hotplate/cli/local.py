@@ -100,7 +100,7 @@ class LocalBackend(Reports):
     async def resume(self, name: str) -> Accepted:
         ticket = await self._stacks.unfinished(name, cloud_name=self._cloud_name)
         runtime, operation = self._stacks.runtime, ticket.operation
-        if operation.revision_id and not self._stacks.dispatch.has_runner(operation.root_id):
+        if operation.revision_id and not await self._stacks.dispatch.attended([operation.root_id]):
             await demand_reach_to_resume(runtime, ticket.cloud, operation.root_id)
         return await self._keep(ticket)
 

@@ -1,28 +1,68 @@
-"""Running a server until a signal stops it."""
+"""Running a server or a worker until a signal stops it."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
+import dataclasses
 import gc
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from hotplate.cli.output import INTERRUPTED, OK
 from hotplate.cli.session import STOP_SIGNALS
+from hotplate.problems import BadInput
 from hotplate.service.settings import Settings, misspelt_variables, read_settings
+
+if TYPE_CHECKING:
+    from hotplate.service.server import Server
 
 _log = logging.getLogger("hotplate.serve")
 
 
-def serve(flags: Mapping[str, Any], config_file: str | None) -> int:
-    asyncio.run(_serve(read_settings(flags, os.environ, config_file)))
+_Start = Callable[[contextlib.AsyncExitStack], Awaitable["Server"]]
+
+
+def serve(flags: Mapping[str, Any], config_file: str | None, *, engine: bool) -> int:
+    settings = dataclasses.replace(read_settings(flags, os.environ, config_file), engine=engine)
+
+    async def start(running: contextlib.AsyncExitStack) -> Server:
+        from hotplate.api.serving import serving
+
+        server: Server = (
+            await running.enter_async_context(serving(settings, os.environ))
+        ).state.server
+        _announce(server.settings, server.authenticator.advice)
+        return server
+
+    asyncio.run(_run(settings, start))
     return OK
 
 
-async def _serve(settings: Settings) -> None:
+def work(flags: Mapping[str, Any], config_file: str | None, metrics_port: int | None) -> int:
+    settings = read_settings(flags, os.environ, config_file)
+    if settings.public_url is None and settings.cloud not in (None, "sandbox"):
+        raise BadInput("A worker tells guests where to call, so give it the servers' --public-url.")
+    if settings.auth == "token":  # It admits nobody, so it needs none.
+        settings = dataclasses.replace(settings, auth="none")
+
+    async def start(running: contextlib.AsyncExitStack) -> Server:
+        from hotplate.api.serving import working
+
+        server, port = await running.enter_async_context(
+            working(settings, os.environ, metrics_port)
+        )
+        url = None if port is None else dataclasses.replace(settings, port=port).listening_url
+        _log.info("Running stacks.", extra={"url": url, "cloud": settings.cloud})
+        return server
+
+    asyncio.run(_run(settings, start))
+    return OK
+
+
+async def _run(settings: Settings, start: _Start) -> None:
     stopping = asyncio.Event()
 
     def stop() -> None:
@@ -35,18 +75,15 @@ async def _serve(settings: Settings) -> None:
 
     async with contextlib.AsyncExitStack() as running:
         with _without_collecting():
-            # These take a second, and a stop that is asked for meanwhile must be a clean one too.
+            # Imports take a second, and a stop that is asked for meanwhile must be a clean one too.
             from hotplate.api import logs
-            from hotplate.api.serving import serving
 
             logs.configure(settings.log_level)
             for warning in misspelt_variables(os.environ):
                 _log.warning("%s", warning)
-            app = await running.enter_async_context(serving(settings, os.environ))
-        server = app.state.server
-        _announce(server.settings, server.authenticator.advice)
+            server = await start(running)
         await stopping.wait()
-        _log.info("Stopping.", extra={"operations_running": server.dispatch.busy})
+        _log.info("Stopping.", extra={"operations_running": server.dispatch.activity.jobs})
     _log.info("Stopped. The next start carries on with what is unfinished.")
 
 
@@ -67,6 +104,7 @@ def _announce(settings: Settings, advice: Sequence[str]) -> None:
         "public_url": settings.root_url,
         "auth": settings.auth,
         "cloud": settings.cloud,
+        "engine": settings.engine,
     }
     _log.info("Listening on %s.", settings.listening_url, extra=facts)
     for line in advice:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import fcntl
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -23,15 +23,12 @@ class LocalDispatch:
     def wake(self, root_id: str) -> None:
         """Hear that a request has been committed. Here its maker goes on to see it through."""
 
-    def has_runner(self, root_id: str) -> bool:
-        # Shared, so that two who ask at once do not take each other for a runner.
-        with self._try_lock(root_id, fcntl.LOCK_SH) as locked:
-            return not locked
+    async def attended(self, root_ids: Collection[str]) -> set[str]:
+        return set(filter(self._has_runner, root_ids))
 
     async def see_through(
         self, operation: Operation, cloud: Cloud | None, on_watching: Callable[[], None]
     ) -> Operation:
-        """Run an operation, or watch another process run it and take over if that one dies."""
         runtime, root_id, refusals = self._runtime, operation.root_id, 0
         while True:
             latest = await runtime.database.read(
@@ -45,9 +42,14 @@ class LocalDispatch:
                     await run_job(runtime, root_id, cloud)
                     continue
             refusals += 1
-            if refusals == 2:  # The first may have been somebody's `has_runner`.
+            if refusals == 2:  # The first may have been somebody's `attended`.
                 on_watching()
             await asyncio.sleep(runtime.limits.request_poll_s)
+
+    def _has_runner(self, root_id: str) -> bool:
+        # Shared, so that two who ask at once do not take each other for a runner.
+        with self._try_lock(root_id, fcntl.LOCK_SH) as locked:
+            return not locked
 
     def _drop_lock_if_deleted(self, ended: Operation) -> None:
         # No sooner: two processes could lock different files of one name, and both run the stack.

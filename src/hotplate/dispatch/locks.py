@@ -1,4 +1,4 @@
-"""File locks. The system drops one when its holder dies, so none is ever left behind."""
+"""Locks between processes. One is dropped when its holder dies, so none is left behind."""
 
 from __future__ import annotations
 
@@ -6,6 +6,31 @@ import contextlib
 import fcntl
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
+
+
+class Locks(Protocol):
+    async def try_lock(self, name: str, *, shared: bool) -> contextlib.ExitStack | None:
+        """Return what releases it when closed, or at once None."""
+
+    def forget(self, name: str) -> None:
+        """Clear up after a name that will not be needed again."""
+
+
+class FileLocks:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    async def try_lock(self, name: str, *, shared: bool) -> contextlib.ExitStack | None:
+        with contextlib.ExitStack() as hold:
+            attempt = try_lock(self._file(name), fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+            return hold.pop_all() if hold.enter_context(attempt) else None
+
+    def forget(self, name: str) -> None:
+        self._file(name).unlink(missing_ok=True)
+
+    def _file(self, name: str) -> Path:
+        return self._folder / f"{name}.lock"
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import random
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextvars import ContextVar
 from http import HTTPStatus
 from typing import Any, TypeVar
 
@@ -19,12 +20,16 @@ from hotplate.sdk.deployments import Deployments
 from hotplate.sdk.guests import Credential, Received
 from hotplate.store import signals
 from hotplate.store.deployments import StoredDeployments
+from hotplate.store.news import Listener
 from hotplate.values import same
 
 T = TypeVar("T")
 
 _FIRST_POLL_S, _SLOWEST_POLL_S = 0.15, 2.0
 _FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.5, 15.0
+
+# A wait for guests is woken by a signal to any inbox that its probe has read, a peer's too.
+_for_signals: ContextVar[Listener | None] = ContextVar("for_signals", default=None)
 
 
 def resource_for(
@@ -146,11 +151,16 @@ class InstanceContext:
     def note(self, text: str) -> None:
         self._books.note(self._instance, text)
 
-    async def until(self, what: str, probe: Callable[[], Awaitable[Observation]]) -> Observation:
+    async def until(
+        self,
+        what: str,
+        probe: Callable[[], Awaitable[Observation]],
+        sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+    ) -> Observation:
         delays = backoff(self.random, _FIRST_POLL_S, _SLOWEST_POLL_S)
         while (found := await probe()).state is State.PENDING:
             self._books.set_wait(self._instance, what, found.seen)
-            await asyncio.sleep(next(delays))
+            await sleep(next(delays))
         self._books.set_wait(self._instance, None)
         if found.state is not State.READY:
             raise ResourceError(f"While waiting for {what}: {found.seen}")
@@ -166,7 +176,12 @@ class InstanceContext:
                 raise Stopped
             return found
 
-        return await self.until(what, unless_in_vain)
+        with self._run.runtime.database.news.listener() as listener:
+            token = _for_signals.set(listener)
+            try:
+                return await self.until(what, unless_in_vain, listener.nap)
+            finally:
+                _for_signals.reset(token)
 
     async def sleep(self, seconds: float, what: str) -> None:
         if seconds > 0:
@@ -241,6 +256,8 @@ class InstanceContext:
         self.memo[RENEWALS_IN_MEMO] = self.memo.get(RENEWALS_IN_MEMO, 0) + 1
 
     async def signals(self, after: int = 0) -> Sequence[Received]:
+        if listener := _for_signals.get():
+            listener.follow(self._instance.id)
         return await self._run.runtime.database.read(
             lambda tx: signals.of_instance(tx, self._instance.id, after)
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import dataclasses
 
 from hotplate.clock import backoff
@@ -63,11 +62,13 @@ async def _pause(run: Run, graph: Graph | None, hook: str, about: Event) -> None
     await run.books.commit_with(lambda tx: hooks.reach(tx, root_id, run.generation, hook, event))
     run.paused[path] = hook
     delays = backoff(run.runtime.rng, run.limits.request_poll_s, _SLOWEST_POLL_S)
-    while not await run.runtime.database.read(lambda tx: hooks.is_cleared(tx, root_id, path, hook)):
-        if graph and graph.stopped:
-            del run.paused[path]
-            raise Stopped
-        await asyncio.sleep(next(delays))
+    database = run.runtime.database
+    with database.news.listener(root_id) as listener:
+        while not await database.read(lambda tx: hooks.is_cleared(tx, root_id, path, hook)):
+            if graph and graph.stopped:
+                del run.paused[path]
+                raise Stopped
+            await listener.nap(next(delays))
     run.paused.pop(path, None)
 
 

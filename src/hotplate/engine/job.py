@@ -17,6 +17,7 @@ from hotplate.store import operations, queries
 from hotplate.store.database import Transaction
 from hotplate.store.errors import Fenced
 from hotplate.store.journal import Journal
+from hotplate.store.news import Listener
 
 _EPOCH_TRUSTED_S = 2  # Far less than it takes for a silent process to be given up for dead.
 
@@ -56,14 +57,16 @@ async def take(runtime: Runtime, root_id: str) -> tuple[Root, Operation]:
             root = queries.root(tx, root_id)
         return root, operation
 
-    return await runtime.database.write(work)
+    return await runtime.database.write(root_id, work)
 
 
 async def run_operation(
     runtime: Runtime, root: Root, operation: Operation, cloud: Cloud | None
 ) -> Operation | None:
     """Run what `take` gave, and return it once it has ended. None: it was overtaken."""
-    return await (await _Attempt.of(runtime, root, operation, cloud)).run()
+    with runtime.database.news.listener(root.id) as listener:
+        listener.wake()  # A request may have come since `take`.
+        return await (await _Attempt.of(runtime, root, operation, cloud)).run(listener)
 
 
 async def give_up(
@@ -94,10 +97,10 @@ class _Attempt:
         run = Run(runtime, cloud if root.binding else None, books, root, operation.generation)
         return cls(run, journal, root, operation)
 
-    async def run(self) -> Operation | None:
+    async def run(self, listener: Listener) -> Operation | None:
         for instance in self._books.all():
             self._books.set_wait(instance, None)
-        stop = _Stop.CALLED_OFF if self._operation.cancelled else await self._supervised()
+        stop = _Stop.CALLED_OFF if self._operation.cancelled else await self._supervised(listener)
         if stop is _Stop.CALLED_OFF:
             root_id, generation = self._operation.root_id, self._operation.generation
             latest = await self._run.runtime.database.read(
@@ -135,10 +138,10 @@ class _Attempt:
             )
         )
 
-    async def _supervised(self) -> _Stop:
+    async def _supervised(self, listener: Listener) -> _Stop:
         work = asyncio.create_task(self._fenced_work())
         try:
-            called_off = await self._watch(work)
+            called_off = await self._watch(work, listener)
         except Fenced:
             await self._hear_creates_out(work)
             raise
@@ -166,7 +169,7 @@ class _Attempt:
         await self._work.do()
 
     async def _confirm_epoch(self) -> None:
-        """Stop a process that wakes from a pause. For one that runs, `_watch` has just asked."""
+        """Stop a process that wakes from a pause. For one that runs, `_watch` often asks."""
         if self._run.clock() - self._confirmed_at > _EPOCH_TRUSTED_S:
             await self._read_news()
 
@@ -178,12 +181,13 @@ class _Attempt:
         self._confirmed_at = asked_at
         return is_called_off
 
-    async def _watch(self, work: asyncio.Task[None]) -> bool:
+    async def _watch(self, work: asyncio.Task[None], listener: Listener) -> bool:
         """Return when the work is done or late, or with True when a request has called it off."""
         run, operation = self._run, self._operation
         stalls = Stalls(run, operation)
         while True:
-            await asyncio.wait([work], timeout=run.limits.request_poll_s)
+            left_s = (operation.deadline or 0) - run.clock()
+            await listener.nap(min(run.limits.request_poll_s, left_s), or_until=work)
             if isinstance(self._journal.failure, Fenced):
                 raise self._journal.failure
             if work.done() or self._journal.failure or run.clock() >= (operation.deadline or 0):

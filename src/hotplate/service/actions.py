@@ -94,7 +94,7 @@ class Actions:
             rewriting.put_instance(tx, root.id, instance)
             rewriting.add_event(tx, root.id, event_of(instance, instance.updated_at, reason))
 
-        await self._database.write(request)
+        await self._database.write(root.id, request)
 
     async def signal(self, root: Root, path: str, body: Any) -> None:
         """Clear a hook, or put a signal in a resource's inbox. Either is durable on return."""

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping
-from pathlib import Path
 
 from hotplate.cloud.client import Cloud
 from hotplate.engine.job import binding_of
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput
 from hotplate.records import Binding, Root
+from hotplate.service.home import Home
 
 SANDBOX = "sandbox"
 
@@ -17,14 +17,15 @@ Connect = Callable[[str | None, str | None], Awaitable[Cloud]]
 """Logs in, given a cloud's name (None: the OS_* variables) and a region (None: its default)."""
 
 
-def connector(runtime: Runtime, sandbox_file: Path) -> Connect:
+def connector(runtime: Runtime, home: Home) -> Connect:
     async def connect(name: str | None, region: str | None) -> Cloud:
         # Each side is slow to import, and a command needs at most one.
         if name == SANDBOX:
             from hotplate.sandbox import Sandbox
             from hotplate.service import sandbox
 
-            box = Sandbox(sandbox_file)
+            home.prepare()
+            box = Sandbox(home.sandbox)
             return await sandbox.connect(
                 runtime, sandbox.InhabitedTransport(runtime, box, box.close)
             )

@@ -43,8 +43,7 @@ async def diagnose(stacks: Stacks, root: Root, cloud_name: str | None = None) ->
     """The records alone tell most. The cloud is asked only who holds what, if it can be."""
     runtime, now = stacks.runtime, stacks.runtime.clock()
     facts = await runtime.database.read(lambda tx: _Facts.read(tx, root.id, now))
-    is_running = facts.operation.status is Status.IN_PROGRESS
-    is_interrupted = is_running and not stacks.dispatch.has_runner(root.id)
+    is_interrupted = await stacks.is_interrupted(facts.operation)
     case = _Case(facts, reading_run(runtime, None, facts.target), now)
     troubled, notes = case.troubled(), list[str]()
     outside: dict[str, list[HolderDocument]] = {}

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from hotplate.dispatch.local import LocalDispatch
+from hotplate.dispatch import Dispatch
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput, NotFound, NotSupported, Problem, closest
-from hotplate.records import Event, Root, Status, Tenant, is_stack_name, is_uuid
+from hotplate.records import Event, Operation, Root, Status, Tenant, is_stack_name, is_uuid
 from hotplate.service.definitions import Definition, Definitions
 from hotplate.service.views import StackView, read_part, read_view
 from hotplate.store import queries, revisions, trees
@@ -21,7 +21,7 @@ _MOST_NAMES_COMPARED = 100  # For a suggestion. Some clients ask for missing nam
 class Directory:
     """A method that takes a `Root`, its id or a `Place` trusts that it was found here."""
 
-    def __init__(self, runtime: Runtime, dispatch: LocalDispatch, tenant: Tenant) -> None:
+    def __init__(self, runtime: Runtime, dispatch: Dispatch, tenant: Tenant) -> None:
         self.runtime, self.dispatch, self.tenant = runtime, dispatch, tenant
         self._database = runtime.database
 
@@ -67,10 +67,10 @@ class Directory:
         """Return the revision that the stack shows. Nothing in it is masked."""
         return await self._database.read(lambda tx: revisions.get(tx, root.revision_id))
 
-    def is_interrupted(self, view: StackView) -> bool:
-        """Whether the stack has an unfinished operation that no process is running."""
-        in_progress = view.operation.status is Status.IN_PROGRESS
-        return in_progress and not self.dispatch.has_runner(view.root.id)
+    async def is_interrupted(self, operation: Operation) -> bool:
+        """Whether it is unfinished, and no process is running it."""
+        in_progress = operation.status is Status.IN_PROGRESS
+        return in_progress and not await self.dispatch.attended([operation.root_id])
 
 
 def as_root(place: Place) -> Root:

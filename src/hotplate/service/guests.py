@@ -88,7 +88,7 @@ class Guest:
                 raise Unrecognised  # It was renewed while the body was on its way.
             deliver(tx, runtime, self.root.id, now.instance, body)
 
-        await runtime.database.write(request)
+        await runtime.database.write(self.root.id, request)
         self.guests.wake(self.root.id)
 
     async def metadata(self, resource: str) -> dict[str, Any]:

@@ -1,32 +1,60 @@
-"""The folder that holds the store, its key, the locks and the sandbox."""
+"""Where state is kept: a folder with the store, its key, locks and the sandbox, or a database."""
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import platformdirs
 
 from hotplate.problems import BadInput
-from hotplate.store.connection import SqliteConnection
+from hotplate.service.settings import whole_number_in
 from hotplate.store.database import Database, Executor
+from hotplate.store.sealing import demand_long_enough
+from hotplate.store.sqlite import SqliteConnection
 
-_SHORTEST_KEY = 16
+_TAKEOVER_S, _QUICKEST_TAKEOVER_S = 10, 3
 
 
 @dataclass(frozen=True, slots=True)
 class Home:
     path: Path
     secret_key: str | None = field(default=None, repr=False)
+    database_url: str | None = field(default=None, repr=False)  # None: the store is in the folder.
+    takeover_s: int = _TAKEOVER_S
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str]) -> Home:
         folder = environ.get("HOTPLATE_HOME") or platformdirs.user_data_dir("hotplate")
-        return cls(Path(folder).expanduser(), environ.get("HOTPLATE_SECRET_KEY") or None)
+        url = environ.get("HOTPLATE_DATABASE") or None
+        if url and not url.startswith(("postgresql://", "postgres://")):
+            raise BadInput(
+                "HOTPLATE_DATABASE must be a URL such as postgresql://USER:PASSWORD@HOST/NAME. "
+                "For SQLite, unset it: the store is then a file in HOTPLATE_HOME."
+            )
+        takeover_s = whole_number_in(
+            environ, "HOTPLATE_TAKEOVER_SECONDS", _TAKEOVER_S, least=_QUICKEST_TAKEOVER_S
+        )
+        secret_key = environ.get("HOTPLATE_SECRET_KEY") or None
+        return cls(Path(folder).expanduser(), secret_key, url, takeover_s)
+
+    @property
+    def store(self) -> Path:
+        return self.path / "hotplate.db"
+
+    @property
+    def key_file(self) -> Path:
+        return self.path / "secret.key"
+
+    @property
+    def copied_note(self) -> Path:
+        """It is there once the store has been copied to PostgreSQL, and says where to."""
+        return self.path / "copied"
 
     @property
     def locks(self) -> Path:
@@ -36,38 +64,67 @@ class Home:
     def sandbox(self) -> Path:
         return self.path / "sandbox.db"
 
-    def open_store(self, executor: Executor) -> Database:
-        store = self.path / "hotplate.db"
-        try:
+    def prepare(self) -> None:
+        with self._clear_errors():
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.locks.mkdir(exist_ok=True)
-            # Two first commands at once must agree on one key and one schema.
-            with (self.locks / "open.lock").open("a") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                is_new = not store.exists()
-                secret = self._secret(is_new=is_new)
-                if is_new:
-                    store.touch(mode=0o600)
-                if not self.sandbox.exists():
-                    self.sandbox.touch(mode=0o600)  # It gets user data and the like, unencrypted.
-                return Database(SqliteConnection(store, secret), executor)
-        except OSError as error:
-            raise BadInput(f"Cannot keep state in {self.path} (HOTPLATE_HOME): {error}") from error
+            if not self.sandbox.exists():
+                self.sandbox.touch(mode=0o600)  # It gets user data and the like, unencrypted.
 
-    def _secret(self, *, is_new: bool) -> str:
+    def open_store(self, executor: Executor) -> Database:
+        """Open the folder's own."""
+        with self.opening():
+            return Database(self.connect(), executor)
+
+    @contextlib.contextmanager
+    def opening(self) -> Iterator[None]:
+        """Two first commands at once must agree on one key and one schema."""
+        self.prepare()
+        with self._clear_errors(), (self.locks / "open.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def connect(self) -> SqliteConnection:
+        """Call this only while `opening`."""
+        secret = self.own_secret()
+        if not self.store.exists():
+            demand_long_enough(secret, "HOTPLATE_SECRET_KEY")
+            self.store.touch(mode=0o600)
+        refusal = None
+        if self.copied_note.exists():
+            refusal = (
+                f"The store in {self.path} was copied to {self.copied_note.read_text().strip()}, "
+                "so it is only for reading. Set HOTPLATE_DATABASE to work there. To go back to "
+                f"this one, delete {self.copied_note}."
+            )
+        return SqliteConnection(self.store, secret, refusal=refusal)
+
+    def shared_secret(self) -> str:
+        if self.secret_key is None:
+            raise BadInput(
+                "With HOTPLATE_DATABASE, set HOTPLATE_SECRET_KEY too, the same on every host. "
+                "For a new database, make one with: openssl rand -hex 32"
+            )
+        return self.secret_key
+
+    def own_secret(self) -> str:
         if self.secret_key is not None:
-            if is_new and len(self.secret_key) < _SHORTEST_KEY:
-                raise BadInput(f"HOTPLATE_SECRET_KEY needs at least {_SHORTEST_KEY} characters.")
             return self.secret_key
-        key_file = self.path / "secret.key"
-        if not key_file.exists():
-            if not is_new:
+        if not self.key_file.exists():
+            if self.store.exists():
                 raise BadInput(
                     f"The store in {self.path} is encrypted, but HOTPLATE_SECRET_KEY is not set "
-                    f"and there is no {key_file.name} beside it."
+                    f"and there is no {self.key_file.name} beside it."
                 )
-            write_durably(key_file, secrets.token_urlsafe(48) + "\n")
-        return key_file.read_text().strip()
+            write_durably(self.key_file, secrets.token_urlsafe(48) + "\n")
+        return self.key_file.read_text().strip()
+
+    @contextlib.contextmanager
+    def _clear_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise BadInput(f"Cannot keep state in {self.path} (HOTPLATE_HOME): {error}") from error
 
 
 def write_durably(path: Path, text: str) -> None:

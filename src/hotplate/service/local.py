@@ -1,13 +1,13 @@
-"""Putting the parts together for one process on one home folder."""
+"""Putting the parts together for one process on one store."""
 
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import random
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 
-from hotplate.dispatch.local import LocalDispatch
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.run import Limits, Runtime
 from hotplate.engine.threads import Threads
@@ -16,26 +16,20 @@ from hotplate.service.clouds import Clouds, connector
 from hotplate.service.home import Home
 from hotplate.service.settings import whole_number_in
 from hotplate.service.stacks import Stacks
-from hotplate.store.database import ThreadExecutor
+from hotplate.service.stores import Store, open_store
 
 
-@contextlib.asynccontextmanager
-async def open_runtime(
-    home: Home,
+def runtime_on(
+    store: Store,
     environ: Mapping[str, str],
     catalog: Catalog,
     public_url: str | None,
     *,
     has_threads: bool = False,
-) -> AsyncIterator[Runtime]:
-    limits = _limits(environ)
-    database = home.open_store(ThreadExecutor())
-    async with contextlib.AsyncExitStack() as closing:
-        closing.push_async_callback(database.close)
-        threads = Threads() if has_threads else None
-        yield Runtime(
-            database, catalog, time.time, random.SystemRandom(), limits, threads, public_url
-        )
+) -> Runtime:
+    limits = dataclasses.replace(_limits(environ), request_poll_s=store.request_poll_s)
+    threads, rng = Threads() if has_threads else None, random.SystemRandom()
+    return Runtime(store.database, catalog, time.time, rng, limits, threads, public_url)
 
 
 @contextlib.asynccontextmanager
@@ -46,12 +40,11 @@ async def open_stacks(
 ) -> AsyncIterator[Stacks]:
     home = Home.from_environment(environ)
     async with contextlib.AsyncExitStack() as closing:
-        runtime = await closing.enter_async_context(
-            open_runtime(home, environ, Catalog(), public_url)
-        )
-        clouds = Clouds(connector(runtime, home.sandbox), environ, notify)
+        store = await closing.enter_async_context(open_store(home))
+        runtime = runtime_on(store, environ, Catalog(), public_url)
+        clouds = Clouds(connector(runtime, home), environ, notify)
         closing.push_async_callback(clouds.close)
-        yield Stacks(runtime, LocalDispatch(runtime, home.locks), clouds, notify)
+        yield Stacks(runtime, store.dispatch(runtime), clouds, notify)
 
 
 def _limits(environ: Mapping[str, str]) -> Limits:

@@ -28,7 +28,7 @@ async def move(stacks: Stacks, root: Root, old_path: str, new_path: str) -> None
         tree.move(wish)
         moving.write(tx, root.id, tree, [wish])
 
-    await stacks.runtime.database.write(request)
+    await stacks.runtime.database.write(root.id, request)
 
 
 def _check(tree: Rearrangement, old_path: str, new_path: str) -> None:

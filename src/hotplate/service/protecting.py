@@ -12,7 +12,7 @@ from hotplate.store.database import Transaction
 
 
 async def protect(stacks: Stacks, root: Root, path: str) -> None:
-    """The empty path is the whole stack. A running operation heeds it from its next look."""
+    """The empty path is the whole stack. A running operation heeds it too."""
     stacks.demand_own(root)
 
     def request(tx: Transaction) -> None:
@@ -20,8 +20,9 @@ async def protect(stacks: Stacks, root: Root, path: str) -> None:
         if path:
             current_instance(tx, latest, path)  # For its NotFound.
         operations.update_root(tx, root.id, protected=sorted(latest.protected | {path}))
+        tx.tell(root.id)
 
-    await stacks.runtime.database.write(request)
+    await stacks.runtime.database.write(root.id, request)
 
 
 async def unprotect(stacks: Stacks, root: Root, path: str) -> None:
@@ -36,5 +37,6 @@ async def unprotect(stacks: Stacks, root: Root, path: str) -> None:
                 outer = repr(guard) if guard else "the stack"
                 raise WrongState(f"{path!r} is protected as a part of {outer}. Unprotect that.")
         operations.update_root(tx, root.id, protected=sorted(latest.protected - {path}))
+        tx.tell(root.id)
 
-    await stacks.runtime.database.write(request)
+    await stacks.runtime.database.write(root.id, request)

@@ -29,20 +29,17 @@ class Reports:
         self._stacks, self._read = stacks, stacks.runtime.database.read
 
     async def stacks(self) -> StackList:
-        has_runner = self._stacks.dispatch.has_runner
         found = await self._read(lambda tx: glances.live_stacks(tx, self._stacks.tenant))
-        summaries = [
-            _summary(one.root, one, one.is_unfinished and not has_runner(one.root.id))
-            for one in found
-        ]
-        return {"stacks": summaries}
+        unfinished = {one.root.id for one in found if one.is_unfinished}
+        interrupted = unfinished - await self._stacks.dispatch.attended(unfinished)
+        return {"stacks": [_summary(one.root, one, one.root.id in interrupted) for one in found]}
 
     async def stack(self, name: str, *, or_deleted: bool = False) -> StackDocument:
         root = await self._stacks.root(name, or_deleted=or_deleted)
         view = await self._stacks.view(root.id)
         stack, now = view.stack, self._stacks.runtime.clock()
         return {
-            **_summary(view.root, stack, self._stacks.is_interrupted(view)),
+            **_summary(view.root, stack, await self._stacks.is_interrupted(view.operation)),
             "location": str(view.root.binding) if view.root.binding else None,
             "description": stack.summary.description,
             "parameters": {key: value.masked for key, value in stack.summary.parameters.items()},

@@ -39,7 +39,7 @@ _BLANKS: dict[str, Any] = {"Number": 0, "Boolean": False, "Json": {}, "CommaDeli
 class SandboxGuests:
     def __init__(self, runtime: Runtime, sandbox: Sandbox) -> None:
         self._database, self._sandbox = runtime.database, sandbox
-        self._guests = Guests(runtime, wake=lambda root_id: None)  # A job that waits polls.
+        self._guests = Guests(runtime, wake=lambda root_id: None)  # Its job hears of a signal.
         self._answered: set[str] = set()  # Configs, of which each run has its own.
 
     async def play(self, every_s: float = _LOOK_EVERY_S) -> None:

@@ -23,7 +23,17 @@ _SHORTEST_TOKEN = 16
 _NUMERAL = re.compile(r"[0-9]{1,18}")
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_READ_ELSEWHERE = ("home", "secret_key", "calls_per_service", "settle_seconds", "debug", "config")
+_READ_ELSEWHERE = (
+    "home",
+    "database",
+    "secret_key",
+    "new_secret_key",
+    "takeover_seconds",
+    "calls_per_service",
+    "settle_seconds",
+    "debug",
+    "config",
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +51,7 @@ class Settings:
     template_hosts: tuple[str, ...] = ()
     max_body_bytes: int = 16 * 1024 * 1024
     log_level: LogLevel = "info"
+    engine: bool = True  # Whether this process runs stacks. Only a flag sets it.
 
     @property
     def is_loopback(self) -> bool:
@@ -104,10 +115,10 @@ def misspelt_variables(environ: Mapping[str, str]) -> Iterator[Problem]:
             yield Problem(message, None, near and _PREFIX + near.upper(), "warning")
 
 
-def whole_number_in(environ: Mapping[str, str], variable: str, default: int) -> int:
+def whole_number_in(environ: Mapping[str, str], variable: str, default: int, least: int = 1) -> int:
     text = environ.get(variable) or str(default)
-    if not _NUMERAL.fullmatch(text) or int(text) < 1:
-        raise BadInput(f"{variable} must be a whole number above 0. It is {text!r}.")
+    if not _NUMERAL.fullmatch(text) or int(text) < least:
+        raise BadInput(f"{variable} must be a whole number above {least - 1}. It is {text!r}.")
     return int(text)
 
 

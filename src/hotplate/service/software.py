@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from hotplate.engine.run import Runtime
 from hotplate.problems import NotFound, NotSupported, Problem
 from hotplate.records import Tenant
 from hotplate.service.software_requests import config_content, deployment_fields
 from hotplate.service.submissions import Malformed
-from hotplate.store import software
+from hotplate.store import software, subjects
 from hotplate.store.database import Transaction
 from hotplate.store.software import Config, Deployment
+
+T = TypeVar("T")
 
 _NEW_STATE = dict.fromkeys(("action", "status", "status_reason", "output_values"))
 
@@ -29,7 +31,7 @@ class Software:
         config_id, now = str(self._runtime.new_id()), self._runtime.clock()
         content = {"id": config_id, **config_content(body)}
         config = Config(config_id, self._tenant.project_id, now, content)
-        await self._database.write(lambda tx: software.add_config(tx, config))
+        await self._write(config.project_id, lambda tx: software.add_config(tx, config))
         return config
 
     async def config(self, config_id: str) -> Config:
@@ -48,10 +50,8 @@ class Software:
         return await self._database.read(read)
 
     async def delete_config(self, config_id: str) -> None:
-        def write(tx: Transaction) -> None:
-            software.delete_config(tx, _config(tx, self._by_id, config_id).project_id, config_id)
-
-        await self._database.write(write)
+        project_id = (await self.config(config_id)).project_id
+        await self._write(project_id, lambda tx: software.delete_config(tx, project_id, config_id))
 
     async def create_deployment(self, body: Mapping[str, Any]) -> Deployment:
         if body.get("stack_user_project_id"):
@@ -76,7 +76,7 @@ class Software:
             _config(tx, self._tenant, deployment.config_id)
             software.add_deployment(tx, deployment)
 
-        await self._database.write(write)
+        await self._write(deployment.project_id, write)
         return deployment
 
     async def update_deployment(self, deployment_id: str, body: Mapping[str, Any]) -> Deployment:
@@ -99,7 +99,7 @@ class Software:
             software.change_deployment(tx, new)
             return new
 
-        return await self._database.write(write)
+        return await self._write((await self.deployment(deployment_id)).project_id, write)
 
     async def deployment(self, deployment_id: str) -> Deployment:
         return await self._database.read(lambda tx: _deployment(tx, self._by_id, deployment_id))
@@ -115,10 +115,11 @@ class Software:
         )
 
     async def delete_deployment(self, deployment_id: str) -> None:
-        def write(tx: Transaction) -> None:
-            software.delete_deployment(tx, _deployment(tx, self._by_id, deployment_id).id)
+        found = await self.deployment(deployment_id)
+        await self._write(found.project_id, lambda tx: software.delete_deployment(tx, found.id))
 
-        await self._database.write(write)
+    async def _write(self, project_id: str, work: Callable[[Transaction], T]) -> T:
+        return await self._database.write(subjects.software(project_id), work)
 
 
 def _config(tx: Transaction, tenant: Tenant, config_id: str) -> Config:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from hotplate.cloud.client import Cloud
-from hotplate.dispatch.local import LocalDispatch
+from hotplate.dispatch import Dispatch
 from hotplate.engine.run import Runtime
 from hotplate.problems import Busy, Forbidden, NameTaken, NotFound, WrongState
 from hotplate.records import Action, Operation, Options, Root, Status, Tenant, check_stack_name
@@ -49,7 +49,7 @@ class Stacks(Directory):
     def __init__(
         self,
         runtime: Runtime,
-        dispatch: LocalDispatch,
+        dispatch: Dispatch,
         access: Access,
         notify: Notify,
         tenant: Tenant = _ONE_TEAM,
@@ -214,7 +214,7 @@ class Stacks(Directory):
 
     async def request(self, root_id: str, work: Callable[[Transaction], T]) -> T:
         """Commit a request, and tell whoever runs stacks."""
-        result = await self._database.write(work)
+        result = await self._database.write(root_id, work)
         self.dispatch.wake(root_id)
         return result
 
@@ -285,7 +285,9 @@ class Stacks(Directory):
             joins=joins,
         )
         now = self.runtime.clock()
-        operation = await self._database.write(lambda tx: requests.change(tx, request, now))
+        operation = await self._database.write(
+            request.subject, lambda tx: requests.change(tx, request, now)
+        )
         self.dispatch.wake(operation.root_id)  # Not the target's, if it joined another's create.
         return Ticket(operation, proposal.cloud, now)
 

@@ -22,6 +22,7 @@ from hotplate.service.sandbox_guests import SandboxGuests
 from hotplate.service.stacks import Stacks
 from hotplate.simulation.faults import AT_COMMITS, Call, Fault
 from hotplate.simulation.virtual_time import Tasks
+from hotplate.store.connection import Committed
 from hotplate.store.database import Database, Transaction
 from hotplate.store.errors import StoreError
 
@@ -138,6 +139,8 @@ class _Executor:
 class _Connection:
     """All processes share the world's, as their transactions never overlap."""
 
+    is_concurrent = False
+
     def __init__(self, process: Process) -> None:
         self._process, self._store = process, process.world.store
         self.sealer = self._store.sealer
@@ -145,12 +148,12 @@ class _Connection:
     def read(self, work: Callable[[Transaction], T]) -> T:
         return self._store.read(work)
 
-    def commit(self, batch: Sequence[Callable[[Transaction], Any]]) -> list[Any]:
+    def commit(self, batch: Sequence[Callable[[Transaction], Any]], subject: str) -> Committed:
         process = self._process
         fault = process.world.fault_at(process, "a commit", AT_COMMITS, is_write=True)
-        results = []
+        committed = Committed([], set())
         if fault not in (Fault.CRASH_BEFORE, Fault.FAILED_WRITE):
-            results = self._store.commit(batch)
+            committed = self._store.commit(batch, subject)
             process.world.trace.detail(process.name, "commit")
         if fault in (Fault.CRASH_BEFORE, Fault.CRASH_AFTER):
             process.crash()
@@ -158,7 +161,7 @@ class _Connection:
             process.pause()
         elif fault:
             raise StoreError("Cannot use the store: disk I/O error.")
-        return results
+        return committed
 
     def close(self) -> None:
         pass

@@ -26,7 +26,8 @@ from hotplate.simulation.process import Command, Process, Server
 from hotplate.simulation.trace import Trace
 from hotplate.simulation.virtual_time import VirtualClock
 from hotplate.store import queries, tables
-from hotplate.store.connection import SqliteConnection, Transaction
+from hotplate.store.connection import Transaction
+from hotplate.store.sqlite import SqliteConnection
 
 T = TypeVar("T")
 
@@ -76,7 +77,7 @@ class World:
                     await process.tasks.end()
                 await asyncio.sleep(1)  # The cancelled unwind.
 
-        self.store.commit([_empty])
+        self.store.commit([_empty], "")
         with (
             tempfile.TemporaryDirectory(prefix="hotplate-") as folder,
             contextlib.closing(self.sandbox),

@@ -1,4 +1,4 @@
-"""The store as the event loop sees it: on one thread of its own, with group commit."""
+"""The store as the event loop sees it: on threads of its own, with group commit."""
 
 from __future__ import annotations
 
@@ -8,15 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from hotplate.store.connection import Connection, Transaction
+from hotplate.store.connection import Committed, Connection, Transaction
+from hotplate.store.news import News
 
 __all__ = ["Database", "Executor", "ThreadExecutor", "Transaction"]
 
 T = TypeVar("T")
 
+_Write = tuple[Callable[[Transaction], Any], "asyncio.Future[Any]"]
+
 
 class Executor(Protocol):
-    """Runs the store's blocking work, one piece at a time."""
+    """Runs the store's blocking work: one piece at a time, unless the connection is concurrent."""
 
     async def run(self, work: Callable[[], T]) -> T: ...
 
@@ -24,56 +27,68 @@ class Executor(Protocol):
 
 
 class ThreadExecutor:
-    def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
+    def __init__(self, threads: int = 1) -> None:
+        self._threads = ThreadPoolExecutor(threads, thread_name_prefix="store")
 
     async def run(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     def close(self) -> None:
-        self._thread.shutdown()
+        self._threads.shutdown()
 
 
 class Database:
     def __init__(self, connection: Connection, executor: Executor) -> None:
         self._connection, self._executor, self.sealer = connection, executor, connection.sealer
-        self._queue: list[tuple[Callable[[Transaction], Any], asyncio.Future[Any]]] = []
-        self._writer: asyncio.Task[None] | None = None
+        self.news = News()
+        self._queues: dict[str, list[_Write]] = {}  # By subject.
+        self._writers: set[asyncio.Task[None]] = set()
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
         """Run the work on one consistent snapshot."""
         return await self._executor.run(partial(self._connection.read, work))
 
-    async def write(self, work: Callable[[Transaction], T]) -> T:
-        """Run the work atomically, and return once it is durable.
+    async def write(self, subject: str, work: Callable[[Transaction], T]) -> T:
+        """Run the work atomically, and return once it is durable. See `store.subjects`.
 
         Work that arrives during a commit shares the next one. It goes ahead even if the caller
-        is cancelled.
+        is cancelled. It may be run again after a clash with another process, so it must have no
+        effect beyond the transaction.
         """
+        subject = subject if self._connection.is_concurrent else ""
         outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._queue.append((work, outcome))
-        if self._writer is None or self._writer.done():
-            self._writer = asyncio.create_task(self._drain())
+        if subject not in self._queues:
+            writer = asyncio.create_task(self._drain(subject))
+            self._writers.add(writer)
+            writer.add_done_callback(self._writers.discard)
+        self._queues.setdefault(subject, []).append((work, outcome))
         return await outcome
 
     async def close(self) -> None:
-        if self._writer:
-            await asyncio.wait([self._writer])
+        if self._writers:
+            await asyncio.wait(self._writers)
         await self._executor.run(self._connection.close)
         self._executor.close()
 
-    async def _drain(self) -> None:
-        while self._queue:
-            batch, self._queue = self._queue, []
-            commit = partial(self._connection.commit, [work for work, _ in batch])
-            try:
-                results = await self._executor.run(commit)
-            except Exception as error:
-                results = [error] * len(batch)
-            for (_, outcome), result in zip(batch, results, strict=True):
-                if outcome.cancelled():
-                    continue
-                if isinstance(result, Exception):
-                    outcome.set_exception(result)
-                else:
-                    outcome.set_result(result)
+    async def _drain(self, subject: str) -> None:
+        try:
+            while batch := self._queues[subject]:
+                self._queues[subject] = []
+                await self._commit(batch, subject)
+        finally:
+            del self._queues[subject]
+
+    async def _commit(self, batch: list[_Write], subject: str) -> None:
+        commit = partial(self._connection.commit, [work for work, _ in batch], subject)
+        try:
+            committed = await self._executor.run(commit)
+        except Exception as error:
+            committed = Committed([error] * len(batch), set())
+        for (_, outcome), result in zip(batch, committed.results, strict=True):
+            if outcome.cancelled():
+                continue
+            if isinstance(result, Exception):
+                outcome.set_exception(result)
+            else:
+                outcome.set_result(result)
+        self.news.tell(committed.topics)

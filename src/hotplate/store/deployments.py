@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from hotplate.clock import Clock
 from hotplate.records import Status, Tenant
-from hotplate.store import rows, software, tables
+from hotplate.store import rows, software, subjects, tables
 from hotplate.store.database import Database, Transaction
 from hotplate.store.software import Config, ConfigInUse, Deployment
 
@@ -22,6 +22,7 @@ class StoredDeployments:
     def __init__(self, database: Database, project_id: str, root_id: str, clock: Clock) -> None:
         self._database, self._root_id, self._clock = database, root_id, clock
         self._tenant = Tenant(project_id, frozenset([project_id]))
+        self._subject = subjects.software(project_id)
 
     async def get(self, deployment_id: str) -> Mapping[str, Any] | None:
         found = await self._database.read(lambda tx: self._row(tx, deployment_id))
@@ -65,7 +66,7 @@ class StoredDeployments:
             else:
                 software.add_deployment(tx, new)
 
-        await self._database.write(write)
+        await self._database.write(self._subject, write)
 
     async def conclude(
         self, deployment_id: str, status: str, reason: str, outputs: Mapping[str, Any] | None
@@ -74,7 +75,7 @@ class StoredDeployments:
             if found := self._row(tx, deployment_id):
                 _end(tx, found, self._clock(), status, reason, output_values=outputs)
 
-        await self._database.write(write)
+        await self._database.write(self._subject, write)
 
     async def delete(self, deployment_id: str) -> None:
         def write(tx: Transaction) -> None:
@@ -82,10 +83,10 @@ class StoredDeployments:
                 software.delete_deployment(tx, deployment_id)
                 self._discard(tx, found.config_id)
 
-        await self._database.write(write)
+        await self._database.write(self._subject, write)
 
     async def discard(self, config_id: str) -> None:
-        await self._database.write(lambda tx: self._discard(tx, config_id))
+        await self._database.write(self._subject, lambda tx: self._discard(tx, config_id))
 
     async def configs_for(self, server_id: str) -> list[dict[str, Any]]:
         found = await self._database.read(
@@ -119,6 +120,9 @@ class StoredDeployments:
 
 def call_off(tx: Transaction, root_id: str, now: float) -> None:
     """Fail the runs that a root still waits for, because its operation has ended."""
+    if not (awaited := software.awaited_by(tx, root_id)):
+        return
+    tx.lock(subjects.software(awaited[0].project_id))
     for one in software.awaited_by(tx, root_id):
         if one.state["status"] == Status.IN_PROGRESS:
             _end(tx, one, now, Status.FAILED, "Deployment cancelled.")

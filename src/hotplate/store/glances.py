@@ -1,4 +1,4 @@
-"""Reads that stay cheap however large stacks are, because running jobs share the store's thread."""
+"""Reads that stay cheap however large stacks are, because running jobs share the store."""
 
 from __future__ import annotations
 

@@ -38,6 +38,7 @@ def clear(tx: Transaction, root_id: str, path: str, hook: str, now: float) -> bo
     if row is None:
         return False
     tx.connection.execute(update(_HOOKS).where(is_set).values(cleared=True))
+    tx.tell(root_id)
     paused = rows.event(tx.sealer, row)
     event = dataclasses.replace(paused, time=now, reason=f"Hook {hook} is cleared")
     tx.connection.execute(insert(_EVENTS), rows.event_row(tx.sealer, root_id, event))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from sqlalchemy import bindparam, delete, insert, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from hotplate.records import Event, Instance, Root, Stack
 from hotplate.store import rows, tables
@@ -25,11 +25,7 @@ _CHANGE_INSTANCE = update(tables.instances).where(tables.instances.c.id == bindp
 _DROP_INSTANCE = delete(tables.instances).where(tables.instances.c.id == bindparam("key"))
 _ADD_EVENT = insert(tables.events)
 _ADD_RECEIPT = insert(tables.receipts)
-_FENCE = (  # An update, not a select, so that the row stays locked until the commit.
-    update(tables.roots)
-    .where(tables.roots.c.id == bindparam("key"), tables.roots.c.epoch == bindparam("held"))
-    .values(epoch=tables.roots.c.epoch)
-)
+_EPOCH = select(tables.roots.c.epoch).where(tables.roots.c.id == bindparam("key"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +88,7 @@ class Journal:
             return work(tx)
 
         await self.commit()
-        return await self._database.write(fenced)
+        return await self._database.write(self._root.id, fenced)
 
     async def commit_physical_id(self, instance: Instance) -> None:
         """Commit a new object's id. Even a job that has lost its epoch must not lose that."""
@@ -133,7 +129,7 @@ class Journal:
         ]
         with contextlib.suppress(StoreError):  # The markers are still there to be found.
             await self._database.write(
-                lambda tx: tx.connection.execute(_ADD_RECEIPT, receipts).close()
+                self._root.id, lambda tx: tx.connection.execute(_ADD_RECEIPT, receipts).close()
             )
 
     def _take_batch(self) -> _Batch:
@@ -178,9 +174,9 @@ class Journal:
                 if parameters:
                     tx.connection.execute(statement, parameters)
 
-        await self._database.write(work)
+        await self._database.write(self._root.id, work)
 
     def _check_epoch(self, tx: Transaction) -> None:
-        held = {"key": self._root.id, "held": self._root.epoch}
-        if tx.connection.execute(_FENCE, held).rowcount != 1:
+        """It holds until the commit, because the root is the write's subject."""
+        if tx.connection.execute(_EPOCH, {"key": self._root.id}).scalar() != self._root.epoch:
             raise Fenced

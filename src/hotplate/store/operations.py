@@ -70,7 +70,14 @@ def begin(tx: Transaction, root: Root, terms: Terms, now: float) -> Operation:
     if root.generation and not action.is_unseen:
         update_stack(tx, root.id, changed_at=now)
     _announce(tx, root.id, action, Status.IN_PROGRESS, reason, now)
+    wake(tx, root.id)
     return queries.operation(tx, root.id, generation)
+
+
+def wake(tx: Transaction, root_id: str) -> None:
+    """Have the root's job hear of a request, and have there be a job."""
+    tx.tell(root_id)
+    tx.summon_job(root_id)
 
 
 def begin_scaling(tx: Transaction, root: Root, now: float) -> None:
@@ -119,6 +126,7 @@ def take(tx: Transaction, root_id: str, now: float) -> tuple[Root, Operation]:
     The deadline counts from now: time in which no process ran the operation is not held against it.
     """
     update_root(tx, root_id, epoch=tables.roots.c.epoch + 1)
+    tx.tell(root_id)  # For an earlier job that is still at work.
     root = queries.root(tx, root_id)
     operation = queries.operation(tx, root_id, root.generation)
     if operation.status is Status.IN_PROGRESS:
@@ -263,6 +271,7 @@ def _close(tx: Transaction, operation: Operation, status: Status, reason: str, n
     update_operation(
         tx, operation, status=status, ended_at=now, sealed_reason=sealed, sealed_adoption=None
     )
+    tx.tell(operation.root_id)
     hooks.forget_all(tx, operation.root_id)
     snapshots.conclude(tx, operation, status, reason)
 

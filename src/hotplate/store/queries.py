@@ -138,8 +138,8 @@ def news_for(tx: Transaction, taken: Root, generation: int) -> tuple[bool, froze
 
     Raises `Fenced` if another job has taken the root since.
     """
-    row = tx.connection.execute(_NEWS, {"root_id": taken.id, "generation": generation}).one()
-    if row.epoch != taken.epoch:
+    row = tx.connection.execute(_NEWS, {"root_id": taken.id, "generation": generation}).first()
+    if row is None or row.epoch != taken.epoch:
         raise Fenced
     return bool(row.cancelled or row.status != Status.IN_PROGRESS), frozenset(row.protected)
 

@@ -26,6 +26,7 @@ from hotplate.store import (
     revisions,
     rows,
     scalings,
+    subjects,
     tables,
 )
 from hotplate.store.database import Transaction
@@ -56,14 +57,14 @@ class Change:
     terms: Terms
     joins: bool  # A running operation with the same aim will do.
 
+    @property
+    def subject(self) -> str:
+        return self.root_id if self.checked_generation else subjects.name(self.name)
+
 
 def change(tx: Transaction, request: Change, now: float) -> Operation:
+    root = queries.root(tx, request.root_id) if request.checked_generation else _named(tx, request)
     terms = dataclasses.replace(request.terms, revision_id=revisions.put(tx, request.sources))
-    root: Root | None
-    if request.checked_generation:
-        root = queries.root(tx, request.root_id)
-    else:
-        root = next(iter(queries.roots_named(tx, request.name, request.tenant)), None)
     if root and request.joins and _is_same_place(root.binding, request.binding):
         running = queries.operation(tx, root.id, root.generation)
         if _is_under_way(running) and _will_do(tx, running, terms):
@@ -147,6 +148,7 @@ def cancellation(
     running = admission.for_cancel(tx, root_id, rollback=rollback)
     operations.delegate(tx, root_id, delegation_id)
     operations.update_operation(tx, running, cancelled=True, rollback=rollback)
+    operations.wake(tx, root_id)
 
 
 def abandonment(tx: Transaction, root_id: str, now: float) -> None:
@@ -157,6 +159,14 @@ def abandonment(tx: Transaction, root_id: str, now: float) -> None:
     for table in (tables.instances, tables.receipts):
         tx.connection.execute(delete(table).where(table.c.root_id == root_id))
     operations.end(tx, operation, None, {}, now)
+
+
+def _named(tx: Transaction, request: Change) -> Root | None:
+    """Return the root that another request has given the name since this one was checked."""
+    for root in queries.roots_named(tx, request.name, request.tenant):
+        tx.lock(root.id)
+        return queries.root(tx, root.id)
+    return None
 
 
 def _is_as_checked(tx: Transaction, root: Root, request: Change) -> bool:
@@ -195,6 +205,7 @@ def _joined(tx: Transaction, running: Operation, terms: Terms) -> Operation:
     operations.update_operation(tx, running, timeout_s=terms.timeout_s, approved=approved)
     if terms.rollback and running.undoable:
         operations.update_operation(tx, running, rollback=True)
+    tx.summon_job(running.root_id)
     return queries.operation(tx, running.root_id, running.generation)
 
 

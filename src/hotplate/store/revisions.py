@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import insert, select
 
-from hotplate.store import tables
+from hotplate.store import subjects, tables
 from hotplate.store.database import Transaction
 from hotplate.template import Sources
 
@@ -23,12 +23,15 @@ def put(tx: Transaction, sources: Sources) -> str:
     }
     revision_id = tx.sealer.digest(listed)
     execute, revisions, files = tx.connection.execute, tables.revisions, tables.files
-    if execute(select(revisions.c.id).where(revisions.c.id == revision_id)).first():
+    tx.lock(subjects.REVISIONS, shared=True)  # Or a purge could take what is found here.
+    if not tx.insert_if_new(revisions, {"id": revision_id, "sealed": tx.sealer.seal(listed)}):
         return revision_id
-    execute(insert(revisions).values(id=revision_id, sealed=tx.sealer.seal(listed)))
-    for digest, key in {digest: key for key, digest in digests.items()}.items():
+    # In one order everywhere, because an insert waits for another host's of the same file.
+    for digest, key in sorted({digest: key for key, digest in digests.items()}.items()):
         if not execute(select(files.c.digest).where(files.c.digest == digest)).first():
-            execute(insert(files).values(digest=digest, sealed=tx.sealer.seal(sources.files[key])))
+            tx.insert_if_new(
+                files, {"digest": digest, "sealed": tx.sealer.seal(sources.files[key])}
+            )
         execute(insert(tables.revision_files).values(revision_id=revision_id, digest=digest))
     return revision_id
 

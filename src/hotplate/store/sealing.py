@@ -1,7 +1,7 @@
 """Encryption at rest.
 
 Data is sealed with a random key, which is stored wrapped by the user's secret. So a wrong secret
-is noticed when the store opens, and changing the secret would rewrite one row.
+is noticed when the store opens, and changing the secret rewrites one row.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from typing import Any
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from hotplate.problems import BadInput
 from hotplate.store import tables
@@ -23,12 +23,29 @@ from hotplate.store.errors import StoreError
 
 _FORMAT = b"\x01"  # AES-256-GCM: this byte, a 12-byte nonce, then the ciphertext.
 _NONCE_BYTES = 12
+_SHORTEST_SECRET = 16
+
+
+class WrongKey(BadInput):
+    def __init__(self) -> None:
+        super().__init__(
+            "The secret key is not the one that this store was made with, or last rotated to. "
+            "Set HOTPLATE_SECRET_KEY to that key, or unset it if Hotplate generated the key."
+        )
 
 
 class Sealer:
     def __init__(self, data_key: bytes) -> None:
         self._cipher = AESGCM(data_key[:32])
-        self._digest_key = data_key[32:]
+        self._data_key, self._digest_key = data_key, data_key[32:]
+        self.mark = self.derive("mark", "")
+
+    def wrapped_by(self, secret: str) -> dict[str, Any]:
+        """Return the row from which the secret gets this sealer."""
+        demand_long_enough(secret, "HOTPLATE_SECRET_KEY")
+        salt = os.urandom(16)
+        wrapped = _encrypt(_wrapper(secret, salt), self._data_key)
+        return {"id": 1, "salt": salt, "wrapped": wrapped, "mark": self.mark}
 
     def seal(self, document: Any) -> bytes:
         return _encrypt(self._cipher, json.dumps(document, separators=(",", ":")).encode())
@@ -48,21 +65,28 @@ class Sealer:
         return hmac.digest(self._digest_key, f"{purpose}\0{subject}".encode(), "sha256").hex()
 
 
+def demand_long_enough(secret: str, variable: str) -> None:
+    if len(secret) < _SHORTEST_SECRET:
+        raise BadInput(f"{variable} needs at least {_SHORTEST_SECRET} characters.")
+
+
 def unlock(connection: Connection, secret: str) -> Sealer:
     """Return the store's sealer, making its key if the store is new."""
     row = connection.execute(select(tables.data_keys)).one_or_none()
     if row is None:
-        salt, data_key = os.urandom(16), os.urandom(64)
-        wrapped = _encrypt(_wrapper(secret, salt), data_key)
-        connection.execute(insert(tables.data_keys).values(id=1, salt=salt, wrapped=wrapped))
-        return Sealer(data_key)
+        sealer = Sealer(os.urandom(64))
+        set_secret(connection, sealer, secret)
+        return sealer
     try:
         return Sealer(_decrypt(_wrapper(secret, row.salt), row.wrapped))
     except InvalidTag:
-        raise BadInput(
-            "The secret key is not the one that this store was made with. "
-            "Set HOTPLATE_SECRET_KEY to that key, or unset it if Hotplate generated the key."
-        ) from None
+        raise WrongKey from None
+
+
+def set_secret(connection: Connection, sealer: Sealer, secret: str) -> None:
+    row = sealer.wrapped_by(secret)
+    connection.execute(delete(tables.data_keys))
+    connection.execute(insert(tables.data_keys), row)
 
 
 def _wrapper(secret: str, salt: bytes) -> AESGCM:

@@ -45,6 +45,7 @@ def add(tx: Transaction, instance: Instance, body: Any, now: float) -> None:
         )
     row = {"instance_id": instance.id, "received_at": now, "sealed": sealed}
     tx.connection.execute(insert(_SIGNALS), row)
+    tx.tell(instance.id)
 
 
 def announce(tx: Transaction, root_id: str, event: Event) -> None:

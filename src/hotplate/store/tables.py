@@ -16,10 +16,11 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
-    String,
     Table,
     UniqueConstraint,
 )
+
+from hotplate.store.text import Text
 
 metadata = MetaData()
 _Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -30,20 +31,38 @@ data_keys = Table(
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("salt", LargeBinary, nullable=False),
     Column("wrapped", LargeBinary, nullable=False),
+    Column("mark", Text, nullable=False),  # Tells one key from another, however it is wrapped.
+)
+
+# What the servers on many hosts must agree on, such as a generated token.
+shared_secrets = Table(
+    "shared_secrets",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+engines = Table(
+    "engines",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),
 )
 
 # Templates and other files: immutable, and addressed by a keyed hash of their content.
 files = Table(
     "files",
     metadata,
-    Column("digest", String, primary_key=True),
+    Column("digest", Text, primary_key=True),
     Column("sealed", LargeBinary, nullable=False),
 )
 
 revisions = Table(
     "revisions",
     metadata,
-    Column("id", String, primary_key=True),
+    Column("id", Text, primary_key=True),
     Column("sealed", LargeBinary, nullable=False),
 )
 
@@ -51,16 +70,16 @@ revision_files = Table(
     "revision_files",
     metadata,
     Column("revision_id", ForeignKey("revisions.id"), primary_key=True),
-    Column("digest", ForeignKey("files.digest"), primary_key=True),
+    Column("digest", ForeignKey("files.digest"), primary_key=True, index=True),
 )
 
 # Credentials with which a server acts for a user: a Keystone trust, or failing that a token.
 delegations = Table(
     "delegations",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("project_id", String, nullable=False),
-    Column("user_id", String, nullable=False),
+    Column("id", Text, primary_key=True),
+    Column("project_id", Text, nullable=False),
+    Column("user_id", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
 )
@@ -68,12 +87,12 @@ delegations = Table(
 roots = Table(
     "roots",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("name", String, nullable=False, index=True),
-    Column("live_name", String),  # Null once deleted, which frees the name.
-    Column("project_id", String, nullable=False, index=True),
-    Column("user_id", String, nullable=False),
-    Column("user_name", String, nullable=False),
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False, index=True),
+    Column("live_name", Text),  # Null once deleted, which frees the name.
+    Column("project_id", Text, nullable=False, index=True),
+    Column("user_id", Text, nullable=False),
+    Column("user_name", Text, nullable=False),
     Column("generation", Integer, nullable=False),
     Column("epoch", Integer, nullable=False),
     Column("revision_id", ForeignKey("revisions.id"), nullable=False),
@@ -93,19 +112,19 @@ stack_tags = Table(
     "stack_tags",
     metadata,
     Column("root_id", ForeignKey("roots.id"), primary_key=True),
-    Column("tag", String, primary_key=True),
+    Column("tag", Text, primary_key=True),
 )
 
 stacks = Table(
     "stacks",
     metadata,
-    Column("id", String, primary_key=True),
+    Column("id", Text, primary_key=True),
     Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
-    Column("parent_id", ForeignKey("stacks.id")),
-    Column("path", String, nullable=False),
-    Column("name", String, nullable=False),
-    Column("action", String, nullable=False),
-    Column("status", String, nullable=False),
+    Column("parent_id", ForeignKey("stacks.id"), index=True),
+    Column("path", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("status", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
     Column("changed_at", Double),
@@ -114,7 +133,7 @@ stacks = Table(
     Column("sealed_summary", LargeBinary, nullable=False),
     Column("sealed_outputs", LargeBinary, nullable=False),
     # Of a nested stack: the revision that last reached it, and which of its files it is made from.
-    Column("revision_id", ForeignKey("revisions.id")),
+    Column("revision_id", ForeignKey("revisions.id"), index=True),
     Column("sealed_template", LargeBinary),
 )
 
@@ -123,9 +142,9 @@ operations = Table(
     metadata,
     Column("root_id", ForeignKey("roots.id"), primary_key=True),
     Column("generation", Integer, primary_key=True),
-    Column("action", String, nullable=False),
-    Column("revision_id", ForeignKey("revisions.id")),
-    Column("snapshot_id", String),
+    Column("action", Text, nullable=False),
+    Column("revision_id", ForeignKey("revisions.id"), index=True),
+    Column("snapshot_id", Text),
     Column("undoable", Boolean, nullable=False),
     Column("rollback", Boolean, nullable=False),
     Column("cancelled", Boolean, nullable=False),
@@ -137,7 +156,7 @@ operations = Table(
     Column("requested_at", Double, nullable=False),
     Column("deadline", Double),
     Column("ended_at", Double),
-    Column("status", String, nullable=False, index=True),
+    Column("status", Text, nullable=False, index=True),
     Column("sealed_reason", LargeBinary, nullable=False),
     Column("sealed_adoption", LargeBinary),
     Column("sealed_stalls", LargeBinary),
@@ -150,8 +169,8 @@ moves = Table(
     Column("number", _Serial, primary_key=True),
     Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
     Column("generation", Integer, nullable=False),  # Of the last operation before it.
-    Column("old_path", String, nullable=False),
-    Column("new_path", String, nullable=False),
+    Column("old_path", Text, nullable=False),
+    Column("new_path", Text, nullable=False),
     Column("moved_at", Double, nullable=False),
     sqlite_autoincrement=True,
 )
@@ -162,8 +181,8 @@ queued_actions = Table(
     metadata,
     Column("number", _Serial, primary_key=True),
     Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
-    Column("action", String, nullable=False),
-    Column("snapshot_id", String),
+    Column("action", Text, nullable=False),
+    Column("snapshot_id", Text),
     Column("delegation_id", ForeignKey("delegations.id")),
     sqlite_autoincrement=True,
 )
@@ -174,7 +193,7 @@ scalings = Table(
     metadata,
     Column("number", _Serial, primary_key=True),
     Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
-    Column("path", String, nullable=False),
+    Column("path", Text, nullable=False),
     Column("received_at", Double, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
     sqlite_autoincrement=True,
@@ -183,11 +202,11 @@ scalings = Table(
 snapshots = Table(
     "snapshots",
     metadata,
-    Column("id", String, primary_key=True),
+    Column("id", Text, primary_key=True),
     Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
     Column("revision_id", ForeignKey("revisions.id"), nullable=False),
-    Column("action", String, nullable=False),
-    Column("status", String, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("status", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
 )
@@ -195,14 +214,14 @@ snapshots = Table(
 instances = Table(
     "instances",
     metadata,
-    Column("id", String, primary_key=True),
+    Column("id", Text, primary_key=True),
     Column("root_id", ForeignKey("roots.id"), nullable=False),
-    Column("stack_id", ForeignKey("stacks.id"), nullable=False),
-    Column("path", String, nullable=False),
-    Column("type", String, nullable=False),
-    Column("phase", String, nullable=False),
-    Column("action", String, nullable=False),
-    Column("status", String, nullable=False),
+    Column("stack_id", ForeignKey("stacks.id"), nullable=False, index=True),
+    Column("path", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("phase", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("status", Text, nullable=False),
     Column("current", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
@@ -214,7 +233,7 @@ instances = Table(
 receipts = Table(
     "receipts",
     metadata,
-    Column("instance_id", String, primary_key=True),
+    Column("instance_id", Text, primary_key=True),
     Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
     Column("sealed", LargeBinary, nullable=False),
 )
@@ -224,14 +243,14 @@ events = Table(
     metadata,
     Column("number", _Serial, primary_key=True),
     Column("root_id", ForeignKey("roots.id"), nullable=False, index=True),
-    Column("stack_id", ForeignKey("stacks.id"), nullable=False),
+    Column("stack_id", ForeignKey("stacks.id"), nullable=False, index=True),
     Column("time", Double, nullable=False),
-    Column("path", String, nullable=False),
-    Column("part", String, nullable=False),
-    Column("type", String, nullable=False),
-    Column("instance_id", String),
-    Column("action", String, nullable=False),
-    Column("status", String, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("part", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("instance_id", Text),
+    Column("action", Text, nullable=False),
+    Column("status", Text, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
     Column("sealed_properties", LargeBinary),
     sqlite_autoincrement=True,
@@ -242,8 +261,8 @@ hooks = Table(
     "hooks",
     metadata,
     Column("root_id", ForeignKey("roots.id"), primary_key=True),
-    Column("path", String, primary_key=True),
-    Column("hook", String, primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("hook", Text, primary_key=True),
     Column("event_number", ForeignKey("events.number"), nullable=False),
     Column("cleared", Boolean, nullable=False),
 )
@@ -265,8 +284,8 @@ signals = Table(
 software_configs = Table(
     "software_configs",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("project_id", String, nullable=False, index=True),
+    Column("id", Text, primary_key=True),
+    Column("project_id", Text, nullable=False, index=True),
     Column("created_at", Double, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
 )
@@ -274,13 +293,13 @@ software_configs = Table(
 software_deployments = Table(
     "software_deployments",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("project_id", String, nullable=False),
-    Column("server_id", String, nullable=False),
+    Column("id", Text, primary_key=True),
+    Column("project_id", Text, nullable=False),
+    Column("server_id", Text, nullable=False),
     Column("config_id", ForeignKey("software_configs.id"), nullable=False, index=True),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double),
-    Column("awaited_by", String, index=True),  # The root whose operation waits for its answer.
+    Column("awaited_by", Text, index=True),  # The root whose operation waits for its answer.
     Column("sealed", LargeBinary, nullable=False),
     Index("ix_software_deployments_server", "project_id", "server_id"),
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import socket
 from datetime import UTC, datetime
 from http import HTTPStatus
 from importlib.metadata import version
@@ -12,10 +11,9 @@ from fastapi import APIRouter, Request, Response
 from hotplate.api.addresses import root_url
 from hotplate.api.bodies import reply
 from hotplate.api.calls import Administering, Reading
+from hotplate.store.engines import REPORT_EVERY_S, Engine
 
 router = APIRouter(tags=["service"])
-
-_REPORT_INTERVAL_S = 60  # Monitors compare `updated_at` with it, so it must be above 0.
 
 
 @router.get("/", status_code=HTTPStatus.MULTIPLE_CHOICES)
@@ -34,22 +32,25 @@ async def show_build_info(call: Reading) -> Response:
 
 @router.get("/v1/{tenant_id}/services")
 async def list_services(call: Administering) -> Response:
-    """The one engine is this process, so it is up whenever there is an answer."""
-    server, host = call.server, socket.gethostname()
-    engine = {
-        "id": str(server.id),
-        "engine_id": str(server.id),
+    """The processes that run stacks. One that died stays listed, as down, for an hour."""
+    found, now = await call.server.engines(), call.server.runtime.clock()
+    return reply({"services": [_service(engine, now) for engine in found]})
+
+
+def _service(engine: Engine, now: float) -> dict[str, object]:
+    return {
+        "id": engine.id,
+        "engine_id": engine.id,
         "binary": "heat-engine",  # What monitors look for.
         "topic": "engine",
-        "host": host,
-        "hostname": host,
-        "status": "up",
-        "report_interval": _REPORT_INTERVAL_S,
-        "created_at": _moment(server.started_at),
-        "updated_at": _moment(server.runtime.clock()),
+        "host": engine.host,
+        "hostname": engine.host,
+        "status": "up" if engine.is_up(now) else "down",
+        "report_interval": REPORT_EVERY_S,
+        "created_at": _moment(engine.started_at),
+        "updated_at": _moment(engine.seen_at),
         "deleted_at": None,
     }
-    return reply({"services": [engine]})
 
 
 def _moment(seconds: float) -> str:

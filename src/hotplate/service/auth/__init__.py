@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import AsyncIterator
 
+from hotplate.dispatch.locks import Locks
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput
 from hotplate.service.auth.callers import Authenticator
@@ -20,7 +21,7 @@ __all__ = ["Authenticator", "open_authenticator"]
 
 @contextlib.asynccontextmanager
 async def open_authenticator(
-    settings: Settings, runtime: Runtime, home: Home
+    settings: Settings, runtime: Runtime, home: Home, locks: Locks
 ) -> AsyncIterator[Authenticator]:
     async with contextlib.AsyncExitStack() as closing:
         site = None
@@ -31,13 +32,13 @@ async def open_authenticator(
         if settings.auth == "none":
             yield Team(site, None)
         elif settings.auth == "token":
-            yield Team(site, SharedToken(settings.token, home))
+            yield Team(site, await SharedToken.of(settings.token, home, runtime.database))
         elif site is None or site.account.is_delegated:
             raise BadInput(
                 "With --auth keystone, --cloud must name a service account that has a password. "
                 "An application credential or a trust cannot use the trusts that users give it."
             )
         else:
-            tenancy = Tenancy(runtime, site, home.locks)
+            tenancy = Tenancy(runtime, site, locks)
             async with tenancy.reaping():
                 yield tenancy

@@ -14,7 +14,7 @@ from hotplate.engine.run import Runtime
 from hotplate.service.auth.holds import Holds
 from hotplate.service.auth.identities import Identity
 from hotplate.service.auth.site import Site
-from hotplate.store import delegations
+from hotplate.store import delegations, subjects
 from hotplate.store.delegations import Delegation
 
 _log = logging.getLogger(__name__)
@@ -52,7 +52,9 @@ class Delegator:
         self._request.enter_context(await self._holds.use(blank.id))
         if identity.is_delegated or not await self._make_trust(caller, blank):
             on_token = dataclasses.replace(blank, token=caller.token.value)
-            await self._database.write(lambda tx: delegations.add(tx, on_token))
+            await self._database.write(
+                subjects.delegation(blank.id), lambda tx: delegations.add(tx, on_token)
+            )
         return blank.id
 
     async def _is_callers_trust(self, delegation_id: str) -> bool:
@@ -78,13 +80,14 @@ class Delegator:
         """Return False only if Keystone says that this caller can make none."""
         trustee, role_ids = await self._site.own(), self._identity.role_ids
         intent = dataclasses.replace(blank, trustee_id=trustee.user_id, role_ids=role_ids)
-        await self._database.write(lambda tx: delegations.add(tx, intent))
+        subject = subjects.delegation(intent.id)
+        await self._database.write(subject, lambda tx: delegations.add(tx, intent))
         try:
             trust_id = await trusts.create(caller, trustee.user_id, role_ids, intent.marker)
         except CloudError as error:
             if error.may_have_happened:
                 raise  # The reaper will look for the marker.
-            await self._database.write(lambda tx: delegations.remove(tx, intent.id))
+            await self._database.write(subject, lambda tx: delegations.remove(tx, intent.id))
             if error.status not in _NO_TRUST_FOR_THIS_USER:
                 self._holds.forget(intent.id)
                 raise
@@ -93,5 +96,5 @@ class Delegator:
             )
             return False
         made = dataclasses.replace(intent, trust_id=trust_id)
-        await self._database.write(lambda tx: delegations.save(tx, made))
+        await self._database.write(subject, lambda tx: delegations.save(tx, made))
         return True

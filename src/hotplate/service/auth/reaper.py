@@ -17,7 +17,7 @@ from hotplate.problems import HotplateError
 from hotplate.service.auth.acting import ThroughTrust
 from hotplate.service.auth.holds import Holds
 from hotplate.service.auth.site import Site
-from hotplate.store import delegations
+from hotplate.store import delegations, subjects
 from hotplate.store.delegations import Delegation
 
 _log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ class Reaper:
             earlier = self._postponed.get(delegation_id)
             if earlier and earlier.until > self._clock():
                 continue
-            with self._holds.alone(delegation_id) as is_alone:
+            async with self._holds.alone(delegation_id) as is_alone:
                 if is_alone and not await self._reap(delegation_id):
                     delay_s = (
                         min(2 * earlier.delay_s, _LONGEST_DELAY_S) if earlier else _FIRST_DELAY_S
@@ -69,16 +69,17 @@ class Reaper:
 
     async def _reap(self, delegation_id: str) -> bool:
         """Return False if it has to be tried again."""
+        subject = subjects.delegation(delegation_id)
         try:
             # Among the writes, so as to come after the commit of a request that was cancelled.
             unused = await self._database.write(
-                lambda tx: delegations.get(tx, delegation_id, in_use=False)
+                subject, lambda tx: delegations.get(tx, delegation_id, in_use=False)
             )
             if unused is None:
                 return True
             if unused.trustee_id and not await self._end_trust(unused):
                 return False
-            await self._database.write(lambda tx: delegations.remove(tx, delegation_id))
+            await self._database.write(subject, lambda tx: delegations.remove(tx, delegation_id))
         except HotplateError as error:
             _log.warning("Cannot delete the trust marked hotplate-%s yet: %s", delegation_id, error)
             return False

@@ -90,6 +90,7 @@ def _sandbox(runtime: Runtime, home: Home, account: str) -> Site:
     from hotplate.sandbox import Sandbox
     from hotplate.service import sandbox
 
+    home.prepare()
     box = Sandbox(home.sandbox, now=runtime.clock)
     transport = sandbox.InhabitedTransport(runtime, box, box.close)
     tokens = sandbox.SandboxTokens(transport, account)

@@ -7,10 +7,10 @@ import contextlib
 import dataclasses
 import logging
 from collections.abc import AsyncIterator, Sequence
-from pathlib import Path
 
 from hotplate.cloud.client import Cloud
 from hotplate.cloud.errors import CloudError
+from hotplate.dispatch.locks import Locks
 from hotplate.engine.job import binding_of
 from hotplate.engine.run import Runtime
 from hotplate.problems import Forbidden, HotplateError
@@ -35,11 +35,11 @@ _LAPSED = "The request's token has just expired or been revoked."
 class Tenancy:
     advice: Sequence[str] = ()
 
-    def __init__(self, runtime: Runtime, site: Site, lock_folder: Path) -> None:
+    def __init__(self, runtime: Runtime, site: Site, locks: Locks) -> None:
         self._runtime, self._site = runtime, site
         self._identities = Identities(site, runtime.clock)
         self._news = asyncio.Event()
-        self._holds = Holds(lock_folder, self._news.set)
+        self._holds = Holds(locks, self._news.set)
 
     @contextlib.asynccontextmanager
     async def reaping(self) -> AsyncIterator[None]:

@@ -11,12 +11,13 @@ from hotplate.problems import BadInput
 REVISIONS = ("0001",)
 
 
-def upgrade(connection: Connection) -> None:
+def upgrade(connection: Connection) -> bool:
+    """Return whether there was anything to do."""
     found = None
     if inspect(connection).has_table("alembic_version"):
         found = connection.execute(text("SELECT version_num FROM alembic_version")).scalar()
     if found == REVISIONS[-1]:
-        return
+        return False
     if found is not None and found not in REVISIONS:
         raise BadInput(f"The store has format {found}, from a newer Hotplate. Upgrade Hotplate.")
 
@@ -27,3 +28,4 @@ def upgrade(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     command.upgrade(config, "head")
+    return True

@@ -6,6 +6,8 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+_TEXT = sa.String().with_variant(sa.String(collation="C"), "postgresql")
+
 
 def upgrade() -> None:
     op.create_table(
@@ -13,33 +15,48 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("salt", sa.LargeBinary(), nullable=False),
         sa.Column("wrapped", sa.LargeBinary(), nullable=False),
+        sa.Column("mark", _TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "shared_secrets",
+        sa.Column("name", _TEXT, nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "engines",
+        sa.Column("id", _TEXT, nullable=False),
+        sa.Column("host", _TEXT, nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("seen_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "delegations",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("project_id", sa.String(), nullable=False),
-        sa.Column("user_id", sa.String(), nullable=False),
+        sa.Column("id", _TEXT, nullable=False),
+        sa.Column("project_id", _TEXT, nullable=False),
+        sa.Column("user_id", _TEXT, nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "files",
-        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("digest", _TEXT, nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("digest"),
     )
     op.create_table(
         "revisions",
-        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("id", _TEXT, nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "software_configs",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("project_id", sa.String(), nullable=False),
+        sa.Column("id", _TEXT, nullable=False),
+        sa.Column("project_id", _TEXT, nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -49,8 +66,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "revision_files",
-        sa.Column("revision_id", sa.String(), nullable=False),
-        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("revision_id", _TEXT, nullable=False),
+        sa.Column("digest", _TEXT, nullable=False),
         sa.ForeignKeyConstraint(
             ["digest"],
             ["files.digest"],
@@ -63,17 +80,17 @@ def upgrade() -> None:
     )
     op.create_table(
         "roots",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("live_name", sa.String(), nullable=True),
-        sa.Column("project_id", sa.String(), nullable=False),
-        sa.Column("user_id", sa.String(), nullable=False),
-        sa.Column("user_name", sa.String(), nullable=False),
+        sa.Column("id", _TEXT, nullable=False),
+        sa.Column("name", _TEXT, nullable=False),
+        sa.Column("live_name", _TEXT, nullable=True),
+        sa.Column("project_id", _TEXT, nullable=False),
+        sa.Column("user_id", _TEXT, nullable=False),
+        sa.Column("user_name", _TEXT, nullable=False),
         sa.Column("generation", sa.Integer(), nullable=False),
         sa.Column("epoch", sa.Integer(), nullable=False),
-        sa.Column("revision_id", sa.String(), nullable=False),
-        sa.Column("good_revision_id", sa.String(), nullable=True),
-        sa.Column("delegation_id", sa.String(), nullable=True),
+        sa.Column("revision_id", _TEXT, nullable=False),
+        sa.Column("good_revision_id", _TEXT, nullable=True),
+        sa.Column("delegation_id", _TEXT, nullable=True),
         sa.Column("converged", sa.Boolean(), nullable=False),
         sa.Column("suspended", sa.Boolean(), nullable=False),
         sa.Column("options", sa.JSON(), nullable=False),
@@ -100,13 +117,13 @@ def upgrade() -> None:
     op.create_index(op.f("ix_roots_project_id"), "roots", ["project_id"], unique=False)
     op.create_table(
         "software_deployments",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("project_id", sa.String(), nullable=False),
-        sa.Column("server_id", sa.String(), nullable=False),
-        sa.Column("config_id", sa.String(), nullable=False),
+        sa.Column("id", _TEXT, nullable=False),
+        sa.Column("project_id", _TEXT, nullable=False),
+        sa.Column("server_id", _TEXT, nullable=False),
+        sa.Column("config_id", _TEXT, nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=True),
-        sa.Column("awaited_by", sa.String(), nullable=True),
+        sa.Column("awaited_by", _TEXT, nullable=True),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["config_id"],
@@ -134,11 +151,11 @@ def upgrade() -> None:
     )
     op.create_table(
         "operations",
-        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
         sa.Column("generation", sa.Integer(), nullable=False),
-        sa.Column("action", sa.String(), nullable=False),
-        sa.Column("revision_id", sa.String(), nullable=True),
-        sa.Column("snapshot_id", sa.String(), nullable=True),
+        sa.Column("action", _TEXT, nullable=False),
+        sa.Column("revision_id", _TEXT, nullable=True),
+        sa.Column("snapshot_id", _TEXT, nullable=True),
         sa.Column("undoable", sa.Boolean(), nullable=False),
         sa.Column("rollback", sa.Boolean(), nullable=False),
         sa.Column("cancelled", sa.Boolean(), nullable=False),
@@ -150,7 +167,7 @@ def upgrade() -> None:
         sa.Column("requested_at", sa.Double(), nullable=False),
         sa.Column("deadline", sa.Double(), nullable=True),
         sa.Column("ended_at", sa.Double(), nullable=True),
-        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("status", _TEXT, nullable=False),
         sa.Column("sealed_reason", sa.LargeBinary(), nullable=False),
         sa.Column("sealed_adoption", sa.LargeBinary(), nullable=True),
         sa.Column("sealed_stalls", sa.LargeBinary(), nullable=True),
@@ -168,10 +185,10 @@ def upgrade() -> None:
     op.create_table(
         "queued_actions",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("root_id", sa.String(), nullable=False),
-        sa.Column("action", sa.String(), nullable=False),
-        sa.Column("snapshot_id", sa.String(), nullable=True),
-        sa.Column("delegation_id", sa.String(), nullable=True),
+        sa.Column("root_id", _TEXT, nullable=False),
+        sa.Column("action", _TEXT, nullable=False),
+        sa.Column("snapshot_id", _TEXT, nullable=True),
+        sa.Column("delegation_id", _TEXT, nullable=True),
         sa.ForeignKeyConstraint(
             ["delegation_id"],
             ["delegations.id"],
@@ -186,8 +203,8 @@ def upgrade() -> None:
     op.create_index(op.f("ix_queued_actions_root_id"), "queued_actions", ["root_id"], unique=False)
     op.create_table(
         "receipts",
-        sa.Column("instance_id", sa.String(), nullable=False),
-        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("instance_id", _TEXT, nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["root_id"],
@@ -199,8 +216,8 @@ def upgrade() -> None:
     op.create_table(
         "scalings",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("root_id", sa.String(), nullable=False),
-        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
+        sa.Column("path", _TEXT, nullable=False),
         sa.Column("received_at", sa.Double(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["root_id"], ["roots.id"]),
@@ -211,10 +228,10 @@ def upgrade() -> None:
     op.create_table(
         "moves",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("root_id", sa.String(), nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
         sa.Column("generation", sa.Integer(), nullable=False),
-        sa.Column("old_path", sa.String(), nullable=False),
-        sa.Column("new_path", sa.String(), nullable=False),
+        sa.Column("old_path", _TEXT, nullable=False),
+        sa.Column("new_path", _TEXT, nullable=False),
         sa.Column("moved_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(["root_id"], ["roots.id"]),
         sa.PrimaryKeyConstraint("number"),
@@ -223,11 +240,11 @@ def upgrade() -> None:
     op.create_index(op.f("ix_moves_root_id"), "moves", ["root_id"], unique=False)
     op.create_table(
         "snapshots",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("root_id", sa.String(), nullable=False),
-        sa.Column("revision_id", sa.String(), nullable=False),
-        sa.Column("action", sa.String(), nullable=False),
-        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("id", _TEXT, nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
+        sa.Column("revision_id", _TEXT, nullable=False),
+        sa.Column("action", _TEXT, nullable=False),
+        sa.Column("status", _TEXT, nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -243,8 +260,8 @@ def upgrade() -> None:
     op.create_index(op.f("ix_snapshots_root_id"), "snapshots", ["root_id"], unique=False)
     op.create_table(
         "stack_tags",
-        sa.Column("root_id", sa.String(), nullable=False),
-        sa.Column("tag", sa.String(), nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
+        sa.Column("tag", _TEXT, nullable=False),
         sa.ForeignKeyConstraint(
             ["root_id"],
             ["roots.id"],
@@ -253,13 +270,13 @@ def upgrade() -> None:
     )
     op.create_table(
         "stacks",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("root_id", sa.String(), nullable=False),
-        sa.Column("parent_id", sa.String(), nullable=True),
-        sa.Column("path", sa.String(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("action", sa.String(), nullable=False),
-        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("id", _TEXT, nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
+        sa.Column("parent_id", _TEXT, nullable=True),
+        sa.Column("path", _TEXT, nullable=False),
+        sa.Column("name", _TEXT, nullable=False),
+        sa.Column("action", _TEXT, nullable=False),
+        sa.Column("status", _TEXT, nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
         sa.Column("changed_at", sa.Double(), nullable=True),
@@ -267,7 +284,7 @@ def upgrade() -> None:
         sa.Column("sealed_reason", sa.LargeBinary(), nullable=False),
         sa.Column("sealed_summary", sa.LargeBinary(), nullable=False),
         sa.Column("sealed_outputs", sa.LargeBinary(), nullable=False),
-        sa.Column("revision_id", sa.String(), nullable=True),
+        sa.Column("revision_id", _TEXT, nullable=True),
         sa.Column("sealed_template", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(
             ["revision_id"],
@@ -287,15 +304,15 @@ def upgrade() -> None:
     op.create_table(
         "events",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("root_id", sa.String(), nullable=False),
-        sa.Column("stack_id", sa.String(), nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
+        sa.Column("stack_id", _TEXT, nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
-        sa.Column("path", sa.String(), nullable=False),
-        sa.Column("part", sa.String(), nullable=False),
-        sa.Column("type", sa.String(), nullable=False),
-        sa.Column("instance_id", sa.String(), nullable=True),
-        sa.Column("action", sa.String(), nullable=False),
-        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("path", _TEXT, nullable=False),
+        sa.Column("part", _TEXT, nullable=False),
+        sa.Column("type", _TEXT, nullable=False),
+        sa.Column("instance_id", _TEXT, nullable=True),
+        sa.Column("action", _TEXT, nullable=False),
+        sa.Column("status", _TEXT, nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.Column("sealed_properties", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -312,14 +329,14 @@ def upgrade() -> None:
     op.create_index(op.f("ix_events_root_id"), "events", ["root_id"], unique=False)
     op.create_table(
         "instances",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("root_id", sa.String(), nullable=False),
-        sa.Column("stack_id", sa.String(), nullable=False),
-        sa.Column("path", sa.String(), nullable=False),
-        sa.Column("type", sa.String(), nullable=False),
-        sa.Column("phase", sa.String(), nullable=False),
-        sa.Column("action", sa.String(), nullable=False),
-        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("id", _TEXT, nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
+        sa.Column("stack_id", _TEXT, nullable=False),
+        sa.Column("path", _TEXT, nullable=False),
+        sa.Column("type", _TEXT, nullable=False),
+        sa.Column("phase", _TEXT, nullable=False),
+        sa.Column("action", _TEXT, nullable=False),
+        sa.Column("status", _TEXT, nullable=False),
         sa.Column("current", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("updated_at", sa.Double(), nullable=False),
@@ -337,9 +354,9 @@ def upgrade() -> None:
     op.create_index("ix_instances_resource", "instances", ["root_id", "path"], unique=False)
     op.create_table(
         "hooks",
-        sa.Column("root_id", sa.String(), nullable=False),
-        sa.Column("path", sa.String(), nullable=False),
-        sa.Column("hook", sa.String(), nullable=False),
+        sa.Column("root_id", _TEXT, nullable=False),
+        sa.Column("path", _TEXT, nullable=False),
+        sa.Column("hook", _TEXT, nullable=False),
         sa.Column(
             "event_number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
         ),
@@ -357,7 +374,7 @@ def upgrade() -> None:
     op.create_table(
         "signals",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("instance_id", sa.String(), nullable=False),
+        sa.Column("instance_id", _TEXT, nullable=False),
         sa.Column("received_at", sa.Double(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["instance_id"], ["instances.id"], ondelete="CASCADE"),
@@ -365,3 +382,12 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_signals_instance_id"), "signals", ["instance_id"], unique=False)
+    for table, column in (
+        ("events", "stack_id"),
+        ("instances", "stack_id"),
+        ("operations", "revision_id"),
+        ("revision_files", "digest"),
+        ("stacks", "parent_id"),
+        ("stacks", "revision_id"),
+    ):
+        op.create_index(op.f(f"ix_{table}_{column}"), table, [column], unique=False)

@@ -1,0 +1,115 @@
+"""The store in a SQLite file, which takes one write at a time."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.pool import NullPool
+
+from hotplate.problems import WrongState
+from hotplate.store import migrations, sealing
+from hotplate.store.connection import Committed, Transaction
+from hotplate.store.errors import StoreError
+
+T = TypeVar("T")
+
+_BUSY_TIMEOUT_S = 30
+
+
+class _Transaction(Transaction):
+    def summon_job(self, root_id: str) -> None:
+        """Whoever made the request does, and servers poll for what is left."""
+
+    def lock(self, subject: str, *, shared: bool = False) -> None:
+        """A write has the whole file."""
+
+    def insert_if_new(self, table: sqlalchemy.Table, row: Mapping[str, Any]) -> bool:
+        statement = insert(table).on_conflict_do_nothing()
+        return bool(self.connection.execute(statement, row).rowcount)
+
+
+class SqliteConnection:
+    is_concurrent = False
+
+    def __init__(self, path: Path | None, secret: str, *, refusal: str | None = None) -> None:
+        """Open the store, creating or migrating it. Only one process at a time may be in here.
+
+        With no path it is kept in memory. With a `refusal`, every write fails with that text.
+        """
+        self._path, self._refusal = path or ":memory:", refusal
+        # Transactions are begun by hand below, because the driver cannot begin an immediate one.
+        engine = sqlalchemy.create_engine(
+            sqlalchemy.URL.create("sqlite", database=str(self._path)),
+            poolclass=NullPool,
+            hide_parameters=True,
+            connect_args={
+                "timeout": _BUSY_TIMEOUT_S,
+                "isolation_level": None,
+                "check_same_thread": False,
+            },
+        )
+        with self._clear_errors(), contextlib.ExitStack() as on_failure:
+            self._connection = on_failure.enter_context(engine.connect())
+            for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+                self._connection.exec_driver_sql(f"PRAGMA {pragma}")
+            with self._transaction("BEGIN IMMEDIATE"):
+                self.was_upgraded = migrations.upgrade(self._connection)
+                self.sealer = sealing.unlock(self._connection, secret)
+            on_failure.pop_all()
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        with self._clear_errors(), self._transaction("BEGIN"):
+            return work(_Transaction(self._connection, self.sealer))
+
+    def commit(self, batch: Sequence[Callable[[Transaction], Any]], subject: str) -> Committed:
+        if self._refusal:
+            raise WrongState(self._refusal)
+        tx = _Transaction(self._connection, self.sealer)
+        with self._clear_errors(), self._transaction("BEGIN IMMEDIATE"):
+            return Committed([self._in_savepoint(tx, work) for work in batch], tx.topics)
+
+    def keep_others_out(self) -> None:
+        """Until this is closed. It is refused if another process has the store open."""
+        try:
+            for pragma in ("busy_timeout=0", "locking_mode=EXCLUSIVE"):
+                self._connection.exec_driver_sql(f"PRAGMA {pragma}")
+            with self._transaction("BEGIN EXCLUSIVE"):
+                pass
+        except DBAPIError:
+            raise WrongState(f"Another process is using {self._path}. Stop it first.") from None
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _in_savepoint(self, tx: Transaction, work: Callable[[Transaction], Any]) -> Any:
+        self._connection.exec_driver_sql("SAVEPOINT work")
+        try:
+            return work(tx)
+        except DBAPIError:
+            raise  # SQLite may have rolled the whole transaction back.
+        except Exception as refusal:
+            self._connection.exec_driver_sql("ROLLBACK TO work")
+            return refusal
+
+    @contextlib.contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        try:
+            self._connection.exec_driver_sql(begin)
+            yield
+            self._connection.commit()
+        except BaseException:
+            self._connection.rollback()
+            raise
+
+    @contextlib.contextmanager
+    def _clear_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            raise StoreError(f"Cannot use the store {self._path}: {error.orig}.") from error
