@@ -12,10 +12,14 @@ from tests.support.command import Shell  # noqa: E402
 from tests.support.project import Project  # noqa: E402
 from tests.support.stores import Stores  # noqa: E402
 
+_STORES = ("sqlite", "postgres")
 _ON_BOTH_STORES = ("api", "store")
 
 
 def pytest_addoption(parser):
+    parser.addoption(
+        "--store", choices=_STORES, help="run all servers and commands on this kind of store"
+    )
     parser.addoption(
         "--real-cloud",
         action="store_true",
@@ -28,11 +32,16 @@ def pytest_configure():
 
 
 def pytest_generate_tests(metafunc):
-    if "store" in metafunc.fixturenames:
-        if marker := metafunc.definition.get_closest_marker("stores"):
-            metafunc.parametrize("store", marker.args, indirect=True)
-        elif metafunc.definition.path.parent.name in _ON_BOTH_STORES:
-            metafunc.parametrize("store", ["sqlite", "postgres"], indirect=True)
+    kinds = None
+    if marker := metafunc.definition.get_closest_marker("stores"):
+        kinds = marker.args
+    elif chosen := metafunc.config.getoption("--store"):
+        kinds = [chosen]
+    elif metafunc.definition.path.parent.name in _ON_BOTH_STORES:
+        kinds = _STORES
+    for fixture in ("store", "module_store"):
+        if kinds and fixture in metafunc.fixturenames:
+            metafunc.parametrize(fixture, kinds, indirect=True)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -69,14 +78,10 @@ def shell(tmp_path, store):
 @pytest.fixture
 def serve(tmp_path, store):
     """Starts a server (support/server.py), on the `shell` fixture's home unless given another."""
-    from tests.support.server import Served
-
-    def start(home=tmp_path / "home", *, environ=None, **options):
-        served = Served(home, environ={**store.environ(home), **(environ or {})}, **options)
-        return started.enter_context(contextlib.closing(served))
-
     with contextlib.ExitStack() as started:
-        yield start
+        yield lambda home=tmp_path / "home", **options: started.enter_context(
+            store.serving(home, **options)
+        )
 
 
 @pytest.fixture(scope="session")
@@ -87,9 +92,12 @@ def postgres():
         yield server
 
 
-@pytest.fixture
-def store(request):
+def _store(request):
     """The kind of store that `serve` and `shell` use. See `pytest_generate_tests`."""
     is_postgres = getattr(request, "param", None) == "postgres"
     with contextlib.closing(Stores(is_postgres and request.getfixturevalue("postgres"))) as stores:
         yield stores
+
+
+store = pytest.fixture(_store, name="store")
+module_store = pytest.fixture(_store, name="module_store", scope="module")

@@ -1,6 +1,5 @@
 """Nested stacks as Heat's clients see them. The shapes are those that Heat 27 gave."""
 
-import contextlib
 import itertools
 import json
 from urllib.parse import quote
@@ -9,7 +8,7 @@ import pytest
 
 from tests.support.groups import group
 from tests.support.heat_api import delete, events, got, hot, outputs, refusal, story, update
-from tests.support.server import Served, wait_until
+from tests.support.server import wait_until
 from tests.support.templates import attr, files, nested, net, param, probe, resource, stack, value
 
 KID = stack(
@@ -28,10 +27,9 @@ def family(count=2, p="a"):
 
 
 @pytest.fixture(scope="module")
-def api(tmp_path_factory):
-    with contextlib.closing(
-        Served(tmp_path_factory.mktemp("home"), enable_abandon=True, enable_adopt=True)
-    ) as served:
+def api(tmp_path_factory, module_store):
+    home = tmp_path_factory.mktemp("home")
+    with module_store.serving(home, enable_abandon=True, enable_adopt=True) as served:
         yield served
 
 

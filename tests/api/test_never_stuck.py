@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sqlite3
 import subprocess
 import sys
 import threading
@@ -113,18 +112,15 @@ def test_delete_follows_an_update_that_swapped_servers_for_groups_that_failed(se
 
 
 @contextlib.contextmanager
-def stalling_writes(api):
+def stalling_writes(api, store):
     """Hold the store's write lock for most of the time, as a slow disk or a backup would."""
     stop = threading.Event()
 
     def stall():
-        store = api.home.path / "hotplate.db"
-        with contextlib.closing(sqlite3.connect(store, timeout=60, isolation_level=None)) as other:
-            while not stop.is_set():
-                other.execute("BEGIN IMMEDIATE")
+        while not stop.is_set():
+            with store.locked(api.home.path):
                 stop.wait(0.5)
-                other.execute("ROLLBACK")
-                stop.wait(0.3)
+            stop.wait(0.3)
 
     with ThreadPoolExecutor(1) as thread:
         stalling = thread.submit(stall)
@@ -135,7 +131,7 @@ def stalling_writes(api):
         stalling.result()
 
 
-def test_no_child_lacks_its_template_while_writes_stall_and_clients_retry(serve):
+def test_no_child_lacks_its_template_while_writes_stall_and_clients_retry(serve, store):
     api = serve()
     member = stack(
         parameters={"name": {"type": "string"}},
@@ -168,7 +164,7 @@ def test_no_child_lacks_its_template_while_writes_stall_and_clients_retry(serve)
         return [one["stack_status"] for one in listed] == ["CREATE_COMPLETE"] * 100
 
     names = [f"s{number}" for number in range(25)]
-    with stalling_writes(api), ThreadPoolExecutor(len(names)) as clients:
+    with stalling_writes(api, store), ThreadPoolExecutor(len(names)) as clients:
         requests = [clients.submit(create, name) for name in names]
         wait_until(
             lambda: all(r.result(0) is None for r in requests if r.done()) and all_complete(), 180

@@ -1,6 +1,5 @@
 """Guests' routes, over HTTP, with the clients and signers that guests use."""
 
-import contextlib
 import hashlib
 import json
 import shutil
@@ -21,17 +20,14 @@ from tests.support.guests import (
     metadata_in,
 )
 from tests.support.heat_api import delete, got, hooks, hot, outputs, refusal, update
-from tests.support.server import Served
 from tests.support.templates import attr, net, ref, resource, stack, value
 
 TEAM = "the-teams-own-secret"
 
 
 @pytest.fixture(scope="module")
-def api(tmp_path_factory):
-    with contextlib.closing(
-        Served(tmp_path_factory.mktemp("home"), auth="token", token=TEAM)
-    ) as api:
+def api(tmp_path_factory, module_store):
+    with module_store.serving(tmp_path_factory.mktemp("home"), auth="token", token=TEAM) as api:
         api.guest = api.client(None)
         yield api
 

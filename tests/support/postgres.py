@@ -79,10 +79,13 @@ class Postgres:
     def log(self):
         return (self._folder / "log").read_text(errors="replace")
 
-    def sql(self, statement, url=""):
-        """Run it as the superuser, in the database of a URL, and return the rows."""
+    def connect(self, url=""):
+        """As the superuser, to the database of a URL."""
         place = {"host": self._folder, "port": self.port, "dbname": _name(url) or "postgres"}
-        with psycopg.connect(user="postgres", autocommit=True, **place) as connection:
+        return psycopg.connect(user="postgres", autocommit=True, **place)
+
+    def sql(self, statement, url=""):
+        with self.connect(url) as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else None
 

@@ -29,9 +29,10 @@ class Tenancy:
 
 
 @pytest.fixture(scope="module")
-def shared_server(request, tmp_path_factory):
+def shared_server(request, tmp_path_factory, module_store):
     folder, gate = tmp_path_factory.mktemp("tenancy"), Gate()
     options = {"auth": "keystone", "enable_abandon": True, "extra_types": [gate.type]}
+    options["environ"] = module_store.environ(folder / "home")
     with pytest.MonkeyPatch.context() as patch, contextlib.ExitStack() as closing:
         if request.config.getoption("--real-cloud"):
             patch.setenv("OS_CLOUD", f"{os.environ['OS_CLOUD']}-admin")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from typing import Any
 
 import procrastinate
 import psycopg
@@ -27,6 +28,7 @@ _FETCH_EVERY_S = 0.5  # A job that waits behind another gets no notification whe
 _POOL_SIZE = 2
 _POOL_TIMEOUT_S = 5
 _RESTART_AFTER_S = 0.5
+_CANCEL_AGAIN_AFTER_S = 0.2
 # A worker that is forgotten loses its jobs at once, and after an outage all look dead.
 _FORGET_WORKERS_AFTER_S = 3600
 
@@ -89,7 +91,7 @@ class Consumer:
         app.job_manager = _Manager(connector, self._keeper, self._pulse)
         app.task(name=jobs.TASK)(self._job)
         try:
-            await app.open_async()
+            await _until_cancelled(_open(app))
             await app.run_worker_async(
                 concurrency=_MOST_JOBS,
                 delete_jobs="always",
@@ -126,12 +128,40 @@ class _Manager(JobManager):
         self._pulse.worker_id = worker_id = await super().register_worker()
         return worker_id
 
+    async def listen_for_jobs(self, **options: Any) -> None:
+        await _until_cancelled(super().listen_for_jobs(**options))
+
     async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
         try:
             await super().finish_job(job, status, delete_job)
         except ConnectorException:
             # Either it was taken over, or it still stands under a live worker and blocks its root.
             self._keeper.disown(jobs.Taken(job.id or 0, job.queue))
+
+
+async def _open(app: procrastinate.App) -> None:
+    await app.open_async()
+
+
+async def _until_cancelled(work: Coroutine[Any, Any, None]) -> None:
+    """For work that uses `wait_for`, which on Python 3.11 drops a cancellation that meets data."""
+    task = asyncio.create_task(work)
+    try:
+        await asyncio.shield(task)
+    finally:
+        while task.cancel():
+            await asyncio.wait([task], timeout=_CANCEL_AGAIN_AFTER_S)
+
+
+def _is_no_outage(record: logging.LogRecord) -> bool:
+    """`Consumer` reports an outage itself. In the log, a traceback stands for a bug."""
+    error = record.exc_info[1] if record.exc_info else None
+    is_echo = getattr(record, "action", None) == "side_task_failed"
+    return not is_echo and not isinstance(error, ConnectorException)
+
+
+for _name in ("procrastinate.utils", "procrastinate.worker", "procrastinate.worker.worker"):
+    logging.getLogger(_name).addFilter(_is_no_outage)
 
 
 async def _commit_each_statement(connection: psycopg.AsyncConnection[object]) -> None:

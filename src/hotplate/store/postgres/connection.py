@@ -115,14 +115,15 @@ class PostgresConnection:
 
     @contextlib.contextmanager
     def _transaction(self, begin: str) -> Iterator[Transaction]:
-        with self._engine.connect() as connection:
+        with contextlib.ExitStack() as closing:
+            connection = closing.enter_context(self._engine.connect())
             try:
                 connection.exec_driver_sql(begin)
             except DBAPIError as error:
                 if not error.connection_invalidated:
                     raise
                 # It broke while it lay in the pool, as they all do when the database restarts.
-                connection.rollback()
+                connection = closing.enter_context(self._engine.connect())
                 connection.exec_driver_sql(begin)
             yield _Transaction(connection, self.sealer)
             connection.commit()

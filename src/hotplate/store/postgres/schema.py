@@ -94,13 +94,18 @@ def _one_at_a_time(address: Address) -> Iterator[sqlalchemy.Connection]:
         driver = driver_of(connection)
         if (encoding := driver.info.parameter_status("server_encoding")) != "UTF8":
             raise BadInput(f"The database {address.shown} must be in UTF8. It is in {encoding}.")
-        driver.execute("SELECT pg_advisory_xact_lock(%s)", [lock_number(_SETTING_UP)])
+        driver.execute("SELECT pg_advisory_lock(%s)", [lock_number(_SETTING_UP)])
         yield connection
 
 
 def _demand_alone(driver: Driver, address: Address) -> None:
-    if not _value(driver, "SELECT pg_try_advisory_xact_lock(%s)", lock_number(_IN_USE)):
-        raise WrongState(f"Hotplate is running on the database {address.shown}. Stop it first.")
+    driver.execute("SET lock_timeout = '1s'")  # For the connections of one that has just stopped.
+    try:
+        driver.execute("SELECT pg_advisory_lock(%s)", [lock_number(_IN_USE)])
+    except psycopg.errors.LockNotAvailable:
+        problem = f"Hotplate is running on the database {address.shown}. Stop it first."
+        raise WrongState(problem) from None
+    driver.execute("RESET lock_timeout")
 
 
 def _is_empty(driver: Driver) -> bool:
@@ -134,9 +139,10 @@ def _bring_up_to_date(connection: sqlalchemy.Connection) -> None:
         raise BadInput(f"The database {_mismatch(driver)}")
     migrations.upgrade(connection)
     for name in sorted(known.keys() - applied):
+        driver.execute(f"INSERT INTO {_QUEUE_MIGRATIONS} VALUES (%s)", [name])
         if not is_new:
             driver.execute(known[name].read_bytes())
-        driver.execute(f"INSERT INTO {_QUEUE_MIGRATIONS} VALUES (%s)", [name])
+            driver.commit()  # The next may use a value that this one has added to an enum.
 
 
 def _applied_to_queue(driver: Driver) -> set[str]:

@@ -1,0 +1,5 @@
+import sys
+
+from tests.failover.harness import main
+
+sys.exit(main())
