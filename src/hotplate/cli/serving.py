@@ -8,6 +8,7 @@ import dataclasses
 import gc
 import logging
 import os
+import sys
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -82,6 +83,7 @@ async def _run(settings: Settings, start: _Start) -> None:
             for warning in misspelt_variables(os.environ):
                 _log.warning("%s", warning)
             server = await start(running)
+        _keep_pauses_short()
         await stopping.wait()
         _log.info("Stopping.", extra={"operations_running": server.dispatch.activity.jobs})
     _log.info("Stopped. The next start carries on with what is unfinished.")
@@ -96,6 +98,12 @@ def _without_collecting() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _keep_pauses_short() -> None:
+    """Beside a huge stack, Python's defaults would cost each small one seconds."""
+    sys.setswitchinterval(0.001)  # The store's threads wait this long after each call they make.
+    gc.set_threshold(5000, 10, 20)  # A full collection stops everything, for up to a second.
 
 
 def _announce(settings: Settings, advice: Sequence[str]) -> None:

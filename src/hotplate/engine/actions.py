@@ -70,7 +70,7 @@ async def through_tree(
         if (nest.action, nest.status) != (action, Status.IN_PROGRESS):
             books.mark(nest, action, Status.IN_PROGRESS)
     objects = [one for one in instances if not one.is_nest]
-    failures = await in_turn(objects, order, step)
+    failures = await in_turn(run.pace, objects, order, step)
     behind = [one for one in objects if one.acted_in != run.generation]
     unfinished = {nest.id for one in behind for nest in books.nests_above(one)}
     for nest in reversed(nests):

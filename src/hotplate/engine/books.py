@@ -131,6 +131,10 @@ class Books:
         if self._journal:
             await self._journal.commit()
 
+    async def catch_up(self) -> None:
+        if self._journal:
+            await self._journal.catch_up()
+
     async def commit_with(self, work: Callable[[Transaction], None]) -> None:
         if self._journal:
             await self._journal.commit_with(work)

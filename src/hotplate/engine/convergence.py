@@ -119,6 +119,7 @@ class Convergence:
         with self._ending(node):
             for dependency in node.dependencies:
                 await self.graph.wait(dependency.done)
+            await self._run.pace.turn()
             await self._put_in_place(node)
 
     @contextlib.contextmanager

@@ -71,8 +71,8 @@ async def take_stock(run: Run, snapshot: Snapshot) -> list[Failure]:
             raise Failure(copy.path, f"Its copy {copy.physical_id} {state}. Nothing was changed.")
 
     copies = [copy for copy in _copies(run, snapshot.id) if copy.current]
-    failures = await in_turn(copies, {}, demand)
-    return failures or await in_turn(actions.managed(run), {}, notice_if_gone)
+    failures = await in_turn(run.pace, copies, {}, demand)
+    return failures or await in_turn(run.pace, actions.managed(run), {}, notice_if_gone)
 
 
 async def refusals(run: Run, snapshot: Snapshot) -> list[Failure]:
@@ -82,7 +82,7 @@ async def refusals(run: Run, snapshot: Snapshot) -> list[Failure]:
     async def check(instance: Instance) -> None:
         await _attempt(run, instance, lambda one: one.check_restore(_copy_id(snapshot, instance)))
 
-    return await in_turn(due, {}, check)
+    return await in_turn(run.pace, due, {}, check)
 
 
 async def put_back(run: Run, snapshot: Snapshot) -> list[Failure]:
@@ -106,7 +106,7 @@ async def put_back(run: Run, snapshot: Snapshot) -> list[Failure]:
         run.doubt_the_cloud()
     # In rounds, so that no guest is started on some old disks and some new.
     for instances, step in ((due, stop), (due, restore), (saved, start)):
-        if failures := await in_turn(instances, {}, step):
+        if failures := await in_turn(run.pace, instances, {}, step):
             return failures
     return []
 

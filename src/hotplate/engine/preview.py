@@ -138,6 +138,7 @@ class _Preview:
         protect(resolver)
         for name in filter(wanted.__contains__, outline.order()):
             definition = outline.blueprint.resources[name]
+            await self._run.pace.turn()
             try:
                 await self._foresee(frame, definition)
             except (BadInput, EvaluationError) as error:

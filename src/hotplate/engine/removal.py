@@ -45,7 +45,7 @@ async def remove_all(
         return refusals
     nests = {nest.id: nest for one in unwanted for nest in (one, *run.books.nests_above(one))}
     order = deleted_before(unwanted, (n for n in nests.values() if n.is_nest and n.physical_id))
-    return await in_turn(unwanted, order, step, open_nest, goes_on=run.is_forced)
+    return await in_turn(run.pace, unwanted, order, step, open_nest, goes_on=run.is_forced)
 
 
 def _refusals(run: Run, unwanted: list[Instance]) -> list[Failure]:

@@ -16,6 +16,7 @@ from hotplate.cloud.client import Cloud
 from hotplate.engine.books import Books
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.names import Names
+from hotplate.engine.pace import Pace
 from hotplate.engine.threads import Threads
 from hotplate.plan import protection
 from hotplate.plan.paths import is_within, lineage
@@ -117,6 +118,7 @@ class Run:
 
         self.is_preview = not books.are_kept
         self.progress = Progress()
+        self.pace = Pace(books.catch_up)
 
         self.approved: Approval | None = None
 

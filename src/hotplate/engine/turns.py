@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from hotplate.engine.failures import Failure
+from hotplate.engine.pace import Pace
 from hotplate.plan.order import opening
 from hotplate.records import Instance
 
@@ -13,6 +14,7 @@ Step = Callable[[Instance], Awaitable[None]]
 
 
 async def in_turn(
+    pace: Pace,
     instances: Sequence[Instance],
     waits_for: Mapping[str, Sequence[str]],
     step: Step,
@@ -37,6 +39,7 @@ async def in_turn(
                 return False
         try:
             if turn in steps:
+                await pace.turn()
                 await steps[turn][0](steps[turn][1])
         except Failure as failure:
             failures.append(failure)

@@ -18,7 +18,7 @@ from hotplate.store.database import Database, Executor
 from hotplate.store.sealing import demand_long_enough
 from hotplate.store.sqlite import SqliteConnection
 
-_TAKEOVER_S, _QUICKEST_TAKEOVER_S = 10, 3
+_TAKEOVER_S, _QUICKEST_TAKEOVER_S = 8, 3
 
 
 @dataclass(frozen=True, slots=True)

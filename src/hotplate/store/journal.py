@@ -17,6 +17,8 @@ from hotplate.store.errors import Fenced, StoreError
 
 T = TypeVar("T")
 
+_LONGEST_BACKLOG = 128
+
 # Building a statement costs more than running it.
 _ADD_STACK = insert(tables.stacks)
 _CHANGE_STACK = update(tables.stacks).where(tables.stacks.c.id == bindparam("key"))
@@ -79,6 +81,12 @@ class Journal:
         self._waiters.append(waiter)
         self._write_soon()
         await waiter
+
+    async def catch_up(self) -> None:
+        """Wait while much is unwritten, so that no batch keeps the store from others for long."""
+        if len(self._changed) > _LONGEST_BACKLOG:
+            with contextlib.suppress(Exception):  # It stays in `failure`, for the next commit.
+                await self.commit()
 
     async def commit_with(self, work: Callable[[Transaction], T]) -> T:
         """Commit, and then do more work behind the same fence."""
