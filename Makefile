@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test test-cloud simulate kills lint format lock
+.PHONY: demo test test-cloud simulate kills failover lint format lock
 
 demo: $(READY) ## Deploy the example to the sandbox, with its state in .demo
 	HOTPLATE_HOME=.demo $(BIN)/hotplate up web -t examples/web.yaml --cloud sandbox --yes
@@ -22,6 +22,9 @@ simulate: $(READY) ## Run the simulator: SEEDS=0-9999, one seed for its trace, o
 
 kills: $(READY) ## SIGKILL real processes at work on the cloud that OS_CLOUD names: KILLS=50 SEED=1
 	$(BIN)/python -m tests.kills $(if $(KILLS),--kills $(KILLS)) $(if $(SEED),--seed $(SEED))
+
+failover: $(READY) ## Kill, freeze and restart three servers and their PostgreSQL, and time a takeover
+	$(BIN)/python -m tests.failover $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

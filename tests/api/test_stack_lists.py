@@ -101,3 +101,26 @@ def test_odd_query_values_are_refused_by_name(serve):
         assert (status, kind) == (400, "HTTPBadRequest")
         assert query.partition("=")[0] in message
     assert refusal(api.http.get("/stacks?stack_status_reason=x"))[:2] == (400, "NotSupported")
+
+
+def test_control_characters_and_huge_numbers_do_not_upset_a_list(serve):
+    api = serve()
+    path = api.create("s", stack(**{"a\0b": probe()}), tags=["x\0y"], timeout_mins=5)
+    for query in ("tags=x%00y", "timeout_mins=5", "disable_rollback=true", f"limit={10**30}"):
+        assert [one["tags"] for one in got(api.http.get(f"/stacks?{query}"))["stacks"]] == [
+            ["x\0y"]
+        ]
+    for query in (
+        "tags=x",
+        "name=%00",
+        "id=%00",
+        f"timeout_mins={10**30}",
+        f"timeout_mins={2**40}",
+    ):
+        assert got(api.http.get(f"/stacks?{query}"))["stacks"] == []
+    assert len(got(api.http.get(f"{path}/events?resource_name=a%00b"))["events"]) == 2
+    for url in ("/stacks/%00", f"{path}/events/{10**30}", f"{path}/snapshots/%00"):
+        assert api.http.get(url).status_code == 404
+    for number in (2**40, 10**30):
+        assert api.root.get(f"/hotplate/v1/stacks/s/operations/{number}").status_code in (400, 404)
+        assert api.root.get(f"/hotplate/v1/stacks/s/events?after={number}").status_code < 500

@@ -155,6 +155,7 @@ def test_a_terminal_shows_a_live_tree_and_asks_before_deleting(shell):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.stores("sqlite")
 def test_an_interrupted_up_is_shown_as_such_and_resumed(shell, how):
     process = shell.start("up", "s", "-t", shell.write("t.json", SLOW), "--cloud", "sandbox")
     shell.wait_for("s", is_waiting)
@@ -199,6 +200,7 @@ def test_the_sandbox_says_what_it_invents(shell):
     assert "The sandbox invented the image 'Fedora 44'." in result.stderr
 
 
+@pytest.mark.stores("sqlite")
 def test_the_generated_key_is_private_and_a_wrong_key_is_refused(shell):
     shell.run_here("list")
     assert stat.S_IMODE((shell.folder / "home" / "secret.key").stat().st_mode) == 0o600

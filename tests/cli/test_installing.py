@@ -37,6 +37,7 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
+@pytest.mark.stores("sqlite")
 def test_the_example_runs_when_installed_from_a_wheel_and_from_git(shell):
     venv = shell.folder / "venv"  # One for both, because the dependencies take most of the time.
     run(sys.executable, "-m", "venv", "--without-pip", venv)

@@ -22,7 +22,7 @@ class SharedCloud:
         self._held_at, self._lock, self._tripwire = None, threading.Lock(), None
         self.box = Sandbox(None, now=lambda: self._held_at or time.time())
         self.box.configure(strict=True, guests=False)
-        self.writes = []  # Each with its time, method and body.
+        self.writes, self.calls = 0, []  # Each call with its time and URL.
         self._closing = contextlib.ExitStack()
         self._closing.callback(self.box.close)
         url = self._closing.enter_context(serve(self._handle))
@@ -38,7 +38,7 @@ class SharedCloud:
 
     def at_write(self, count, action):
         """Act once `count` more writes have taken effect, before the last one is answered."""
-        self._tripwire = len(self.writes) + count, action
+        self._tripwire = self.writes + count, action
 
     def gained(self):
         """Return the kind of each object that it did not have at the start, by id."""
@@ -51,10 +51,11 @@ class SharedCloud:
 
     def _handle(self, method, url, headers, body):
         reply = self.box.handle(method, url, headers, body)
+        self.calls.append((time.monotonic(), url))
         if method != "GET" and "/identity/" not in url:
             with self._lock:
-                self.writes.append((time.monotonic(), method, body or b""))
-                is_due = self._tripwire and self._tripwire[0] == len(self.writes)
+                self.writes += 1
+                is_due = self._tripwire and self._tripwire[0] == self.writes
             if is_due:
                 self._tripwire[1]()
         return reply

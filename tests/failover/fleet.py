@@ -55,6 +55,13 @@ class Fleet:
     def taken_up_by(self, processes, action):
         return set().union(*(taken_up(process, action) for process in processes))
 
+    def volume_of(self, name):
+        def look():
+            shown = self._cluster.call("GET", f"{self._paths[name]}/resources/root", 200)
+            return shown["resource"]["physical_resource_id"]
+
+        return wait_for("The volume's id", look)
+
     def in_flight(self):
         return len(self._listed(status="IN_PROGRESS"))
 
@@ -95,7 +102,8 @@ class Fleet:
 
 def wait_for(what, has_happened, every_s=0.1):
     deadline = time.monotonic() + _STUCK_AFTER_S
-    while not has_happened():
+    while not (answer := has_happened()):
         if time.monotonic() > deadline:
             raise Violation(f"{what} has not come after {_STUCK_AFTER_S} s.")
         time.sleep(every_s)
+    return answer

@@ -1,12 +1,11 @@
 """Disturbs three real servers on a private PostgreSQL, while they run many stacks on a sandbox.
 
 Each mishap strikes once while the stacks are created, and once while they are deleted. `takeover`
-times how soon a killed process's stacks make their next write in the cloud.
+times how soon a killed process's stacks make their next call to the cloud.
 """
 
 import argparse
 import contextlib
-import re
 import shutil
 import statistics
 import tempfile
@@ -36,11 +35,12 @@ def main(arguments=None):
     parser.add_argument("--stacks", type=int, default=200, help="default: 200")
     parser.add_argument("--takeover-seconds", type=int, help="default: Hotplate's own")
     parser.add_argument("--settle-seconds", type=int, help="default: Hotplate's own")
+    parser.add_argument("--logs", help="the folder in which a failed trial leaves its own")
     options = parser.parse_args(arguments)
     if options.stacks < 1 or set(options.trials) - set(_TRIALS):
         parser.error(f"Give 1 or more stacks, and trials of: {', '.join(_TRIALS)}.")
     for name in options.trials or _TRIALS:
-        folder = Path(tempfile.mkdtemp(prefix="hotplate-failover-"))
+        folder = Path(tempfile.mkdtemp(prefix="hotplate-failover-", dir=options.logs))
         try:
             with contextlib.ExitStack() as closing:
                 trial = Trial(folder, options, closing)
@@ -79,19 +79,25 @@ class Trial:
             self._disturb(kind, action)
 
     def time_takeover(self):
+        """All the stacks wait for their volumes, so a call about one's volume is its next move."""
         with self._cloud.held():
             kill = self._begin(Kill, "CREATE")
-            time.sleep(2)  # So that no create is unanswered, which would be looked for first.
+            volumes = {self._fleet.volume_of(name) for name in kill.its_stacks}
             kill.strike()
-            killed_at = time.monotonic()
+            killed_at, moved = time.monotonic(), {}
+
+            def have_all_moved():
+                for at, url in self._cloud.calls[:]:
+                    # A call of the dead process's own may still have been on its way.
+                    if at > killed_at + 1 and (volume := url.rpartition("/")[2]) in volumes:
+                        moved.setdefault(volume, at - killed_at)
+                return len(moved) == len(volumes)
+
+            wait_for("A call about every stack", have_all_moved, every_s=1)
         self._fleet.see_through("CREATE")
-        moved = {}
-        for at, _, body in self._cloud.writes:
-            if at > killed_at and (name := re.search(rb"stack-\d{4}", body)):
-                moved.setdefault(name[0].decode(), at - killed_at)
-        delays = sorted(moved[name] for name in kill.its_stacks)
+        delays = sorted(moved.values())
         print(
-            f"After kill -9, the process's {len(delays)} stacks next wrote to the cloud in: "
+            f"After kill -9, the process's {len(delays)} stacks next called the cloud after: "
             f"first {delays[0]:.1f} s, median {statistics.median(delays):.1f} s, "
             f"last {delays[-1]:.1f} s."
         )
@@ -100,10 +106,9 @@ class Trial:
 
     def _begin(self, kind, action):
         """Return once every stack has made its first write."""
-        fleet, writes = self._fleet, self._cloud.writes
-        due = len(writes) + len(fleet.names)
+        fleet, due = self._fleet, self._cloud.writes + len(self._fleet.names)
         fleet.begin(action)
-        wait_for("Every stack's first write", lambda: len(writes) >= due)
+        wait_for("Every stack's first write", lambda: self._cloud.writes >= due)
         if (count := fleet.in_flight()) != len(fleet.names):
             raise Violation(f"Only {count} stacks are in flight.")
         return kind(self._cluster, self._postgres, fleet, action, self._takeover_s)

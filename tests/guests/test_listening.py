@@ -42,6 +42,7 @@ def waiting(**options):
     )
 
 
+@pytest.mark.stores("sqlite")
 def test_up_listens_for_guests_and_an_answered_signal_outlives_a_kill(shell, cloud, port):
     url = f"http://127.0.0.1:{port}"
     shell.write("t.json", waiting(count=2))

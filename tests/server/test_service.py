@@ -73,6 +73,7 @@ def test_options_and_405_name_a_path_s_methods(serve):
     assert api.http.options("/nothing").status_code == 404
 
 
+@pytest.mark.stores("sqlite")
 def test_the_health_check_fails_while_the_store_is_locked_or_damaged(serve):
     api = serve(auth="token", token=TOKEN)
     anyone, as_json = api.client(None), {"Accept": "application/json"}

@@ -1,9 +1,12 @@
 """`hotplate db`: copying a store, purging it and changing its key."""
 
 import time
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
+from hotplate.engine.run import Limits
 from hotplate.store import tables
 from tests.support.groups import group
 from tests.support.guests import condition, handle
@@ -36,7 +39,7 @@ def row_counts(store, home):
 def purge_in_a_month(shell, monkeypatch):
     later = time.time() + MONTH_S
     with monkeypatch.context() as patch:
-        patch.setattr("hotplate.service.maintenance.time", type("", (), {"time": lambda: later}))
+        patch.setattr("hotplate.service.maintenance.time", SimpleNamespace(time=lambda: later))
         return shell.json_here("db", "purge")
 
 
@@ -49,7 +52,7 @@ class TestCopy:
         postgres.drop(url)
 
     def test_all_reads_the_same_afterwards_and_what_was_under_way_goes_on(
-        self, serve, shell, database
+        self, database, serve, shell
     ):
         api = serve()
         tree = api.create("tree", family(2), files=FILES, tags="red")
@@ -78,7 +81,10 @@ class TestCopy:
         assert "still valid" in outputs(api.wait(waiting, "CREATE_COMPLETE"))["data"]
         last = events(api, tree)[-1]["id"]
         update(api, tree, family(3), files=FILES)
-        assert events(api, tree, f"marker={last}")[0]["resource_status"] == "UPDATE_IN_PROGRESS"
+        assert (
+            events(api, tree, f"sort_dir=asc&marker={last}")[0]["resource_status"]
+            == "UPDATE_IN_PROGRESS"
+        )
         delete(api, tree)
 
     def test_a_home_with_a_generated_key_is_copied_once_and_then_only_read(
@@ -165,12 +171,13 @@ class TestPurge:
         api.wait(path, "CREATE_COMPLETE")
 
     def test_the_only_record_of_a_leftover_is_kept(self, serve, shell, monkeypatch):
+        monkeypatch.setattr("hotplate.service.local.Limits", partial(Limits, conflict_s=0))
         api = serve()
         path = api.create("s", hot(stack(n=net())))
         network = got(api.http.get(f"{path}/resources/n"))["resource"]["physical_resource_id"]
         port = {"network_id": network, "device_owner": "compute:nova", "device_id": "other"}
         api.call("neutron", "POST", "ports", body={"port": port})
-        shell.run_here("down", "s", "--yes", "--force", "--timeout", 2, code=None)
+        shell.run_here("down", "s", "--yes", "--force")
         leftovers = shell.json_here("leftovers")
         assert network in str(leftovers)
         assert purge_in_a_month(shell, monkeypatch)["stacks"] == 0

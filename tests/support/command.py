@@ -79,12 +79,12 @@ class Shell:
     def json(self, *arguments, code=0):
         return json.loads(self.run(*arguments, "--json", code=code).stdout)
 
-    def serve(self, *arguments):
+    def serve(self, *arguments, command="serve"):
         """Start `hotplate serve`, on any free port unless given one, and wait until it listens."""
         path = self.folder / f"server-{len(self._started)}.log"
-        port = () if "--port" in arguments else ("--port", 0)
+        port = () if "--port" in arguments or command == "worker" else ("--port", 0)
         with path.open("w") as file:
-            process = self.start("serve", *port, *arguments, stderr=file)
+            process = self.start(command, *port, *arguments, stderr=file)
         deadline = time.monotonic() + 100
         while not (found := re.search(r'"url": "(http://[^"]+:(\d+))"', path.read_text())):
             assert process.poll() is None, path.read_text()

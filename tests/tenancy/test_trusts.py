@@ -177,6 +177,7 @@ def test_another_member_updates_and_deletes_a_stack_with_a_key_pair(tenancy, ann
 
 
 class TestApplicationCredentials:
+    @pytest.mark.stores("sqlite")
     def test_an_operation_runs_on_the_token_and_outlives_a_restart(self, tenancy, ann):
         robot = ann.by_application_credential()
         client = tenancy.client(robot)

@@ -199,10 +199,10 @@ def _stack_conditions(wanted: StackFilter) -> Iterator[Condition]:
     yield _among(_stacks.c.parent_id, wanted.parent_ids)
     yield _among(_roots.c.project_id, wanted.project_ids)
     yield _among(_roots.c.user_name, wanted.user_names)
-    yield _among(_roots.c.options["timeout_mins"].as_integer(), wanted.timeouts_mins)
+    yield _among(_roots.c.timeout_mins, wanted.timeouts_mins)
     yield _in_states(_stacks, wanted.states)
     if wanted.rollback is not None:
-        rolls_back = and_(_stacks.c.parent_id.is_(None), _roots.c.options["rollback"].as_boolean())
+        rolls_back = and_(_stacks.c.parent_id.is_(None), _roots.c.rollback)
         yield rolls_back if wanted.rollback else ~rolls_back
     if not wanted.or_deleted:
         yield and_(_roots.c.live_name.is_not(None), _stacks.c.deleted_at.is_(None))

@@ -210,7 +210,7 @@ def _joined(tx: Transaction, running: Operation, terms: Terms) -> Operation:
 
 
 def _set_options(tx: Transaction, root_id: str, options: Options) -> None:
-    operations.update_root(tx, root_id, options=dataclasses.asdict(options))
+    operations.update_root(tx, root_id, **dataclasses.asdict(options))
     table = tables.stack_tags
     tx.connection.execute(delete(table).where(table.c.root_id == root_id))
     if options.tags:
@@ -234,7 +234,7 @@ def _insert_root(tx: Transaction, request: Change, terms: Terms, now: float) -> 
             suspended=False,
             protected=[],
             revision_id=terms.revision_id,
-            options=dataclasses.asdict(Options()),
+            **dataclasses.asdict(Options()),
         )
     )
     tx.connection.execute(

@@ -135,7 +135,7 @@ def root(sealer: Sealer, row: AnyRow) -> Root:
         user_id=row.user_id,
         user_name=row.user_name,
         delegation_id=row.delegation_id,
-        options=Options(**{**row.options, "tags": tuple(row.options["tags"])}),
+        options=Options(row.timeout_mins, row.rollback, tuple(row.tags)),
         converged=row.converged,
         suspended=row.suspended,
         is_deleted=row.live_name is None,

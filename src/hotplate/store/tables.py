@@ -100,14 +100,16 @@ roots = Table(
     Column("delegation_id", ForeignKey("delegations.id"), index=True),
     Column("converged", Boolean, nullable=False),
     Column("suspended", Boolean, nullable=False),
-    Column("options", JSON, nullable=False),
+    Column("timeout_mins", BigInteger),
+    Column("rollback", Boolean, nullable=False),
+    Column("tags", JSON, nullable=False),
     Column("protected", JSON, nullable=False),
     Column("sealed_binding", LargeBinary),
     Column("sealed_good_summary", LargeBinary),
     UniqueConstraint("live_name", "project_id", name="uq_roots_live_name"),
 )
 
-# The tags in a root's options again, where a query can filter on them.
+# A root's tags again, where a query can filter on them.
 stack_tags = Table(
     "stack_tags",
     metadata,
