@@ -1,7 +1,10 @@
 """`hotplate db`: copying a store, purging it and changing its key."""
 
+import sqlite3
 import time
+from contextlib import closing
 from functools import partial
+from subprocess import run
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +14,7 @@ from hotplate.store import tables
 from tests.support.groups import group
 from tests.support.guests import condition, handle
 from tests.support.heat_api import delete, events, got, hot, outputs, refusal, update
+from tests.support.postgres import programs
 from tests.support.shortcuts import SECRET_KEY
 from tests.support.templates import attr, files, nested, net, param, probe, stack, value
 
@@ -121,6 +125,30 @@ class TestCopy:
         assert [one["stack_name"] for one in shell.json_here("list")["stacks"]] == ["theirs"]
         shell.env = local
         shell.run_here("up", "ours", "-t", template, "--yes")
+
+
+def test_a_backup_taken_in_mid_operation_carries_on_when_it_is_restored(serve, store, tmp_path):
+    hasty = {"HOTPLATE_TAKEOVER_SECONDS": "3"}
+    api, restored, file = serve(environ=hasty), tmp_path / "restored", tmp_path / "backup"
+    path = api.create("s", stack(handle=handle(), wait=condition()), until=None)
+    api.wait(f"{path}/resources/wait", "CREATE_IN_PROGRESS")
+    if store.postgres:
+        source = api.environ["HOTPLATE_DATABASE"]
+        target = store.environ(restored, empty=True)["HOTPLATE_DATABASE"]
+        run([programs() / "pg_dump", "--format", "custom", "--file", file, source], check=True)
+        run([programs() / "pg_restore", "--no-owner", "--dbname", target, file], check=True)
+    else:
+        restored.mkdir()
+        with (
+            closing(sqlite3.connect(api.home.store)) as source,
+            closing(sqlite3.connect(restored / "hotplate.db")) as target,
+        ):
+            source.backup(target)
+    api.stop()
+
+    api = serve(restored, environ=hasty)
+    got(api.http.post(f"{path}/resources/handle/signal", json={}))
+    api.wait(path, "CREATE_COMPLETE")
 
 
 class TestPurge:
