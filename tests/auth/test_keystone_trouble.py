@@ -10,6 +10,7 @@ import pytest
 
 from hotplate.cloud.transport import NoResponse, Response
 from hotplate.sandbox import Sandbox
+from hotplate.service.auth.delegating import Delegator
 from hotplate.service.sandbox import SandboxTransport
 from tests.support.server import wait_until
 from tests.support.templates import stack
@@ -155,6 +156,21 @@ def test_a_trust_is_deleted_even_if_keystone_fails_at_first(world):
     world.faults.clear()
     world.await_no_trusts()
     wait_until(lambda: not list(world.api.home.locks.glob("delegation-*")), 5)
+
+
+@pytest.mark.stores("sqlite", "postgres")
+def test_a_request_whose_hold_has_lapsed_is_refused_once_its_trust_is_going(world, monkeypatch):
+    async def delegate_and_lapse(self, *arguments, delegate=Delegator.delegate):
+        delegation_id = await delegate(self, *arguments)
+        self._request.close()
+        while not any(call.startswith("DELETE /OS-TRUST") for call in world.calls):  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        return delegation_id
+
+    monkeypatch.setattr(Delegator, "delegate", delegate_and_lapse)
+    world.faults["DELETE /OS-TRUST"] = status(500)  # So that its row stays.
+    answer = world.client.post("/stacks", json=BODY)
+    assert (answer.status_code, world.client.get("/stacks").json()["stacks"]) == (503, [])
 
 
 def test_a_disabled_users_trust_is_deleted_by_a_service_account_that_may(world):

@@ -2,19 +2,23 @@
 
 import asyncio
 import re
+import secrets
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
+from hotplate.dispatch.queue import pulse
 from hotplate.service import stores
+from hotplate.store.deployments import StoredDeployments
 from hotplate.store.errors import StoreError
 from hotplate.store.postgres import jobs, listening
 from tests.support.guests import condition, handle
 from tests.support.heat_api import delete, events, got, hot, refusal, update
 from tests.support.server import wait_until
-from tests.support.templates import net, probe, stack, value
+from tests.support.templates import net, probe, ref, resource, stack, value
 
 pytestmark = pytest.mark.stores("postgres")
 on_both = pytest.mark.stores("sqlite", "postgres")
@@ -152,30 +156,73 @@ def test_a_process_that_is_only_busy_keeps_its_stacks(serve):
     assert (metric_of(busy, "operations_running"), metric_of(other, "operations_running")) == (1, 0)
 
 
-def test_a_process_that_freezes_in_a_write_does_not_block_its_stack(serve):
+def test_a_write_that_freezes_is_ended_if_it_blocks_another_and_only_then(serve):
     frozen, other = serve(engine=False), serve(environ=HASTY)
     path = other.create("s", stack(a=probe()))
-    is_writing, thaw, failures = threading.Event(), threading.Event(), []
+    are_writing, thaw = threading.Barrier(3), threading.Event()
 
-    def freeze():
+    def freeze(subject):
         def work(tx):
-            is_writing.set()
+            are_writing.wait()
             thaw.wait()
 
-        try:
-            frozen.run(frozen.server.runtime.database.write(path.rpartition("/")[2], work))
-        except StoreError as error:
-            failures.append(error)
+        frozen.run(frozen.server.runtime.database.write(subject, work))
 
-    thread = threading.Thread(target=freeze)
-    thread.start()
+    with ThreadPoolExecutor() as threads:
+        blocker, bystander = (threads.submit(freeze, one) for one in (path[-36:], "elsewhere"))
+        try:
+            are_writing.wait()
+            delete(other, path)
+        finally:
+            thaw.set()
+    assert (type(blocker.exception()), bystander.exception()) == (StoreError, None)
+
+
+def test_a_job_that_has_lost_its_stack_publishes_no_deployment(serve, store, monkeypatch):
+    is_frozen, thaw, is_over = threading.Event(), threading.Event(), threading.Event()
+
+    async def freeze_once(*arguments, publish=StoredDeployments.publish):
+        if is_frozen.is_set():
+            return await publish(*arguments)
+        is_frozen.set()
+        thaw.wait()
+        try:
+            return await publish(*arguments)
+        finally:
+            is_over.set()
+
+    monkeypatch.setattr(StoredDeployments, "publish", freeze_once)
+    monkeypatch.setattr(pulse, "_HUNG_AFTER_S", 0)
+    front, _ = serve(engine=False), serve(environ=HASTY)
+    job = {"config": ref("config"), "server": "elsewhere", "signal_transport": "NO_SIGNAL"}
+    template = stack(
+        config=resource("Heat::SoftwareConfig", config="true"),
+        job=resource("Heat::SoftwareDeployment", **job),
+    )
     try:
-        is_writing.wait()
-        delete(other, path)
+        path = front.create("s", template, until=None)
+        assert is_frozen.wait(30)
+        serve(environ=HASTY).wait(path, "CREATE_COMPLETE")
+        delete(front, path)
     finally:
         thaw.set()
-        thread.join()
-    assert failures
+    assert is_over.wait(30)
+    for kind in ("software_deployments", "software_configs"):
+        assert store.sql(front.home.path, f"SELECT id FROM {kind}") == []
+
+
+def test_a_worker_says_which_credentials_it_lacks(serve, caplog):
+    serve(engine=False).create("s", stack(n=net()), until=None)
+    serve(cloud=None)
+    wait_until(lambda: "waits for a process that has credentials for" in caplog.text)
+
+
+def test_a_path_that_the_database_cannot_index_fails_its_operation(shell):
+    template = shell.write("t.json", stack(**{secrets.token_hex(2000): value(1)}))
+    shown = shell.json_here("up", "s", "-t", template, "--yes", code=1)
+    assert shown["stack_status"] == "CREATE_FAILED"
+    assert "too long for PostgreSQL" in shown["stack_status_reason"]
+    shell.run_here("down", "s", "--yes")
 
 
 def test_of_simultaneous_creates_of_one_name_exactly_one_is_accepted(serve):

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from subprocess import run
 from types import SimpleNamespace
 
@@ -11,6 +12,8 @@ import pytest
 
 from hotplate.engine.run import Limits
 from hotplate.store import tables
+from hotplate.store.errors import StoreError
+from hotplate.store.postgres import copying
 from tests.support.groups import group
 from tests.support.guests import condition, handle
 from tests.support.heat_api import delete, events, got, hot, outputs, refusal, update
@@ -106,6 +109,37 @@ class TestCopy:
         assert "only for reading" in shell.json_here("down", "s", "--yes", code=None)["error"]
         (shell.folder / "home" / "copied").unlink()
         shell.run_here("down", "s", "--yes")
+
+    @pytest.mark.parametrize("has_committed", [False, True])
+    def test_one_that_is_interrupted_at_its_commit_is_finished_by_the_next(
+        self, shell, database, monkeypatch, has_committed
+    ):
+        def copy_and_fail(source, target, before_commit, copy=copying.copy):
+            copy(source, target, before_commit) if has_committed else before_commit()
+            raise StoreError("The connection was lost.")
+
+        shell.run_here("up", "s", "-t", shell.write("t.json", stack(a=value(1))), "--yes")
+        local, remote = shell.env, shell.env | {"HOTPLATE_DATABASE": database["HOTPLATE_DATABASE"]}
+        with monkeypatch.context() as patch:
+            patch.setattr(copying, "copy", copy_and_fail)
+            shell.env = remote
+            shell.run_here("db", "copy", code=1)
+        shell.env = local
+        assert "was interrupted" in shell.json_here("down", "s", "--yes", code=None)["error"]
+        shell.env = remote
+        assert shell.json_here("db", "copy") == {"stacks": 1}
+        shell.run_here("down", "s", "--yes")
+
+    def test_the_generated_token_goes_along(self, database, serve, shell, tmp_path):
+        old = serve(auth="token")
+        old.stop()
+        shell.env["HOTPLATE_DATABASE"] = database["HOTPLATE_DATABASE"]
+        shell.run_here("db", "copy")
+        new = serve(
+            tmp_path / "new", auth="token", environ=database | {"HOTPLATE_SECRET_KEY": SECRET_KEY}
+        )
+        client = new.client("demo", old.home.token_file.read_text().strip())
+        assert client.get("/stacks").status_code == 200
 
     def test_a_refused_copy_leaves_both_sides_at_work(self, shell, database):
         local, template = shell.env, shell.write("t.json", stack(a=value(1)))
@@ -237,6 +271,24 @@ class TestRotation:
         file = shell.folder / "home" / "secret.key"
         assert shell.json_here("db", "rotate-key") == {"key_file": str(file)}
         assert (file.read_text().strip(), file.stat().st_mode & 0o777) == (NEW_KEY, 0o600)
+        assert shell.json_here("show", "s")["stack_status"] == "CREATE_COMPLETE"
+
+    @pytest.mark.stores("sqlite")
+    @pytest.mark.parametrize("unwritable", ["secret.next", "secret.key"])
+    def test_the_store_opens_whichever_file_could_not_be_written(
+        self, shell, monkeypatch, unwritable
+    ):
+        def replace(path, target, replace=Path.replace):
+            if target.name == unwritable:
+                raise OSError("No space left on device")
+            return replace(path, target)
+
+        del shell.env["HOTPLATE_SECRET_KEY"]
+        shell.run_here("up", "s", "-t", shell.write("t.json", stack(a=value(1))), "--yes")
+        shell.env["HOTPLATE_NEW_SECRET_KEY"] = NEW_KEY
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", replace)
+            assert "No space left" in shell.json_here("db", "rotate-key", code=2)["error"]
         assert shell.json_here("show", "s")["stack_status"] == "CREATE_COMPLETE"
 
     def test_a_bad_new_key_changes_nothing(self, shell):

@@ -10,6 +10,9 @@ from tests.tenancy.gate import Gate
 GATED = stack(early=group("early"), gate=Gate.definition, late=group("late", after=["gate"]))
 
 
+pytestmark = pytest.mark.stores("sqlite", "postgres")
+
+
 @pytest.fixture
 def project_id(tenancy):
     return tenancy.accounts.project()

@@ -42,6 +42,10 @@ class Books:
             self._index(instance)
 
     @property
+    def journal(self) -> Journal | None:
+        return self._journal
+
+    @property
     def are_kept(self) -> bool:
         return self._journal is not None
 

@@ -19,7 +19,6 @@ from hotplate.sdk.context import Configs
 from hotplate.sdk.deployments import Deployments
 from hotplate.sdk.guests import Credential, Received
 from hotplate.store import signals
-from hotplate.store.deployments import StoredDeployments
 from hotplate.store.news import Listener
 from hotplate.values import same
 
@@ -101,8 +100,7 @@ class InstanceContext:
 
     @property
     def deployments(self) -> Deployments:
-        run = self._run
-        return StoredDeployments(run.runtime.database, run.root.project_id, run.root.id, run.clock)
+        return self._run.deployments
 
     @property
     def random(self) -> random.Random:

@@ -23,7 +23,8 @@ from hotplate.plan.paths import is_within, lineage
 from hotplate.records import Approval, Instance
 from hotplate.sdk import ResourceError
 from hotplate.store.database import Database
-from hotplate.store.shared import StoredConfigs
+from hotplate.store.deployments import StoredDeployments
+from hotplate.store.shared import SoftwareWriter, StoredConfigs
 
 T = TypeVar("T")
 
@@ -114,7 +115,9 @@ class Run:
         self.project_id = cloud.project_id if cloud else root.project_id
         self.on_invented: Callable[[str], None] = lambda note: None
         self._names: dict[str | None, Names] = {}
-        self.configs = StoredConfigs(runtime.database, root.project_id, self.clock)
+        software = SoftwareWriter(runtime.database, root.project_id, books.journal)
+        self.configs = StoredConfigs(software, self.clock)
+        self.deployments = StoredDeployments(software, root.id, self.clock)
 
         self.is_preview = not books.are_kept
         self.progress = Progress()

@@ -15,7 +15,7 @@ import platformdirs
 from hotplate.problems import BadInput
 from hotplate.service.settings import whole_number_in
 from hotplate.store.database import Database, Executor
-from hotplate.store.sealing import demand_long_enough
+from hotplate.store.sealing import WrongKey, demand_long_enough
 from hotplate.store.sqlite import SqliteConnection
 
 _TAKEOVER_S, _QUICKEST_TAKEOVER_S = 8, 3
@@ -50,6 +50,20 @@ class Home:
     @property
     def key_file(self) -> Path:
         return self.path / "secret.key"
+
+    @property
+    def next_key_file(self) -> Path:
+        """It has the new key from before a rotation commits until that has been seen to."""
+        return self.path / "secret.next"
+
+    @property
+    def token_file(self) -> Path:
+        return self.path / "token"
+
+    @property
+    def copying_note(self) -> Path:
+        """It becomes `copied_note` once the copy is known to have committed."""
+        return self.path / "copying"
 
     @property
     def copied_note(self) -> Path:
@@ -90,14 +104,29 @@ class Home:
         if not self.store.exists():
             demand_long_enough(secret, "HOTPLATE_SECRET_KEY")
             self.store.touch(mode=0o600)
-        refusal = None
+        try:
+            return SqliteConnection(self.store, secret, refusal=self._refusal())
+        except WrongKey:
+            if self.secret_key is not None or not self.next_key_file.exists():
+                raise
+        rotated = self.next_key_file.read_text().strip()
+        connection = SqliteConnection(self.store, rotated, refusal=self._refusal())
+        self.next_key_file.replace(self.key_file)
+        return connection
+
+    def _refusal(self) -> str | None:
         if self.copied_note.exists():
-            refusal = (
+            return (
                 f"The store in {self.path} was copied to {self.copied_note.read_text().strip()}, "
                 "so it is only for reading. Set HOTPLATE_DATABASE to work there. To go back to "
                 f"this one, delete {self.copied_note}."
             )
-        return SqliteConnection(self.store, secret, refusal=refusal)
+        if self.copying_note.exists():
+            return (
+                f"Copying the store in {self.path} to {self.copying_note.read_text().strip()} "
+                "was interrupted. To finish it, run `hotplate db copy` again."
+            )
+        return None
 
     def shared_secret(self) -> str:
         if self.secret_key is None:

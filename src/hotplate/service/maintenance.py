@@ -48,15 +48,20 @@ def copy(home: Home) -> int:
 
     _demand_store(home)
     with home.opening(), contextlib.closing(_source(home)) as source:
-        source.commit([], "")  # Refused if it has been copied before.
+        if not home.copying_note.exists():
+            source.commit([], "")  # Refused if it has been copied before.
         source.keep_others_out()
-        # First, because two stores that both run the stacks would fight over their objects.
-        write_durably(home.copied_note, f"the database {address.shown}\n")
-        try:
-            return source.read(lambda tx: copying.copy(tx, address, secret))
-        except BaseException:
-            home.copied_note.unlink()
-            raise
+        token = home.token_file.read_text().strip() if home.token_file.exists() else None
+
+        def before_commit() -> None:
+            # Two stores that both ran the stacks would fight over their objects.
+            write_durably(home.copying_note, f"the database {address.shown}\n")
+
+        is_retry = home.copying_note.exists()
+        target = copying.Target(address, secret, token, is_retry)
+        stacks = source.read(lambda tx: copying.copy(tx, target, before_commit))
+        home.copying_note.replace(home.copied_note)
+        return stacks
 
 
 async def purge(home: Home, days: int) -> Purged:
@@ -88,15 +93,22 @@ async def rotate_key(home: Home, new_secret: str | None) -> bool:
     sealing.demand_long_enough(new_secret, "HOTPLATE_NEW_SECRET_KEY")
     if new_secret != new_secret.strip() or not new_secret.isprintable():
         raise BadInput("HOTPLATE_NEW_SECRET_KEY must be printable, with no space at either end.")
-    if not home.database_url:
-        _demand_store(home)
-    async with open_store(home) as store:
-        await store.database.write(
-            subjects.SECRETS, lambda tx: sealing.set_secret(tx.connection, tx.sealer, new_secret)
-        )
-    if is_in_file := home.secret_key is None:
-        write_durably(home.key_file, new_secret + "\n")
+    if home.database_url:
+        async with open_store(home) as store:
+            await store.database.write(subjects.SECRETS, partial(_rewrap, secret=new_secret))
+        return False
+    _demand_store(home)
+    with home.opening(), contextlib.closing(home.connect()) as connection:
+        if is_in_file := home.secret_key is None:
+            write_durably(home.next_key_file, new_secret + "\n")  # It may be the only copy.
+        connection.commit([partial(_rewrap, secret=new_secret)], subjects.SECRETS)
+        if is_in_file:
+            home.next_key_file.replace(home.key_file)
     return is_in_file
+
+
+def _rewrap(tx: Transaction, secret: str) -> None:
+    sealing.set_secret(tx.connection, tx.sealer, secret)
 
 
 def _demand_store(home: Home) -> None:

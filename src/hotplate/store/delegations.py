@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, delete, exists, insert, or_, select, update
 
-from hotplate.store import tables
+from hotplate.store import subjects, tables
 from hotplate.store.database import Transaction
+from hotplate.store.errors import StoreError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +37,7 @@ def add(tx: Transaction, delegation: Delegation) -> None:
         "project_id": delegation.project_id,
         "user_id": delegation.user_id,
         "created_at": delegation.created_at,
+        "condemned": False,
         "sealed": _sealed(tx, delegation),
     }
     tx.connection.execute(insert(tables.delegations), row)
@@ -60,6 +62,23 @@ def get(tx: Transaction, delegation_id: str, *, in_use: bool | None = None) -> D
         query = query.where(_is_in_use() if in_use else ~_is_in_use())
     row = tx.connection.execute(query).one_or_none()
     return _opened(tx, row) if row else None
+
+
+def condemn(tx: Transaction, delegation_id: str) -> Delegation | None:
+    """Return it unless it is in use. From then on it cannot come into use."""
+    table = tables.delegations
+    if unused := get(tx, delegation_id, in_use=False):
+        tx.connection.execute(update(table).where(table.c.id == unused.id).values(condemned=True))
+    return unused
+
+
+def take_up(tx: Transaction, delegation_id: str) -> None:
+    """A hold normally sees to this, but a write can outlast its request, or the hold's link."""
+    table = tables.delegations
+    tx.lock(subjects.delegation(delegation_id), shared=True)
+    query = select(table.c.id).where(table.c.id == delegation_id, ~table.c.condemned)
+    if tx.connection.execute(query).first() is None:
+        raise StoreError("The request's trust has been deleted meanwhile. Send it again.")
 
 
 def unused_ids(tx: Transaction) -> list[str]:

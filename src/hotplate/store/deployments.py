@@ -12,17 +12,18 @@ from sqlalchemy import select
 from hotplate.clock import Clock
 from hotplate.records import Status, Tenant
 from hotplate.store import rows, software, subjects, tables
-from hotplate.store.database import Database, Transaction
+from hotplate.store.database import Transaction
+from hotplate.store.shared import SoftwareWriter
 from hotplate.store.software import Config, ConfigInUse, Deployment
 
 
 class StoredDeployments:
     """A project's deployments, as one of its trees uses them."""
 
-    def __init__(self, database: Database, project_id: str, root_id: str, clock: Clock) -> None:
-        self._database, self._root_id, self._clock = database, root_id, clock
-        self._tenant = Tenant(project_id, frozenset([project_id]))
-        self._subject = subjects.software(project_id)
+    def __init__(self, writer: SoftwareWriter, root_id: str, clock: Clock) -> None:
+        self._database, self._write = writer.database, writer.write
+        self._root_id, self._clock = root_id, clock
+        self._tenant = Tenant(writer.project_id, frozenset([writer.project_id]))
 
     async def get(self, deployment_id: str) -> Mapping[str, Any] | None:
         found = await self._database.read(lambda tx: self._row(tx, deployment_id))
@@ -66,7 +67,7 @@ class StoredDeployments:
             else:
                 software.add_deployment(tx, new)
 
-        await self._database.write(self._subject, write)
+        await self._write(write)
 
     async def conclude(
         self, deployment_id: str, status: str, reason: str, outputs: Mapping[str, Any] | None
@@ -75,7 +76,7 @@ class StoredDeployments:
             if found := self._row(tx, deployment_id):
                 _end(tx, found, self._clock(), status, reason, output_values=outputs)
 
-        await self._database.write(self._subject, write)
+        await self._write(write)
 
     async def delete(self, deployment_id: str) -> None:
         def write(tx: Transaction) -> None:
@@ -83,10 +84,10 @@ class StoredDeployments:
                 software.delete_deployment(tx, deployment_id)
                 self._discard(tx, found.config_id)
 
-        await self._database.write(self._subject, write)
+        await self._write(write)
 
     async def discard(self, config_id: str) -> None:
-        await self._database.write(self._subject, lambda tx: self._discard(tx, config_id))
+        await self._write(lambda tx: self._discard(tx, config_id))
 
     async def configs_for(self, server_id: str) -> list[dict[str, Any]]:
         found = await self._database.read(

@@ -90,12 +90,14 @@ class Journal:
 
     async def commit_with(self, work: Callable[[Transaction], T]) -> T:
         """Commit, and then do more work behind the same fence."""
+        await self.commit()
+        return await self.write_fenced(work)
 
+    async def write_fenced(self, work: Callable[[Transaction], T]) -> T:
         def fenced(tx: Transaction) -> T:
             self._check_epoch(tx)
             return work(tx)
 
-        await self.commit()
         return await self._database.write(self._root.id, fenced)
 
     async def commit_physical_id(self, instance: Instance) -> None:

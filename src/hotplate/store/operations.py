@@ -14,7 +14,17 @@ from typing import Any
 from sqlalchemy import delete, insert, select, update
 
 from hotplate.records import Action, Approval, Event, Operation, Output, Root, Status, Wait
-from hotplate.store import deployments, history, hooks, queries, rows, scalings, snapshots, tables
+from hotplate.store import (
+    delegations,
+    deployments,
+    history,
+    hooks,
+    queries,
+    rows,
+    scalings,
+    snapshots,
+    tables,
+)
 from hotplate.store.database import Transaction
 
 
@@ -101,6 +111,8 @@ def enqueue(
     delegation_id: str | None = None,
 ) -> None:
     """Its credentials wait with it: the running operation must not gain another user's rights."""
+    if delegation_id:
+        delegations.take_up(tx, delegation_id)
     tx.connection.execute(
         insert(tables.queued_actions).values(
             root_id=root_id, action=action, snapshot_id=snapshot_id, delegation_id=delegation_id
@@ -191,6 +203,7 @@ def note_stalls(tx: Transaction, operation: Operation, waits: Mapping[str, Wait]
 
 def delegate(tx: Transaction, root_id: str, delegation_id: str | None) -> None:
     if delegation_id:
+        delegations.take_up(tx, delegation_id)
         update_root(tx, root_id, delegation_id=delegation_id)
 
 

@@ -7,6 +7,8 @@ from sqlalchemy import select
 from hotplate.store import tables
 from hotplate.store.database import Transaction
 
+TOKEN = "token"
+
 
 def agree(tx: Transaction, name: str, proposed: str) -> str:
     """Return the first that was proposed."""

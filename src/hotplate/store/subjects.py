@@ -2,7 +2,8 @@
 
 So a work may check and then act. A root's id is the subject of all the rows of its tree, which
 also numbers its events and signals in the order of their commits. A write that needs several
-subjects locks them in this order: a name, a root, the revisions, a project's software.
+subjects locks them in this order: a name, a root, the revisions, a project's software. A
+delegation comes at any point, because whoever has it alone takes no other.
 """
 
 from __future__ import annotations

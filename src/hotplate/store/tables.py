@@ -81,6 +81,7 @@ delegations = Table(
     Column("project_id", Text, nullable=False),
     Column("user_id", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+    Column("condemned", Boolean, nullable=False),  # Its trust may have been deleted.
     Column("sealed", LargeBinary, nullable=False),
 )
 

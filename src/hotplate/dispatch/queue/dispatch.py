@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 from collections.abc import AsyncIterator, Callable, Collection
 
 from hotplate.cloud.client import Cloud
 from hotplate.dispatch.queue.consumer import Consumer
 from hotplate.dispatch.runner import Activity, CloudFor, Outcome, Runner
-from hotplate.engine.job import run_job
+from hotplate.engine import job
 from hotplate.engine.run import Runtime
+from hotplate.problems import BadInput
 from hotplate.records import Operation, Status
 from hotplate.store import queries
 from hotplate.store.postgres import jobs
 from hotplate.store.postgres.connection import PostgresConnection
+
+_log = logging.getLogger(__name__)
 
 _LOOK_EVERY_S = 0.5
 _LOOKS_TO_BE_SURE = 3  # That a job is another's: this process may have only just taken it.
@@ -66,12 +70,20 @@ class _OwnJobs:
     async def run(self, root_id: str) -> None:
         self.is_running = True
         try:
-            await run_job(self._runtime, root_id, self._cloud)
+            await self._run_or_give_up(root_id)
         except Exception as error:
             self.failure = error
         finally:
             self.is_running = False
             self._on_end()
+
+    async def _run_or_give_up(self, root_id: str) -> None:
+        try:
+            await job.run_job(self._runtime, root_id, self._cloud)
+        except BadInput as error:  # What the store cannot hold, it never will.
+            root, operation = await job.take(self._runtime, root_id)
+            if operation.status is Status.IN_PROGRESS:
+                await job.give_up(self._runtime, root, operation, str(error))
 
 
 class QueueWorker(QueueDispatch):
@@ -95,8 +107,15 @@ class QueueWorker(QueueDispatch):
 
     async def _serve(self, root_id: str) -> None:
         with self._runner.job(root_id):
-            while await self._runner.run_next(root_id, _has_lock) is Outcome.RAN:
+            while (outcome := await self._runner.run_next(root_id, _has_lock)) is Outcome.RAN:
                 pass
+            if outcome is Outcome.NOT_OURS:
+                root = await self._runtime.database.read(lambda tx: queries.root(tx, root_id))
+                _log.warning(
+                    "The stack waits for a process that has credentials for %s.",
+                    root.binding,
+                    extra={"stack_id": root_id},
+                )
 
 
 def _has_lock() -> contextlib.nullcontext[bool]:

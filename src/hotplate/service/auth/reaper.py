@@ -71,9 +71,8 @@ class Reaper:
         """Return False if it has to be tried again."""
         subject = subjects.delegation(delegation_id)
         try:
-            # Among the writes, so as to come after the commit of a request that was cancelled.
             unused = await self._database.write(
-                subject, lambda tx: delegations.get(tx, delegation_id, in_use=False)
+                subject, lambda tx: delegations.condemn(tx, delegation_id)
             )
             if unused is None:
                 return True

@@ -31,11 +31,11 @@ class SharedToken:
         if given is not None:
             return cls(given)
         home.prepare()
-        file, lock_file = home.path / "token", home.locks / "token.lock"
+        file, lock_file = home.token_file, home.locks / "token.lock"
         token = own = _kept(file, lock_file)
         if home.database_url:
             token = await database.write(
-                subjects.SECRETS, lambda tx: shared_secrets.agree(tx, "token", own)
+                subjects.SECRETS, lambda tx: shared_secrets.agree(tx, shared_secrets.TOKEN, own)
             )
             if token != own:
                 _kept(file, lock_file, replacement=token)

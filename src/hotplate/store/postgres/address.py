@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -40,8 +41,7 @@ class Address:
             given = {key: str(value) for key, value in conninfo_to_dict(url).items()}
         except (psycopg.Error, ValueError):  # Its text quotes the URL.
             given = None
-        # An @ or / in the password leaves the rest of it in one of these.
-        if given is None or "@" in given.get("host", "") + given.get("dbname", ""):
+        if given is None or _has_strayed(given):
             raise BadInput(
                 "HOTPLATE_DATABASE is not a URL that PostgreSQL's client can read. In a password, "
                 "write @ as %40, / as %2F and % as %25."
@@ -62,6 +62,12 @@ class Address:
             # Later lines quote the statement and its values.
             cause = str(driver_error(error)).strip().partition("\n")[0].rstrip(".")
             raise StoreError(f"Cannot use the database {self.shown}: {cause}.") from error
+
+
+def _has_strayed(given: dict[str, str]) -> bool:
+    """Whether a password with an @ or a /, or with no host after it, was read as something else."""
+    is_port = re.fullmatch(r"[0-9,]*", given.get("port", ""))
+    return not is_port or "@" in given.get("host", "") + given.get("dbname", "")
 
 
 def driver_error(error: BaseException) -> BaseException:

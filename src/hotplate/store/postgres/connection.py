@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
@@ -43,7 +44,11 @@ _EVICT = sqlalchemy.text(f"""
     WHERE datname = current_database() AND usename = session_user
         AND application_name = '{_WRITER}' AND wait_event_type = 'Client'
         AND state_change < now() - make_interval(secs => :silence)
+        AND (:lock ::bigint IS NULL OR pid IN (
+            SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted
+                AND (classid::bigint << 32 | objid::bigint) = :lock))
 """)
+_AWAITED_LOCK = re.compile(r"pg_advisory_xact_lock\w*\((-?\d+)\)")
 
 
 class _Transaction(Transaction):
@@ -52,7 +57,7 @@ class _Transaction(Transaction):
 
     def lock(self, subject: str, *, shared: bool = False) -> None:
         function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-        self.connection.exec_driver_sql(f"SELECT {function}(%s)", (schema.lock_number(subject),))
+        self.connection.exec_driver_sql(f"SELECT {function}({schema.lock_number(subject)})")
 
     def insert_if_new(self, table: sqlalchemy.Table, row: Mapping[str, Any]) -> bool:
         statement = insert(table).on_conflict_do_nothing().returning(sqlalchemy.true())
@@ -91,7 +96,8 @@ class PostgresConnection:
                     is_clash = isinstance(driver_error(error), clashes)
                     if not is_clash or time.monotonic() > give_up_at:
                         raise
-                self._evict_frozen_writers()
+                    awaited = _AWAITED_LOCK.search(getattr(error, "statement", None) or "")
+                self._evict_frozen_writers(int(awaited[1]) if awaited else None)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -108,9 +114,11 @@ class PostgresConnection:
                 tx.connection.execute(_TELL, {"topics": list(tx.topics)})
             return Committed(results, tx.topics)
 
-    def _evict_frozen_writers(self) -> None:
+    def _evict_frozen_writers(self, lock: int | None) -> None:
+        """Only those that hold the lock. If it was a row's, there is no telling which do."""
+        values = {"silence": self.patience.silence_s, "lock": lock}
         with self._transaction("BEGIN") as tx:
-            if evicted := tx.connection.execute(_EVICT, {"silence": self.patience.silence_s}).all():
+            if evicted := tx.connection.execute(_EVICT, values).all():
                 _log.warning("Ended %d writes of a process that has gone silent.", len(evicted))
 
     @contextlib.contextmanager

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
 import sqlalchemy
 from sqlalchemy import bindparam, delete, func, insert, select, text, update
 
 from hotplate.problems import WrongState
-from hotplate.store import sealing, tables
+from hotplate.store import sealing, shared_secrets, tables
 from hotplate.store.connection import Transaction
 from hotplate.store.postgres import schema
 from hotplate.store.postgres.address import Address
@@ -18,22 +21,40 @@ _COPIED = [table for table in tables.metadata.sorted_tables if table not in _OF_
 _GO_ON_FROM = text("SELECT setval(pg_get_serial_sequence(:table, 'number'), :last)")
 
 
-def copy(source: Transaction, address: Address, secret: str) -> int:
+@dataclass(frozen=True, slots=True)
+class Target:
+    address: Address
+    secret: str = field(repr=False)
+    token: str | None = field(repr=False)  # The generated one, which clients already have.
+    may_be_done: bool  # An earlier try did not hear whether it had committed.
+
+
+def copy(source: Transaction, target: Target, before_commit: Callable[[], None]) -> int:
     """Return the number of live stacks. The data key goes along, so guests' credentials hold."""
-    with schema.alone(address) as target:
-        if any(target.execute(select(table).limit(1)).first() for table in _COPIED):
-            raise WrongState(f"The database {address.shown} is not empty. Nothing was copied.")
-        for table in _OF_PROCESSES:
-            target.execute(delete(table))
-        sealing.set_secret(target, source.sealer, secret)
-        for table in _COPIED:
-            _copy_rows(source.connection, target, table)
-        # The highest number ever given: clients and instances remember some whose rows have gone.
-        for name, last in source.connection.execute(text("SELECT name, seq FROM sqlite_sequence")):
-            if last:
-                target.execute(_GO_ON_FROM, {"table": name, "last": last})
-        target.execute(text("ANALYZE " + ", ".join(table.name for table in _COPIED)))
-        return target.execute(select(func.count(tables.roots.c.live_name))).scalar_one()
+    with schema.alone(target.address) as connection:
+        mark = connection.scalar(select(tables.data_keys.c.mark))
+        if not (target.may_be_done and mark == source.sealer.mark):
+            _fill(source, connection, target)
+        before_commit()
+        return connection.execute(select(func.count(tables.roots.c.live_name))).scalar_one()
+
+
+def _fill(source: Transaction, connection: sqlalchemy.Connection, target: Target) -> None:
+    if any(connection.execute(select(table).limit(1)).first() for table in _COPIED):
+        raise WrongState(f"The database {target.address.shown} is not empty. Nothing was copied.")
+    for table in _OF_PROCESSES:
+        connection.execute(delete(table))
+    sealing.set_secret(connection, source.sealer, target.secret)
+    if target.token:
+        row = {"name": shared_secrets.TOKEN, "sealed": source.sealer.seal(target.token)}
+        connection.execute(insert(tables.shared_secrets), row)
+    for table in _COPIED:
+        _copy_rows(source.connection, connection, table)
+    # The highest number ever given: clients and instances remember some whose rows have gone.
+    for name, last in source.connection.execute(text("SELECT name, seq FROM sqlite_sequence")):
+        if last:
+            connection.execute(_GO_ON_FROM, {"table": name, "last": last})
+    connection.execute(text("ANALYZE " + ", ".join(table.name for table in _COPIED)))
 
 
 def _copy_rows(

@@ -38,6 +38,7 @@ def upgrade() -> None:
         sa.Column("project_id", _TEXT, nullable=False),
         sa.Column("user_id", _TEXT, nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("condemned", sa.Boolean(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
