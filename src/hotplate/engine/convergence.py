@@ -251,7 +251,7 @@ class Convergence:
             chosen = await adoption.take_over(run, node.written or desired, desired, entry)
         elif chosen is None:
             cause = f"replacing, because {decision.cause}" if decision.cause else ""
-            chosen = await creation.create(run, desired, uses, cause)
+            chosen = await creation.create(run, desired, uses, cause, handover.remove_late_rivals)
         await apply(run, chosen, desired, uses, decision.cause)
         return chosen
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Awaitable, Callable
 
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.run import Run
@@ -61,8 +62,17 @@ def draft(run: Run, desired: Desired) -> Instance:
     )
 
 
-async def create(run: Run, desired: Desired, uses: set[str], cause: str) -> Instance:
-    """Return a new instance that has a physical id, and has yet to become ready."""
+async def create(
+    run: Run,
+    desired: Desired,
+    uses: set[str],
+    cause: str,
+    clear_way: Callable[[Run, Desired], Awaitable[bool]],
+) -> Instance:
+    """Return a new instance that has a physical id, and has yet to become ready.
+
+    After a refusal it tries again if `clear_way` has removed something.
+    """
     books, unanswered = run.books, 0
     while True:
         instance = new_instance(run, desired)
@@ -81,11 +91,14 @@ async def create(run: Run, desired: Desired, uses: set[str], cause: str) -> Inst
                     continue
             except (CloudError, ResourceError):
                 # An earlier attempt that landed late may be what is in the way.
-                if not (late := await _late_twin(run, instance)):
+                if late := await _late_twin(run, instance):
+                    books.forget(instance)
+                    _depend(run, late, desired, uses)
+                    return late
+                if not await clear_way(run, desired):
                     raise
-                books.forget(instance)
-                _depend(run, late, desired, uses)
-                return late
+                cause = "trying again"
+                continue
         return instance
     with books.failing(new_instance(run, desired)):
         raise ResourceError(f"Gave up after {unanswered} tries. {last_error}")

@@ -47,6 +47,21 @@ async def free_claims(
                     del run.awaited[node.path]
 
 
+async def remove_late_rivals(run: Run, taker: Desired) -> bool:
+    """Delete what abandoned attempts have made since, if it holds what the taker needs."""
+    has_removed = False
+    for one in run.books.all():
+        if one.phase is Phase.ABANDONED and one.region == taker.region and one.type in run.catalog:
+            its_type = run.catalog[one.type]
+            held = its_type.claims(its_type.properties.restore(one.properties))
+            may_be_wanted = one.path != taker.path and one.path in run.progress.undecided
+            needed = [claim for claim in taker.claims() if not (claim.shareable and may_be_wanted)]
+            if any(claim.collides_with(other) for other in held for claim in needed):
+                await remove(run, one, f"it came late, and is in the way of {taker.label}")
+                has_removed |= one not in run.books
+    return has_removed
+
+
 def superseded_links(
     run: Run, desired: Desired, user: Instance, linked: Sequence[Node]
 ) -> list[Instance]:
@@ -164,7 +179,12 @@ async def _is_past_letting_go(
     run: Run, graph: Graph, node: Node, holder: Instance, held: Claim
 ) -> bool:
     """A broken object may refuse to let go. That is no matter if it is on its way out anyway."""
-    if not holders.detaching_property(run, holder, held):
+    if holder.physical_id is None:
+        async with run.locks[holder.id]:
+            with run.books.failing(holder):
+                if holder in run.books:
+                    await locate(run, holder)
+    if holder not in run.books or not holders.detaching_property(run, holder, held):
         return False
     if not await holders.is_broken(run, holder) or holder.id in run.progress.in_place:
         return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from hotplate.engine.context import persist, resource_for
+from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired
 from hotplate.records import Instance, Phase
@@ -50,7 +50,9 @@ def only_lingers(run: Run, holder: Instance, held: Claim) -> bool:
 async def is_broken(run: Run, instance: Instance) -> bool:
     if instance.physical_id is None or instance.is_retained:
         return False
-    found = await persist(run, instance, resource_for(run, instance).observe)
+    resource = resource_for(run, instance)
+    waits = not (instance.was_ready or run.is_preview)  # Its build may yet fail.
+    found = await persist(run, instance, lambda: at_rest(resource) if waits else resource.observe())
     return found.state in (State.FAILED, State.GONE)
 
 

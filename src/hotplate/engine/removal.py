@@ -97,6 +97,8 @@ async def settle_deletions(run: Run) -> None:
             await remove(run, instance, "its deletion had begun")
         else:
             instance.phase = Phase.MADE if instance.was_ready else Phase.CREATING
+            if instance.was_ready:
+                instance.unsettled.update(resource.unsettled_by_deleting(resource.props))
             run.books.doubt(instance)
 
     interrupted = [one for one in run.books.of_resources() if one.phase is Phase.DELETING]

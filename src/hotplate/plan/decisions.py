@@ -145,7 +145,11 @@ def decide(
         cause = cause or (_due_for_renewal(desired, instance, generation) if renews else None)
         return Decision(Verb.REPLACE, instance, cause) if cause else _changing(desired, instance)
 
-    return min(map(option, existing), key=lambda decision: list(Verb).index(decision.verb))
+    options = list(map(option, existing))
+    if existing[0].current and existing[0].was_ready and options[0].verb is not Verb.REPLACE:
+        # One that was never in use has none of its contents, however well it matches.
+        options = [one for one, its in zip(options, existing, strict=True) if its.was_ready]
+    return min(options, key=lambda decision: list(Verb).index(decision.verb))
 
 
 def changed_properties(desired: Desired, instance: Instance) -> frozenset[str]:

@@ -230,6 +230,11 @@ class ResourceType(abc.ABC, Generic[P]):
         return ()
 
     @classmethod
+    def unsettled_by_deleting(cls, props: P) -> Iterable[str]:
+        """The properties that `delete` may change first, to apply again if it is called off."""
+        return ()
+
+    @classmethod
     def detaches(cls, props: P, claim: Claim) -> str | None:
         """If `release` can give this up, return the property that an update must then apply again.
 

@@ -65,6 +65,8 @@ class Change:
 def change(tx: Transaction, request: Change, now: float) -> Operation:
     root = queries.root(tx, request.root_id) if request.checked_generation else _named(tx, request)
     terms = dataclasses.replace(request.terms, revision_id=revisions.put(tx, request.sources))
+    if root and root.good_revision_id:  # It may have got one since the request was checked.
+        terms = dataclasses.replace(terms, undoable=True)
     if root and request.joins and _is_same_place(root.binding, request.binding):
         running = queries.operation(tx, root.id, root.generation)
         if _is_under_way(running) and _will_do(tx, running, terms):

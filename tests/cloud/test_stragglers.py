@@ -1,0 +1,79 @@
+"""What interrupted operations leave behind, and what the next one makes of it."""
+
+import pytest
+
+from tests.cloud.nova_helpers import flags_of, on_root, sandbox_only, server, volume
+from tests.support.process import Crashed
+from tests.support.project import IMAGE
+from tests.support.templates import net, probe, ref, stack
+from tests.support.together import api_update, later, statuses, up
+
+pytestmark = sandbox_only
+
+BOOT = r"POST \S+/servers "
+
+
+def with_data(**properties):
+    disk = {"volume_id": ref("data"), "boot_index": -1}
+    return server(block_device_mapping_v2=[disk], **properties)
+
+
+def overtaking(project, first, second):
+    return project.run_together(up(project, first, fails=True), later(5, up(project, second)))[1]
+
+
+def test_a_volume_in_use_is_updated_although_an_unused_twin_matches_better(project):
+    def never_seen(document):
+        document["volume"]["status"] = "HIBERNATING"
+
+    first = stack(data=volume(description="one"))
+    project.faults.rewrite(r"GET \S+/volumes/[-\w]{36}$", never_seen)
+    twin = project.up(first, fails=True).ids["data"]
+    project.faults.rewrite(rf"GET \S+/volumes/{twin}$", never_seen, times=99)
+    second = stack(data=volume(description="two"), broken=probe(fail=True, after=["data"]))
+    project.up(second, fails=True)
+    project.faults.clear()
+    (in_use,) = {one["id"] for one in project.get("cinder", "volumes")["volumes"]} - {twin}
+    assert project.up(first).ids["data"] == in_use
+
+
+def test_a_server_whose_deletion_is_called_off_gets_its_flag_back(project):
+    def template(script):
+        vm = on_root(user_data=script, user_data_format="RAW")
+        return stack(root=volume(image=IMAGE), vm=vm)
+
+    ids = project.up(template("one")).ids
+    project.faults.crash_after(r"PUT \S+/os-volume_attachments/")
+    with pytest.raises(Crashed):
+        project.up(template("two"))
+    assert flags_of(project, ids["vm"]) == {ids["root"]: False}
+    assert project.up(template("one")).ids == ids
+    assert flags_of(project, ids["vm"]) == {ids["root"]: True}
+
+
+@pytest.mark.parametrize("vm", [on_root(root=ref("data")), with_data()])
+def test_a_late_server_of_another_name_gives_way(project, vm):
+    project.faults.land_late(BOOT, 45)
+    project.faults.lose_request(BOOT)  # So that the first lands before this one's next try.
+    data = volume(image=IMAGE)
+    result = overtaking(project, stack(data=data, old=vm), stack(data=data, new=vm))
+    assert [one["id"] for one in project.get("nova", "servers")["servers"]] == [result.ids["new"]]
+
+
+def test_a_holder_whose_build_fails_while_it_is_awaited_is_deleted(project):
+    project.faults.land_late(BOOT, 10)
+    doomed = with_data(metadata={"lab_fail": "1", "lab_build_seconds": "20"})
+    result = overtaking(
+        project, stack(data=volume(), old=doomed), stack(data=volume(), new=with_data())
+    )
+    assert list(flags_of(project, result.ids["new"])) == [result.ids["data"]]
+
+
+def test_an_update_is_rolled_back_if_the_create_completed_while_it_was_checked(project):
+    made = {"a": probe(), "b": probe(wait_secs=10)}
+    update = api_update(
+        project, stack(**made, vm=server(metadata={"lab_fail": "1"})), rollback=True
+    )
+    project.faults.delay_reply(r"GET \S+/flavors", 20)
+    project.run_together(up(project, stack(**made, n=net())), later(5, update))
+    assert statuses(project)[-1] == "ROLLBACK_COMPLETE"
