@@ -8,6 +8,8 @@ from tests.support.project import IMAGE
 from tests.support.templates import net, probe, ref, stack
 from tests.support.together import api_update, later, statuses, up
 
+pytestmark = sandbox_only
+
 BOOT = r"POST \S+/servers "
 
 
@@ -20,7 +22,6 @@ def overtaking(project, first, second):
     return project.run_together(up(project, first, fails=True), later(5, up(project, second)))[1]
 
 
-@sandbox_only
 def test_a_volume_in_use_is_updated_although_an_unused_twin_matches_better(project):
     def never_seen(document):
         document["volume"]["status"] = "HIBERNATING"
@@ -50,7 +51,6 @@ def test_a_server_whose_deletion_is_called_off_gets_its_flag_back(project):
     assert flags_of(project, ids["vm"]) == {ids["root"]: True}
 
 
-@sandbox_only
 @pytest.mark.parametrize("vm", [on_root(root=ref("data")), with_data()])
 def test_a_late_server_of_another_name_gives_way(project, vm):
     project.faults.land_late(BOOT, 45)
@@ -60,7 +60,6 @@ def test_a_late_server_of_another_name_gives_way(project, vm):
     assert [one["id"] for one in project.get("nova", "servers")["servers"]] == [result.ids["new"]]
 
 
-@sandbox_only
 def test_a_holder_whose_build_fails_while_it_is_awaited_is_deleted(project):
     project.faults.land_late(BOOT, 10)
     doomed = with_data(metadata={"lab_fail": "1", "lab_build_seconds": "20"})
@@ -70,7 +69,6 @@ def test_a_holder_whose_build_fails_while_it_is_awaited_is_deleted(project):
     assert list(flags_of(project, result.ids["new"])) == [result.ids["data"]]
 
 
-@sandbox_only
 def test_an_update_is_rolled_back_if_the_create_completed_while_it_was_checked(project):
     made = {"a": probe(), "b": probe(wait_secs=10)}
     update = api_update(

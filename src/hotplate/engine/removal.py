@@ -112,7 +112,8 @@ def forget_unmarked_attempts(run: Run) -> None:
     for instance in run.books.all():
         is_abandoned = instance.phase is Phase.ABANDONED and instance.type in run.catalog
         is_unmarked = is_abandoned and not run.catalog[instance.type].marked
-        if is_unmarked and not _joins_own_objects(run, instance):
+        has_receipt = instance.physical_id is not None
+        if is_unmarked and not (has_receipt or _joins_own_objects(run, instance)):
             run.books.forget(instance)
 
 
