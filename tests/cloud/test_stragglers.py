@@ -2,13 +2,11 @@
 
 import pytest
 
-from tests.cloud.nova_helpers import flags_of, on_root, sandbox_only, server, volume
+from tests.cloud.nova_helpers import flags_of, on_root, ports_of, sandbox_only, server, volume
 from tests.support.process import Crashed
 from tests.support.project import IMAGE
-from tests.support.templates import net, probe, ref, stack
+from tests.support.templates import net, probe, ref, resource, stack
 from tests.support.together import api_update, later, statuses, up
-
-pytestmark = sandbox_only
 
 BOOT = r"POST \S+/servers "
 
@@ -22,6 +20,7 @@ def overtaking(project, first, second):
     return project.run_together(up(project, first, fails=True), later(5, up(project, second)))[1]
 
 
+@sandbox_only
 def test_a_volume_in_use_is_updated_although_an_unused_twin_matches_better(project):
     def never_seen(document):
         document["volume"]["status"] = "HIBERNATING"
@@ -37,6 +36,7 @@ def test_a_volume_in_use_is_updated_although_an_unused_twin_matches_better(proje
     assert project.up(first).ids["data"] == in_use
 
 
+@sandbox_only
 def test_a_server_whose_deletion_is_called_off_gets_its_flag_back(project):
     def template(script):
         vm = on_root(user_data=script, user_data_format="RAW")
@@ -51,6 +51,7 @@ def test_a_server_whose_deletion_is_called_off_gets_its_flag_back(project):
     assert flags_of(project, ids["vm"]) == {ids["root"]: True}
 
 
+@sandbox_only
 @pytest.mark.parametrize("vm", [on_root(root=ref("data")), with_data()])
 def test_a_late_server_of_another_name_gives_way(project, vm):
     project.faults.land_late(BOOT, 45)
@@ -60,6 +61,7 @@ def test_a_late_server_of_another_name_gives_way(project, vm):
     assert [one["id"] for one in project.get("nova", "servers")["servers"]] == [result.ids["new"]]
 
 
+@sandbox_only
 def test_a_holder_whose_build_fails_while_it_is_awaited_is_deleted(project):
     project.faults.land_late(BOOT, 10)
     doomed = with_data(metadata={"lab_fail": "1", "lab_build_seconds": "20"})
@@ -69,6 +71,7 @@ def test_a_holder_whose_build_fails_while_it_is_awaited_is_deleted(project):
     assert list(flags_of(project, result.ids["new"])) == [result.ids["data"]]
 
 
+@sandbox_only
 def test_an_update_is_rolled_back_if_the_create_completed_while_it_was_checked(project):
     made = {"a": probe(), "b": probe(wait_secs=10)}
     update = api_update(
@@ -77,3 +80,18 @@ def test_an_update_is_rolled_back_if_the_create_completed_while_it_was_checked(p
     project.faults.delay_reply(r"GET \S+/flavors", 20)
     project.run_together(up(project, stack(**made, n=net())), later(5, update))
     assert statuses(project)[-1] == "ROLLBACK_COMPLETE"
+
+
+def test_a_server_that_came_back_onto_a_replaced_subnet_lets_it_go(project):
+    def template(name, cidr, **more):
+        subnet = resource("Neutron::Subnet", network=ref("net"), cidr=cidr)
+        return stack(
+            net=net(), vm=server(networks=[{"network": ref("net")}]), **{name: subnet}, **more
+        )
+
+    project.up(template("subnet", "10.80.0.0/24"))
+    broken = probe(fail=True, after=["vm"])
+    project.up(template("subnet", "10.80.1.0/24", broken=broken), fails=True)
+    ids = project.up(template("renamed", "10.80.0.0/24")).ids
+    (port,) = ports_of(project, ids["vm"])
+    assert [one["subnet_id"] for one in port["fixed_ips"]] == [ids["renamed"]]

@@ -14,7 +14,7 @@ from tests.simulation.story import run_seed
 # What a seed does shifts with the code, so each fault that one found also has a test of its own.
 EVER_FAILED = (
     *(3, 20, 23, 63, 71, 76, 99, 130, 141, 151, 215, 219, 275, 324, 388, 400, 425, 427, 441, 453),
-    *(457, 474, 478, 545, 611, 650, 662, 905, 957, 984, 1100, 1148, 1176, 2585),
+    *(457, 474, 478, 545, 611, 650, 662, 905, 957, 984, 1100, 1148, 1176, 2585, 3052),
 )
 CRASH_POINTS_APART = 29
 

@@ -67,7 +67,7 @@ async def create(
     desired: Desired,
     uses: set[str],
     cause: str,
-    clear_way: Callable[[Run, Desired], Awaitable[bool]],
+    clear_way: Callable[[Run, Desired], Awaitable[bool]] | None = None,
 ) -> Instance:
     """Return a new instance that has a physical id, and has yet to become ready.
 
@@ -95,7 +95,7 @@ async def create(
                     books.forget(instance)
                     _depend(run, late, desired, uses)
                     return late
-                if not await clear_way(run, desired):
+                if not (clear_way and await clear_way(run, desired)):
                     raise
                 cause = "trying again"
                 continue

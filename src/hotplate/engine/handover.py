@@ -107,16 +107,25 @@ async def clear_away_if_broken(run: Run, replaced: Instance) -> None:
 async def unlink_users(run: Run, going: Instance) -> None:
     """Detach what stays from an unwanted object that the cloud, not the template, tied it to."""
     with run.books.failing(going, Action.DELETE):
-        going_type = run.catalog[going.type]
-        if going.is_retained or not (going_type.kind and going.physical_id):
-            return
-        offered = list(going_type.offers(going_type.properties.restore(going.properties)))
-        for user in run.books.all() if offered else ():
-            if user.id in run.progress.in_place and not user.external:
-                user_type = run.catalog[user.type]
-                needs = user_type.needs(user_type.properties.restore(user.properties))
-                if any(need.matches(offer) for need in needs for offer in offered):
-                    await leave(run, user, [going])
+        for user in _linked_to(run, going):
+            if user.id in run.progress.in_place:
+                await leave(run, user, [going])
+
+
+def _linked_to(run: Run, going: Instance) -> list[Instance]:
+    """Return what the cloud may have tied to it, whichever edges were recorded."""
+    going_type = run.catalog[going.type]
+    if going.is_retained or not (going_type.kind and going.physical_id):
+        return []
+    offered = list(going_type.offers(going_type.properties.restore(going.properties)))
+
+    def is_linked(user: Instance) -> bool:
+        user_type = run.catalog[user.type]
+        needs = user_type.needs(user_type.properties.restore(user.properties))
+        return any(need.matches(offer) for need in needs for offer in offered)
+
+    known = (one for one in run.books.all() if one.type in run.catalog and not one.external)
+    return list(filter(is_linked, known)) if offered else []
 
 
 def held_from_outside(run: Run, nest: Instance) -> set[str]:
@@ -241,7 +250,10 @@ async def _delete_early(
         if instance.path in graph.nodes:
             instance.delete_hooks = []  # Its resource stays.
         whole = None if keeps_id else holders.as_claim(run, instance)
-        for user in holders.users(run, instance):
+        users = holders.users(run, instance)
+        # An interrupted operation may have left one on it that has since recorded its successor.
+        strays = [one for one in _linked_to(run, instance) if one.was_ready and one not in users]
+        for user in (*users, *(one for one in strays if one.changed_in < run.generation)):
             run.books.doubt(user)
             if user.phase is Phase.ABANDONED:
                 await remove(run, user)
