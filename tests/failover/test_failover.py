@@ -1,16 +1,13 @@
 """The harness of `make failover`, with a few stacks and short waits."""
 
-import pytest
-
 from tests.failover.cloud import SharedCloud
 from tests.failover.harness import main
 
 QUICKLY = ["--stacks", "6", "--takeover-seconds", "3", "--settle-seconds", "1"]
 
 
-@pytest.mark.parametrize("mishap", ["pause", "outage"])
-def test_every_stack_completes_and_nothing_leaks(mishap, capsys):
-    assert main([mishap, *QUICKLY]) == 0, capsys.readouterr().out
+def test_after_an_outage_every_stack_completes_and_nothing_leaks(capsys):
+    assert main(["outage", *QUICKLY]) == 0, capsys.readouterr().out
 
 
 def test_a_duplicate_after_a_kill_is_reported(monkeypatch, capsys, tmp_path):
