@@ -39,7 +39,7 @@ class Stores:
         """Meanwhile no stack can be written to."""
         if self.postgres:
             with self.postgres.connect(self._urls[home]) as other, other.transaction():
-                other.execute("LOCK roots, instances IN EXCLUSIVE MODE")
+                other.execute("LOCK roots IN EXCLUSIVE MODE")
                 yield
             return
         file = home / "hotplate.db"
