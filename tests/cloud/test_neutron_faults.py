@@ -44,6 +44,7 @@ READDRESSED = EVERYTHING | {
 
 @pytest.mark.parametrize("create", CREATES)
 @pytest.mark.parametrize("fault", ["lose_reply", "lose_request", "land_late"])
+@pytest.mark.sampled
 def test_an_unanswered_create_makes_one_object(project, create, fault):
     getattr(project.faults, fault)(create, *([20] if fault == "land_late" else []))
     assert_everything_is_up(project, project.up(stack(**EVERYTHING)).ids)

@@ -69,10 +69,10 @@ def without_handover(patch):
     ("switch_off", "first_seed"),  # Where the search starts. That only saves time.
     [
         (without_marker_lookup, 3),
-        (without_late_sweep, 82),
+        (without_late_sweep, 156),
         (without_epoch_fence, 12),
         (without_recorded_edges, 92),
-        (without_handover, 1),
+        (without_handover, 6),
     ],
 )
 def test_the_simulator_notices_a_missing_safeguard(switch_off, first_seed, monkeypatch):
