@@ -283,7 +283,7 @@ signals = Table(
     sqlite_autoincrement=True,
 )
 
-# Rows of the project, not of a stack, so they are outside the fence too.
+# Rows of the project, not of a stack. Only a job's own writes to them are fenced.
 software_configs = Table(
     "software_configs",
     metadata,
