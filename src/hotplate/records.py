@@ -313,10 +313,10 @@ class Approval:
     """The most that an operation may replace, delete or erase, apart from what it makes itself."""
 
     ids: frozenset[str]  # Of instances.
-    made_after: float  # The plan's time. An operation that this one overtakes may still make more.
+    made_after: float  # An operation that this one overtakes may still make more.
 
     def covers(self, instance: Instance) -> bool:
-        return instance.created_at >= self.made_after or instance.id in self.ids
+        return instance.created_at > self.made_after or instance.id in self.ids
 
     def joined(self, other: Approval) -> Approval:
         return Approval(self.ids | other.ids, min(self.made_after, other.made_after))

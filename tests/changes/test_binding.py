@@ -1,12 +1,15 @@
 """A run replaces and deletes nothing that its plan did not name."""
 
+import asyncio
+
 import pytest
 
 from hotplate.sdk import LocalType, Properties, prop
+from tests.cloud.nova_helpers import server
 from tests.support.groups import killed_after, policy, scaling_group
 from tests.support.process import Crashed
 from tests.support.project import sources_of
-from tests.support.templates import files, nested, probe, stack
+from tests.support.templates import files, nested, net, probe, stack
 from tests.support.together import acting, later, up
 
 
@@ -99,3 +102,17 @@ def test_so_does_overtaking_a_scaling(project):
         return await process.stacks.see_through(ticket)
 
     assert project.run_together(scaling, later(0.5, slow_to_agree))[1].status == "COMPLETE"
+
+
+def test_overtaking_covers_what_was_begun_but_not_yet_made_when_it_was_planned(project):
+    class Hesitant(LocalType[FickleProperties]):
+        name, properties = "Test::Hesitant", FickleProperties
+
+        async def prepare(self):
+            await asyncio.sleep(10)
+
+    project.extra_types.append(Hesitant)
+    first = stack(n=net(), thing={"type": Hesitant.name, "properties": {"value": 1}})
+    project.faults.delay_reply(r"GET \S+/flavors", 20)
+    second = up(project, stack(n=net(), vm=server()))
+    assert set(project.run_together(up(project, first), later(5, second))[1].ids) == {"n", "vm"}

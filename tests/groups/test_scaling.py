@@ -279,6 +279,22 @@ def test_scaling_deletes_nothing_that_a_failed_update_has_left_in_a_member(proje
     assert (scale(project, "less"), len(project.leftovers())) == (1, 1)
 
 
+def test_scaling_that_was_killed_clears_away_a_member_s_failed_try(project):
+    def failed(document):
+        document["volume"]["status"] = "error"
+
+    project.up(scaled(scaling_group(volume(), 0)))
+    project.faults.crash_before(r"GET \S+/volumes/[-\w]{36}$")
+    with pytest.raises(Crashed):
+        scale(project, "more")
+    project.faults.rewrite(r"GET \S+/volumes/[-\w]{36}$", failed)
+    project.faults.crash_before(r"DELETE \S+/volumes/[-\w]{36}$")
+    with pytest.raises(Crashed):
+        project.resume()
+    project.resume()
+    assert outputs(project)["size"] == len(project.leftovers()) == 1
+
+
 def test_scaling_that_was_killed_starts_its_cooldown_when_it_is_done(project):
     project.up(scaled(scaling_group(SLOW), calm=policy(1, cooldown=60)))
     with pytest.raises(Crashed):

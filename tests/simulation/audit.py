@@ -125,6 +125,15 @@ class Audit:
             else:
                 self._meddled_at = late.landed_at
                 self.counts["writes that a paused process had already sent"] += 1
+                self._excuse_loss_by(late.call)
+
+    def _excuse_loss_by(self, call):
+        """The flag came back on after the server's deletion had cleared it."""
+        if b'"delete_on_termination":true' in (call.request.body or b"").replace(b" ", b""):
+            inventory, volume_id = inventory_of(self._world.sandbox), call.path.rpartition("/")[2]
+            if ("volume", volume_id) not in inventory and volume_id in self._kept.values():
+                self._kept = {path: one for path, one in self._kept.items() if one != volume_id}
+                self.counts["kept volumes lost to a paused process's late flag"] += 1
 
     def _check_acknowledged(self):
         runs = {_key(run.operation): run for run in self.runs}

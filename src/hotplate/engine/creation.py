@@ -26,6 +26,7 @@ def enter(run: Run, instance: Instance) -> Instance:
     for earlier in run.books.at(instance.path, instance.part):
         if not earlier.may_exist:
             run.books.forget(earlier)
+    instance.created_at = run.clock()  # Approvals count on the order of arrival.
     run.books.add(instance)
     return instance
 

@@ -125,7 +125,7 @@ class _Resizing:
             parent = tree.at(group.path.rpartition("/")[0])
             if parent is None or parent.in_place.get(group.name) is not group:
                 return "An unfinished update is replacing the group. Update the stack first."
-            await Convergence(run, failures).resize(tree, group.path, self._not_yet_ready())
+            await Convergence(run, failures).resize(tree, group.path, self._newcomers())
             if failures or not run.progress.disturbed:
                 break
         else:
@@ -136,6 +136,13 @@ class _Resizing:
     def _size(self) -> int:
         """A member that was in use counts even if it has failed: growing must not delete it."""
         return len(self._resource.roster(self._group.memo)) - len(self._not_yet_ready())
+
+    def _newcomers(self) -> set[str]:
+        """One that came up before an interruption may have a failed try still to clear away."""
+        run, roster = self._run, self._resource.roster(self._group.memo)
+        members = run.books.in_stack(self._group.physical_id or "")
+        begun = {one.name for one in members if one.generation == run.generation}
+        return self._not_yet_ready() | begun.intersection(roster)
 
     def _not_yet_ready(self) -> set[str]:
         existing = nesting.existing(self._run, self._group)

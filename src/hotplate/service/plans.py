@@ -69,8 +69,12 @@ def deletion_plan(catalog: Catalog, root: Root, instances: Sequence[Instance]) -
 
 
 def approval_of(proposal: Proposal) -> Approval:
+    """The plan's own time is no bound: an instance is begun before the store shows it."""
+    instances = proposal.target.instances
     named = frozenset(step.ends.id for step in proposal.preview.steps if step.ends)
-    return Approval(named, proposal.target.read_at)
+    unfinished = frozenset(one.id for one in instances if not one.was_ready)
+    newest = max((one.created_at for one in instances if one.was_ready), default=0)
+    return Approval(named | unfinished, newest)
 
 
 def _property_change(one: Difference, redact: Redactor) -> PropertyChange:
