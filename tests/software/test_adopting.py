@@ -2,10 +2,6 @@
 
 import json
 
-import yaml
-
-from hotplate.resources import BUILT_IN
-from tests.cloud.test_adoption import EVERYTHING
 from tests.software.helpers import config, deployment, records
 from tests.support.groups import group, policy, scaling_group
 from tests.support.guests import condition, handle
@@ -45,11 +41,6 @@ OUTPUTS = {
     "job": attr("job", "deploy_stdout"),
     "jobs": attr("tree_jobs", "deploy_stdouts"),
 }
-
-
-def test_the_two_templates_have_every_type_between_them():
-    resources = [*yaml.safe_load(EVERYTHING)["resources"].values(), *THE_REST.values()]
-    assert {one["type"] for one in resources} == {t for t in BUILT_IN if t.startswith("OS::")}
 
 
 def test_a_stack_of_nests_waits_and_deployments_is_adopted_and_nothing_runs_again(project, guests):

@@ -51,6 +51,7 @@ OTHER_FLAVOR = os.environ.get("HOTPLATE_TEST_OTHER_FLAVOR", "m1.small")
 PUBLIC_NETWORK = os.environ.get("HOTPLATE_TEST_PUBLIC_NETWORK", "public")
 
 _SANDBOX_ACCOUNTS = {"sandbox": "demo", "sandbox-other": "other", "sandbox-admin": "admin"}
+_ID_FIELDS = ("id", "alarm_id", "secret_ref", "container_ref", "name")
 _INVENTORY = [
     ("nova", "servers", "servers"),
     ("nova", "os-keypairs", "keypairs"),
@@ -141,6 +142,12 @@ class Project:
         self._sandbox = None if real else Sandbox(None, now=self.clock, rng=random.Random(2))
         if self._sandbox:
             self._sandbox.configure(strict=True)
+        self._listings = list(_INVENTORY)
+        self.inventory_at_start = self.inventory()
+
+    def as_admin(self):
+        """Run the stacks as the administrator, and take the inventory as them. Call it first."""
+        self.cloud_name = self.account("admin")
         self.inventory_at_start = self.inventory()
 
     @property
@@ -155,7 +162,7 @@ class Project:
 
     def account(self, role):
         """Return the cloud named like this one plus "-admin" or "-other", or skip the test."""
-        name = f"{self.cloud_name}-{role}"
+        name = f"{self.cloud_name.removesuffix('-admin')}-{role}"
         try:
             self.get("nova", "flavors", cloud=name)
         except BadInput:
@@ -369,13 +376,27 @@ class Project:
     def inventory(self):
         async def command(cloud):
             found = set()
-            for service, path, key in _INVENTORY:
-                for item in await cloud.service(service).list(path, key=key):
+            for service, path, key in self._listings:
+                steps = path.split("/") if path else ()
+                for item in await cloud.service(service).list(*steps, key=key):
                     item = item.get("keypair", item)
-                    found.add((key, item.get("id") or item["name"]))
+                    known_by = next(item[field] for field in _ID_FIELDS if field in item)
+                    found.add((key or service, known_by))
             return found
 
         return self._directly(command, None)
+
+    def watch(self, service, path, key):
+        """Add a listing to the inventory, or skip the test if the cloud lacks the service."""
+
+        async def is_offered(cloud):
+            return cloud.offers(service)
+
+        if not self._directly(is_offered, None):
+            pytest.skip(f"needs {service}")
+        before = self.inventory()
+        self._listings.append((service, path, key))
+        self.inventory_at_start |= self.inventory() - before
 
     def leftovers(self):
         return self.inventory() - self.inventory_at_start

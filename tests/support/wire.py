@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 from hotplate.cloud.transport import NoResponse, Response
 
+_NO_WRITES = ("/auth/tokens", "/sandbox/invent")
+
 
 @dataclass
 class Call:
@@ -22,7 +24,7 @@ class Call:
 
     @property
     def is_write(self):
-        return self.method != "GET" and not self.path.endswith(("/auth/tokens", "/sandbox/invent"))
+        return self.method not in ("GET", "HEAD") and not self.path.endswith(_NO_WRITES)
 
 
 @dataclass
@@ -138,6 +140,13 @@ class Faults:
         return self.planned[-1]
 
 
+def _readable(request):
+    try:
+        return json.loads(request.body) if request.body else None
+    except ValueError:
+        return request.body.decode(errors="replace")
+
+
 class Wire:
     def __init__(self, inner, faults, calls, process):
         self.inner, self._faults, self._calls, self._process = inner, faults, calls, process
@@ -151,7 +160,7 @@ class Wire:
             await self.inner.send(due[1])
         url = urlsplit(request.url)
         path = url.path + (f"?{url.query}" if url.query else "")
-        call = Call(request.method, path, json.loads(request.body) if request.body else None)
+        call = Call(request.method, path, _readable(request))
         self._calls.append(call)
         act = self._faults.strike(call)
         return await (act(self, request) if act else self.inner.send(request))

@@ -17,6 +17,7 @@ from typing import Any
 from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from hotplate.clock import Clock, backoff
+from hotplate.cloud.apis import Api, api_named
 from hotplate.cloud.errors import CloudError
 from hotplate.cloud.identity import Token, TokenSource
 from hotplate.cloud.transport import NoResponse, Request, Response, Transport
@@ -35,31 +36,13 @@ _RENEWALS = 7  # For one call.
 _LISTING_TRIES = 5
 _RENEW_TOKEN_EARLY_S = 60
 _WRITE_GRACE_S = 5
-
-
-@dataclass(frozen=True, slots=True)
-class _Api:
-    title: str
-    service_type: str
-    path: str = ""  # The version, where catalogs leave it out.
-    microversion_name: str | None = None
-    microversion: str | None = None  # The newest that we know; older clouds get their own newest.
+_BREAKS_A_HEADER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
     document: Any
     headers: Mapping[str, str]  # Names are in lower case.
-
-
-_APIS = {
-    "nova": _Api("Nova", "compute", "", "compute", "2.96"),
-    "neutron": _Api("Neutron", "network", "/v2.0"),
-    "cinder": _Api("Cinder", "block-storage", "", "volume", "3.70"),
-    "glance": _Api("Glance", "image", "/v2"),
-    "keystone": _Api("Keystone", "identity", "/v3"),
-}
-SERVICE_TYPES = tuple(api.service_type for api in _APIS.values())
 
 
 class NoSuchRegion(CloudError):
@@ -109,16 +92,13 @@ class Cloud:
     def _serve(self, region: str) -> None:
         self._region = region
         self._regions[region] = self
-        self._services = {
-            name: Service(self, api, self._rng, self._calls_per_service)
-            for name, api in _APIS.items()
-        }
+        self._services: dict[str, Service] = {}
         self.invent = partial(self._invent, self) if self._invent else None
-        self.nova = self._services["nova"]
-        self.neutron = self._services["neutron"]
-        self.cinder = self._services["cinder"]
-        self.glance = self._services["glance"]
-        self.keystone = self._services["keystone"]
+        self.nova = self.service("nova")
+        self.neutron = self.service("neutron")
+        self.cinder = self.service("cinder")
+        self.glance = self.service("glance")
+        self.keystone = self.service("keystone")
 
     @property
     def token(self) -> Token:
@@ -145,10 +125,14 @@ class Cloud:
         return self.token.user_id
 
     def service(self, name: str) -> Service:
+        """Return a service by a name such as "octavia", or any other by its type in the catalog."""
+        if name not in self._services:
+            api = api_named(name)
+            self._services[name] = Service(self, api, self._rng, self._calls_per_service)
         return self._services[name]
 
     def offers(self, name: str) -> bool:
-        return _APIS[name].service_type in self.token.endpoints
+        return api_named(name).service_type in self.token.endpoints
 
     async def close(self) -> None:
         await self._transport.close()
@@ -168,7 +152,7 @@ class Cloud:
         return await self._send_signed(request, token)
 
     async def _send_signed(self, request: Request, token: Token) -> Response:
-        if request.method != "GET" and (check := before_each_write.get()):
+        if request.is_write and (check := before_each_write.get()):
             await check()
         return await self._transport.send(_signed(request, token))
 
@@ -189,7 +173,7 @@ class Service:
     repeating them is safe.
     """
 
-    def __init__(self, cloud: Cloud, api: _Api, rng: random.Random, most_calls: int) -> None:
+    def __init__(self, cloud: Cloud, api: Api, rng: random.Random, most_calls: int) -> None:
         self._cloud, self._api, self._rng = cloud, api, rng
         self._calls = asyncio.Semaphore(most_calls)
         self._negotiating = asyncio.Lock()
@@ -207,28 +191,33 @@ class Service:
     async def put(self, *path: str, body: Any, version: str | None = None) -> Any:
         return await self.request("PUT", *path, body=body, version=version)
 
+    async def patch(self, *path: str, body: Any) -> Any:
+        return await self.request("PATCH", *path, body=body)
+
     async def delete(self, *path: str, query: Query | None = None) -> None:
         """Delete something. It is no error if it is gone already."""
         await _none_if_missing(self.request("DELETE", *path, query=query))
 
-    async def list(self, *path: str, key: str, query: Query | None = None) -> list[Any]:
-        """Return the items under `key` from every page."""
+    async def list(self, *path: str, key: str | None, query: Query | None = None) -> list[Any]:
+        """Return the items under `key` from every page. With no key, the answer is a bare list."""
+        if key is None:
+            return list(await self.get(*path, query=query) or ())
         items: list[Any] = []
-        marker: str | None = None
+        marker: dict[str, str] = {}
         restarts = 0
         while True:
             try:
-                page = await self.get(*path, query={**(query or {}), **_marker_query(marker)})
+                page = await self.get(*path, query={**(query or {}), **marker})
             except CloudError as error:
                 # Neutron and Cinder answer 404 when the object at the page break was deleted.
                 restarts += 1
                 if error.status != HTTPStatus.NOT_FOUND or not marker or restarts > _LISTING_TRIES:
                     raise
-                items, marker = [], None
+                items, marker = [], {}
                 continue
             items += page[key]
             previous, marker = marker, _next_marker(page, key)
-            if marker is None or marker == previous or not page[key]:
+            if not marker or marker == previous or not page[key]:
                 return items
 
     async def supports(self, microversion: str) -> bool:
@@ -256,30 +245,48 @@ class Service:
         headers: Mapping[str, str] | None = None,
     ) -> Answer:
         """Make a request in which headers matter too."""
-        url = "/".join([self._endpoint(), *map(_segment, path)])
-        if query:
-            url += "?" + urlencode(query, doseq=True, quote_via=quote)
-        headers = {"Accept": "application/json", **(headers or {})}
+        url, headers = (
+            self.url(*path, query=query),
+            {"Accept": "application/json", **(headers or {})},
+        )
         if microversion := version or await self._negotiated():
             headers["OpenStack-API-Version"] = f"{self._api.microversion_name} {microversion}"
         if body is None:
             return await self._call(Request(method, url, headers))
-        headers["Content-Type"] = "application/json"
+        headers.setdefault("Content-Type", "application/json")
         return await self._call(Request(method, url, headers, json.dumps(body).encode()))
 
-    async def _call(self, request: Request) -> Answer:
+    async def transfer(
+        self,
+        method: str,
+        *path: str,
+        data: bytes | None = None,
+        query: Query | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Answer:
+        """Make a request that is not JSON either way. The answer's document is its bytes."""
+        request = Request(method, self.url(*path, query=query), dict(headers or {}), data)
+        return await self._call(request, is_json=False)
+
+    def url(self, *path: str, query: Query | None = None) -> str:
+        url = "/".join([self._endpoint(), *map(_segment, path)])
+        return f"{url}?{urlencode(query, doseq=True, quote_via=quote)}" if query else url
+
+    async def _call(self, request: Request, *, is_json: bool = True) -> Answer:
         delays = backoff(self._rng, 0.3, 2)
-        for _ in range(_READ_TRIES - 1 if request.method == "GET" else 0):
+        for _ in range(0 if request.is_write else _READ_TRIES - 1):
             try:
-                return await self._call_once(request)
+                return await self._call_once(request, is_json)
             except CloudError as error:
                 if not error.transient:
                     raise
             await asyncio.sleep(next(delays))
-        return await self._call_once(request)
+        return await self._call_once(request, is_json)
 
-    async def _call_once(self, request: Request) -> Answer:
-        title, writes = self._api.title, request.method != "GET"
+    async def _call_once(self, request: Request, is_json: bool) -> Answer:
+        title, writes = self._api.title, request.is_write
+        if any(_BREAKS_A_HEADER.search(name + value) for name, value in request.headers.items()):
+            raise CloudError("a header cannot hold a line break or a control character")
         try:
             async with self._calls:
                 exchange = self._cloud._send(request)
@@ -294,7 +301,8 @@ class Service:
         # Version documents come with 300; any other redirect means a broken catalog.
         if response.status > HTTPStatus.MULTIPLE_CHOICES:
             raise CloudError.from_response(title, request.method, response)
-        return Answer(self._document(response, writes=writes), response.headers)
+        document = self._document(response, writes=writes) if is_json else response.body
+        return Answer(document, response.headers)
 
     def _document(self, response: Response, *, writes: bool) -> Any:
         title = self._api.title
@@ -313,7 +321,9 @@ class Service:
         url = self._cloud.token.endpoints.get(self._api.service_type)
         if url is None:
             raise CloudError(f"this cloud has no {self._api.title} ({self._api.service_type})")
-        return url.rstrip("/").removesuffix(self._api.path) + self._api.path
+        # Octavia is also listed under its older spelling, /v2.0.
+        root = re.sub(rf"{re.escape(self._api.path)}(\.0)?$", "", url.rstrip("/"))
+        return root + self._api.path if self._api.path else url.rstrip("/")
 
     async def _negotiated(self) -> str | None:
         if self._api.microversion is None or self._microversion:
@@ -377,12 +387,9 @@ def _numbers(microversion: str) -> tuple[int, ...]:
     return tuple(map(int, microversion.split(".")))
 
 
-def _marker_query(marker: str | None) -> dict[str, str]:
-    return {"marker": marker} if marker else {}
-
-
-def _next_marker(page: Mapping[str, Any], key: str) -> str | None:
-    # Only the marker is taken from the link: behind a proxy its host is often wrong.
+def _next_marker(page: Mapping[str, Any], key: str) -> dict[str, str]:
+    # Only the place is taken from the link: behind a proxy its host is often wrong.
     links = [link["href"] for link in page.get(f"{key}_links", ()) if link.get("rel") == "next"]
-    link: str = links[0] if links else page.get("next") or ""
-    return next(iter(parse_qs(urlsplit(link).query).get("marker", ())), None)
+    link: str = links[0] if links else page.get("next") or page.get("links", {}).get("next") or ""
+    query = parse_qs(urlsplit(link).query)
+    return {name: query[name][0] for name in ("marker", "offset") if name in query}

@@ -10,6 +10,7 @@ from hotplate.cloud.transport import Response
 from hotplate.problems import HotplateError
 
 _LONGEST_MESSAGE = 1000
+_MESSAGE_FIELDS = ("message", "faultstring", "description")
 
 
 class CloudError(HotplateError):
@@ -49,7 +50,7 @@ class CloudError(HotplateError):
             kind=kind,
             request_id=headers.get("x-openstack-request-id") or headers.get("x-compute-request-id"),
             transient=broke or status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.REQUEST_TIMEOUT),
-            may_have_happened=broke and method != "GET",
+            may_have_happened=broke and method not in ("GET", "HEAD"),
         )
 
 
@@ -62,6 +63,7 @@ def _explanation(body: bytes) -> tuple[str, str]:
         document = None
     if isinstance(document, dict):
         for key, fault in [*document.items(), ("", document)]:
-            if isinstance(fault, dict) and "message" in fault:
-                return str(fault.get("type") or key), " ".join(str(fault["message"]).split())
+            for field in _MESSAGE_FIELDS if isinstance(fault, dict) else ():
+                if field in fault:
+                    return str(fault.get("type") or key), " ".join(str(fault[field]).split())
     return "", " ".join(re.sub(r"<[^<>]*>", " ", text[: 8 * _LONGEST_MESSAGE]).split())

@@ -19,7 +19,7 @@ from keystoneauth1.identity.v3 import ApplicationCredential
 from openstack.config import OpenStackConfig
 from openstack.exceptions import ConfigException
 
-from hotplate.cloud.client import SERVICE_TYPES
+from hotplate.cloud.apis import SERVICE_TYPES
 from hotplate.cloud.errors import CloudError
 from hotplate.cloud.identity import Token
 from hotplate.problems import BadInput, Problem, closest
@@ -155,7 +155,7 @@ class KeystoneTokens:
     def _listed(self, catalog: Any, region: str) -> dict[str, str]:
         return {
             service_type: url
-            for service_type in SERVICE_TYPES
+            for service_type in {*SERVICE_TYPES, *catalog.get_endpoints_data(interface=None)}
             if (url := self._endpoint(catalog, service_type, region))
         }
 

@@ -40,6 +40,39 @@ def _neutron(*path: str, singular: str) -> Listing:
     return _filtered("neutron", *path, key=path[-1].replace("-", "_"), singular=singular)
 
 
+def _octavia(collection: str, singular: str) -> Listing:
+    return _filtered("octavia", "lbaas", collection, key=collection, singular=singular)
+
+
+async def _balancer_zones(cloud: Cloud, name: str | None) -> list[Any]:
+    octavia = cloud.service("octavia")
+    found = await octavia.list("lbaas", "availabilityzones", key="availability_zones")
+    return [{"id": zone["name"], "name": zone["name"]} for zone in found]
+
+
+def _barbican(plural: str) -> Listing:
+    """Barbican's objects are known by their URLs."""
+    reference = f"{plural.removesuffix('s')}_ref"
+
+    async def listing(cloud: Cloud, name: str | None) -> list[Any]:
+        barbican, last = cloud.service("barbican"), (name or "").rpartition("/")[2]
+        if _UUID.fullmatch(last) and (found := await barbican.get_or_none(plural, last)):
+            return [{"id": found[reference], "name": name}]
+        listed = await barbican.list(plural, key=plural, query={"name": name} if name else None)
+        return [{"id": one[reference], "name": one.get("name")} for one in listed]
+
+    return listing
+
+
+async def _qos_specs(cloud: Cloud, name: str | None) -> list[Any]:
+    return await cloud.cinder.list("qos-specs", key="qos_specs")
+
+
+async def _hosts(cloud: Cloud, name: str | None) -> list[Any]:
+    found = await cloud.nova.list("os-services", key="services", query={"binary": "nova-compute"})
+    return [{"id": host, "name": host} for host in sorted({one["host"] for one in found})]
+
+
 async def _flavors(cloud: Cloud, name: str | None) -> list[Any]:
     flavors = await cloud.nova.list("flavors", key="flavors")
     if name is None or any(name in (flavor["id"], flavor["name"]) for flavor in flavors):
@@ -87,6 +120,9 @@ async def _unless_forbidden(call: Awaitable[Any]) -> Any:
 
 # By the name of Heat's custom constraint: what to call such an object, and how to list them.
 KINDS: dict[str, tuple[str, Listing]] = {
+    "barbican.container": ("secret container", _barbican("containers")),
+    "barbican.secret": ("secret", _barbican("secrets")),
+    "cinder.qos_specs": ("QoS specification", _qos_specs),
     "cinder.backup": ("backup", _filtered("cinder", "backups", key="backups", singular="backup")),
     "cinder.snapshot": (
         "volume snapshot",
@@ -94,6 +130,7 @@ KINDS: dict[str, tuple[str, Listing]] = {
     ),
     "cinder.volume": ("volume", _filtered("cinder", "volumes", key="volumes", singular="volume")),
     "cinder.vtype": ("volume type", _volume_types),
+    "designate.zone": ("DNS zone", _filtered("designate", "zones", key="zones", singular=None)),
     "glance.image": ("image", _filtered("glance", "images", key="images", singular=None)),
     "keystone.domain": ("domain", _identity("domains")),
     "keystone.group": ("group", _identity("groups")),
@@ -119,7 +156,14 @@ KINDS: dict[str, tuple[str, Listing]] = {
     "neutron.subnetpool": ("subnet pool", _neutron("subnetpools", singular="subnetpool")),
     "nova.flavor": ("flavor", _flavors),
     "nova.keypair": ("key pair", _key_pairs),
+    "nova.host": ("compute host", _hosts),
     "nova.server": ("server", _servers),
+    "octavia.availabilityzone": ("load balancer zone", _balancer_zones),
+    "octavia.flavor": ("load balancer flavor", _octavia("flavors", "flavor")),
+    "octavia.l7policy": ("L7 policy", _octavia("l7policies", "l7policy")),
+    "octavia.listener": ("listener", _octavia("listeners", "listener")),
+    "octavia.loadbalancer": ("load balancer", _octavia("loadbalancers", "loadbalancer")),
+    "octavia.pool": ("pool", _octavia("pools", "pool")),
 }
 
 

@@ -14,6 +14,10 @@ class Request:
     headers: Mapping[str, str]
     body: bytes | None = None
 
+    @property
+    def is_write(self) -> bool:
+        return self.method not in ("GET", "HEAD")
+
 
 @dataclass(frozen=True, slots=True)
 class Response:

@@ -27,7 +27,7 @@ class Catalog:
 
     def offers(self, name: str) -> bool:
         """Whether templates may name this type."""
-        return name in self and not self[name].hidden
+        return name in self and not self[name].is_helper
 
     def closest(self, name: str) -> str | None:
         # Type names are much alike, so only a near miss in the last word is worth suggesting.

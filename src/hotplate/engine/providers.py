@@ -27,7 +27,7 @@ class Provider(NestType[Parameters]):
 
     name = "Hotplate::Template"
     properties = Parameters
-    hidden = True
+    is_helper = True
     more_attributes = "outputs"
 
     @classmethod

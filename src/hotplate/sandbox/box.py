@@ -13,7 +13,19 @@ from pathlib import Path
 from typing import ClassVar, TypeVar
 from urllib.parse import parse_qs, urlsplit
 
-from hotplate.sandbox import cinder, glance, invent, keystone, neutron, nova
+from hotplate.sandbox import (
+    aodh,
+    barbican,
+    cinder,
+    designate,
+    glance,
+    invent,
+    keystone,
+    neutron,
+    nova,
+    octavia,
+    swift,
+)
 from hotplate.sandbox.keystone.service import REVOCATIONS
 from hotplate.sandbox.nova import guests as guests_of
 from hotplate.sandbox.nova.guests import Guest
@@ -35,7 +47,19 @@ T = TypeVar("T")
 
 _SERVICES = {
     module.SERVICE.prefix: module.SERVICE
-    for module in (keystone, glance, neutron, nova, cinder, invent)
+    for module in (
+        keystone,
+        glance,
+        neutron,
+        nova,
+        cinder,
+        octavia,
+        aodh,
+        swift,
+        designate,
+        barbican,
+        invent,
+    )
 }
 _NO_SERVICE = Service("", keystone_error)
 _NO_OBJECTS = (STATE.kind, REVOCATIONS.kind, GONE_SERVERS.kind)
@@ -95,8 +119,8 @@ class Sandbox:
                     status, document = service.answer(call, keystone.authenticate)
             except Fault as fault:
                 status, document = fault.status, service.error_body(fault)
-        if document is None:
-            return Reply(status, call.reply_headers, b"")
+        if document is None or isinstance(document, bytes):
+            return Reply(status, call.reply_headers, document or b"")
         call.reply_headers["content-type"] = "application/json"
         return Reply(status, call.reply_headers, json.dumps(document).encode())
 

@@ -11,6 +11,7 @@ from hotplate.sandbox import checks, glance
 from hotplate.sandbox.cinder.tables import VOLUMES
 from hotplate.sandbox.cinder.types import TYPES, add_type
 from hotplate.sandbox.cinder.volumes import new_volume
+from hotplate.sandbox.inventing import INVENTORS, existing, id_for, invents
 from hotplate.sandbox.neutron.collection import Collection
 from hotplate.sandbox.neutron.networks import NETWORKS_API
 from hotplate.sandbox.neutron.routers import ROUTERS_API
@@ -20,7 +21,7 @@ from hotplate.sandbox.neutron.tables import NETWORKS, SUBNETS
 from hotplate.sandbox.nova.flavors import FLAVORS, add_flavor
 from hotplate.sandbox.nova.keypairs import add_keypair, find_keypair
 from hotplate.sandbox.seed import add_network
-from hotplate.sandbox.store import Doc, Table
+from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Answer, Call, Fault, Service, keystone_error
 
 SERVICE = Service("/sandbox", keystone_error)
@@ -35,38 +36,29 @@ def _invent(call: Call) -> Answer:
     asked = checks.checked(checks.record(fields, "kind", "name"), call.json())
     if call.world.settings.strict:
         raise Fault(404, "This sandbox is strict, and invents nothing.")
-    if asked["kind"] not in _INVENTORS:
+    if asked["kind"] not in INVENTORS:
         raise Fault(404, f"The sandbox cannot invent a {asked['kind']}.")
-    return 201, {"id": _INVENTORS[asked["kind"]](call, asked["name"])}
+    return 201, {"id": INVENTORS[asked["kind"]](call, asked["name"])}
 
 
-def _existing(call: Call, table: Table, name: str, usable: Callable[[Doc], bool]) -> str | None:
-    if same_id := call.store.get(table, name):
-        if not usable(same_id):
-            raise Fault(404, f"The {table.kind} {name} belongs to another project.")
-        return name
-    return next((doc["id"] for doc in call.store.find(table, "name", name) if usable(doc)), None)
-
-
-def _id_for(call: Call, name: str) -> str:
-    return name if checks.is_uuid(name) else call.world.new_id()
-
-
+@invents("glance.image")
 def _image(call: Call, name: str) -> str:
-    if found := _existing(call, glance.IMAGES, name, lambda doc: glance.visible(call, doc)):
+    if found := existing(call, glance.IMAGES, name, lambda doc: glance.visible(call, doc)):
         return found
-    image = glance.add_image(call.world, call.account.project_id, name, id=_id_for(call, name))
+    image = glance.add_image(call.world, call.account.project_id, name, id=id_for(call, name))
     return str(image["id"])
 
 
+@invents("nova.flavor")
 def _flavor(call: Call, name: str) -> str:
-    if found := _existing(call, FLAVORS, name, lambda doc: True):
+    if found := existing(call, FLAVORS, name, lambda doc: True):
         return found
     # Every flavor of this size can be resized to every other, and has room for swap and scratch.
     size = {"ram": 2048, "vcpus": 1, "disk": 40, "swap": 65536, "ephemeral": 1000}
-    return str(add_flavor(call.world, _id_for(call, name), name, **size)["id"])
+    return str(add_flavor(call.world, id_for(call, name), name, **size)["id"])
 
 
+@invents("nova.keypair")
 def _keypair(call: Call, name: str) -> str:
     if not find_keypair(call, name):
         blob = b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + call.world.rng.randbytes(32)
@@ -74,39 +66,43 @@ def _keypair(call: Call, name: str) -> str:
     return name
 
 
+@invents("neutron.network")
 def _network(call: Call, name: str) -> str:
-    if found := _existing(call, NETWORKS, name, lambda doc: NETWORKS_API.visible(call, doc)):
+    if found := existing(call, NETWORKS, name, lambda doc: NETWORKS_API.visible(call, doc)):
         return found
     return _new_network(call, name)
 
 
+@invents("neutron.subnet")
 def _subnet(call: Call, name: str) -> str:
     """It gets a network of its own, until a port shows which one it belongs to."""
-    if found := _existing(call, SUBNETS, name, lambda doc: SUBNETS_API.visible(call, doc)):
+    if found := existing(call, SUBNETS, name, lambda doc: SUBNETS_API.visible(call, doc)):
         return found
-    fixed = {"id": _id_for(call, name), "name": name[:255], "_invented": True}
+    fixed = {"id": id_for(call, name), "name": name[:255], "_invented": True}
     _new_network(call, f"network of {name}"[:255], subnet=fixed)
     return str(fixed["id"])
 
 
 def _in_neutron(api: Collection, **more: object) -> Callable[[Call, str], str]:
     def invent(call: Call, name: str) -> str:
-        found = _existing(call, api.table, name, lambda doc: api.visible(call, doc))
-        return found or str(api.create(call, {"name": name}, id=_id_for(call, name), **more)["id"])
+        found = existing(call, api.table, name, lambda doc: api.visible(call, doc))
+        return found or str(api.create(call, {"name": name}, id=id_for(call, name), **more)["id"])
 
     return invent
 
 
+@invents("cinder.volume")
 def _volume(call: Call, name: str) -> str:
-    if found := _existing(call, VOLUMES, name, call.owns):
+    if found := existing(call, VOLUMES, name, call.owns):
         return found
-    ready = {"id": _id_for(call, name), "status": "available", "bootable": True}
+    ready = {"id": id_for(call, name), "status": "available", "bootable": True}
     return str(call.store.put(VOLUMES, new_volume(call, {"name": name, "size": 1}) | ready)["id"])
 
 
+@invents("cinder.vtype")
 def _volume_type(call: Call, name: str) -> str:
-    found = _existing(call, TYPES, name, lambda doc: True)
-    return found or str(add_type(call.world, name, None, id=_id_for(call, name))["id"])
+    found = existing(call, TYPES, name, lambda doc: True)
+    return found or str(add_type(call.world, name, None, id=id_for(call, name))["id"])
 
 
 def _new_network(call: Call, name: str, subnet: Doc | None = None) -> str:
@@ -115,21 +111,12 @@ def _new_network(call: Call, name: str, subnet: Doc | None = None) -> str:
         for cidr in ipaddress.ip_network(spare).subnets(new_prefix=18):
             if not any(cidr.overlaps(other) for other in taken):
                 owner = Call(call.world, replace(call.account, admin=True))
-                fixed = {"id": _id_for(call, name), "_invented": True}
+                fixed = {"id": id_for(call, name), "_invented": True}
                 return add_network(
                     owner, name, str(cidr), external=True, dhcp=True, of_subnet=subnet, **fixed
                 )
     raise Fault(409, "No address range is left for another invented network.")
 
 
-_INVENTORS: dict[str, Callable[[Call, str], str]] = {
-    "glance.image": _image,
-    "nova.flavor": _flavor,
-    "nova.keypair": _keypair,
-    "neutron.network": _network,
-    "neutron.subnet": _subnet,
-    "neutron.router": _in_neutron(ROUTERS_API, _invented=True),
-    "neutron.security_group": _in_neutron(GROUPS_API),
-    "cinder.volume": _volume,
-    "cinder.vtype": _volume_type,
-}
+invents("neutron.router")(_in_neutron(ROUTERS_API, _invented=True))
+invents("neutron.security_group")(_in_neutron(GROUPS_API))

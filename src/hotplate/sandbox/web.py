@@ -95,7 +95,7 @@ class Call:
 
 
 Answer = tuple[int, Any]
-"""A status, and a body or None."""
+"""A status, and a body: JSON data, bytes or None."""
 Handler = Callable[..., Answer]
 
 

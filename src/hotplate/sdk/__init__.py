@@ -20,6 +20,7 @@ from hotplate.sdk.resource import (
     ResourceError,
     ResourceType,
 )
+from hotplate.sdk.rest import RestObject
 from hotplate.sdk.scaling import Adjustment, Bounds, PolicyType, ScalableType
 from hotplate.template import coerce as convert
 from hotplate.template import select
@@ -57,6 +58,7 @@ __all__ = [
     "Received",
     "ResourceError",
     "ResourceType",
+    "RestObject",
     "ScalableType",
     "Service",
     "Signal",

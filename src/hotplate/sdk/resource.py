@@ -5,7 +5,7 @@ from __future__ import annotations
 import abc
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from hotplate.claims import Claim
 from hotplate.cloud.client import Cloud
@@ -91,7 +91,13 @@ class ResourceType(abc.ABC, Generic[P]):
     """Those that other resources change, as a new subnet does its network's. So does "show"."""
 
     service: ClassVar[str | None] = None
-    """The cloud service that it needs: "nova", "neutron" or "cinder"."""
+    """The cloud service that it needs: "nova", "octavia" and so on, or a type in the catalog."""
+
+    extension: ClassVar[str | None] = None
+    """The alias of the Neutron extension that it needs."""
+
+    support: ClassVar[Literal["SUPPORTED", "DEPRECATED", "UNSUPPORTED", "HIDDEN"]] = "SUPPORTED"
+    """Heat's word for its standing. A hidden one serves old templates, and is not listed."""
 
     kind: ClassVar[str | None] = None
     """What `prop(names=…)` and claims call such objects."""
@@ -120,7 +126,7 @@ class ResourceType(abc.ABC, Generic[P]):
     takes_signals: ClassVar[bool] = False
     """True if it reads `Context.signals`. Signals to any other type are refused."""
 
-    hidden: ClassVar[bool] = False
+    is_helper: ClassVar[bool] = False
     """True if only other types ask for it: it is not listed, and templates cannot name it."""
 
     advice: ClassVar[str] = ""

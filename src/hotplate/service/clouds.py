@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Mapping
 
 from hotplate.cloud.client import Cloud
+from hotplate.cloud.transport import Transport
 from hotplate.engine.job import binding_of
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput
@@ -12,6 +13,7 @@ from hotplate.records import Binding, Root
 from hotplate.service.home import Home
 
 SANDBOX = "sandbox"
+SANDBOX_ACCOUNTS = {SANDBOX: "demo", "sandbox-admin": "admin"}  # By the name of the cloud.
 
 Connect = Callable[[str | None, str | None], Awaitable[Cloud]]
 """Logs in, given a cloud's name (None: the OS_* variables) and a region (None: its default)."""
@@ -20,31 +22,38 @@ Connect = Callable[[str | None, str | None], Awaitable[Cloud]]
 def connector(runtime: Runtime, home: Home) -> Connect:
     async def connect(name: str | None, region: str | None) -> Cloud:
         # Each side is slow to import, and a command needs at most one.
-        if name == SANDBOX:
+        if name in SANDBOX_ACCOUNTS:
             from hotplate.sandbox import Sandbox
             from hotplate.service import sandbox
 
             home.prepare()
             box = Sandbox(home.sandbox)
-            return await sandbox.connect(
-                runtime, sandbox.InhabitedTransport(runtime, box, box.close)
-            )
-
-        from hotplate.cloud.http import HttpTransport
-        from hotplate.cloud.keystone import KeystoneTokens
-
-        tokens = KeystoneTokens(name, region)
-        tls, token = tokens.tls(), await tokens.log_in()
-        return Cloud(
-            HttpTransport(tls, tokens.call_timeout_s),
-            tokens,
-            token,
-            clock=runtime.clock,
-            rng=runtime.rng,
-            calls_per_service=runtime.limits.calls_per_service,
-        )
+            transport = sandbox.InhabitedTransport(runtime, box, box.close)
+            return await sandbox.connect(runtime, transport, SANDBOX_ACCOUNTS[name])
+        return await real_cloud(runtime, name, region)
 
     return connect
+
+
+async def real_cloud(
+    runtime: Runtime,
+    name: str | None,
+    region: str | None,
+    wrap: Callable[[Transport], Transport] = lambda transport: transport,
+) -> Cloud:
+    from hotplate.cloud.http import HttpTransport
+    from hotplate.cloud.keystone import KeystoneTokens
+
+    tokens = KeystoneTokens(name, region)
+    tls, token = tokens.tls(), await tokens.log_in()
+    return Cloud(
+        wrap(HttpTransport(tls, tokens.call_timeout_s)),
+        tokens,
+        token,
+        clock=runtime.clock,
+        rng=runtime.rng,
+        calls_per_service=runtime.limits.calls_per_service,
+    )
 
 
 class Clouds:

@@ -82,7 +82,7 @@ class Call:
         self.line = f"{request.method} {self.path}"
         self.is_login = self.path.endswith("/auth/tokens")
         self.is_invention = self.path.endswith("/sandbox/invent")
-        self.is_write = request.method != "GET" and not self.is_login
+        self.is_write = request.is_write and not self.is_login
         self.is_marked_create = bool(_MARKED_CREATE.fullmatch(self.line))
         self.makes_object = self.is_marked_create or bool(_UNMARKED_CREATE.fullmatch(self.line))
         self.is_create = self.makes_object or bool(_ADDITION.fullmatch(self.line))

@@ -5,11 +5,9 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import contextvars
-import functools
 import itertools
 import logging
 import random
-import secrets
 import tempfile
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,11 +21,10 @@ from hotplate.sandbox import Sandbox
 from hotplate.simulation.faults import Fault, Faults, NoFaults
 from hotplate.simulation.network import Network
 from hotplate.simulation.process import Command, Process, Server
+from hotplate.simulation.scratch import empty, scratch_store
 from hotplate.simulation.trace import Trace
 from hotplate.simulation.virtual_time import VirtualClock
-from hotplate.store import queries, tables
-from hotplate.store.connection import Transaction
-from hotplate.store.sqlite import SqliteConnection
+from hotplate.store import queries
 
 T = TypeVar("T")
 
@@ -47,7 +44,7 @@ class World:
 
     def __init__(self, seed: int, catalog: Catalog) -> None:
         self.rng, self.clock = random.Random(f"world {seed}"), VirtualClock()
-        self.catalog, self.limits, self.store = catalog, _LIMITS, _store()
+        self.catalog, self.limits, self.store = catalog, _LIMITS, scratch_store()
         self.trace = Trace(self.clock)
         self.sandbox = Sandbox(None, now=self.clock, rng=self.rng)
         self.network = Network(self.sandbox, self.clock, self.rng, self.trace, _LIMITS.settle_s)
@@ -77,7 +74,7 @@ class World:
                     await process.tasks.end()
                 await asyncio.sleep(1)  # The cancelled unwind.
 
-        self.store.commit([_empty], "")
+        empty(self.store)
         with (
             tempfile.TemporaryDirectory(prefix="hotplate-") as folder,
             contextlib.closing(self.sandbox),
@@ -185,16 +182,3 @@ class _Recorder(logging.Handler):
         self._world.trace.detail("log", record.getMessage())
         if record.exc_info:
             self._world.bugs.append(self.format(record))
-
-
-@functools.cache
-def _store() -> SqliteConnection:
-    """Opening one costs as much as a short simulation, so it is emptied and used again."""
-    return SqliteConnection(None, secrets.token_hex())
-
-
-def _empty(tx: Transaction) -> None:
-    for table in reversed(tables.metadata.sorted_tables):
-        if table is not tables.data_keys:
-            tx.connection.execute(table.delete())
-    tx.connection.exec_driver_sql("DELETE FROM sqlite_sequence")

@@ -34,6 +34,8 @@ HOOKS = tuple(
 
 _OLD_NAMES = (
     Rule("OS::Quantum*", "OS::Neutron*"),
+    Rule("OS::Ceilometer::*", "OS::Aodh::*"),
+    Rule("OS::Metering::Alarm", "OS::Aodh::Alarm"),
     Rule("OS::Heat::SoftwareDeployments", "OS::Heat::SoftwareDeploymentGroup"),
     Rule("OS::Heat::StructuredDeployments", "OS::Heat::StructuredDeploymentGroup"),
 )

@@ -27,23 +27,27 @@ def write_all(lab: Lab) -> None:
     }
     files |= {f"nova-{host}": _nova_compute(lab, host) for host in COMPUTE_HOSTS}
     for name, sections in files.items():
-        parser = configparser.ConfigParser(interpolation=None)
-        parser.read_dict(sections)
-        with Path(lab.conf(name)).open("w") as file:
-            parser.write(file)
+        write_ini(lab, name, sections)
     _write_mariadb(lab)
     _write_rabbitmq(lab)
     _write_clouds_yaml(lab)
 
 
-def _folder(lab: Lab, name: str) -> Path:
+def write_ini(lab: Lab, name: str, sections: Ini) -> None:
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read_dict(sections)
+    with Path(lab.conf(name)).open("w") as file:
+        parser.write(file)
+
+
+def data_folder(lab: Lab, name: str) -> Path:
     path = lab.data / name
     path.mkdir(parents=True, exist_ok=True)
     return path
 
 
 def _fernet_keys(lab: Lab, name: str) -> Path:
-    folder = _folder(lab, f"keystone/{name}")
+    folder = data_folder(lab, f"keystone/{name}")
     folder.chmod(0o700)
     for key in (folder / "0", folder / "1"):
         if not key.exists():
@@ -51,11 +55,11 @@ def _fernet_keys(lab: Lab, name: str) -> Path:
     return folder
 
 
-def _database(lab: Lab, name: str) -> Section:
+def database(lab: Lab, name: str) -> Section:
     return {"connection": lab.database_url(name), "max_pool_size": 10, "max_overflow": 50}
 
 
-def _credentials(lab: Lab) -> Section:
+def credentials(lab: Lab) -> Section:
     return {
         "auth_type": "password",
         "auth_url": f"{lab.url('keystone')}/v3",
@@ -68,24 +72,24 @@ def _credentials(lab: Lab) -> Section:
     }
 
 
-def _common(lab: Lab, name: str) -> Ini:
+def common(lab: Lab, name: str) -> Ini:
     return {
         "keystone_authtoken": {
-            **_credentials(lab),
+            **credentials(lab),
             "www_authenticate_uri": f"{lab.url('keystone')}/v3",
             "memcached_servers": lab.address("memcached"),
             "service_token_roles_required": True,
         },
-        "oslo_concurrency": {"lock_path": _folder(lab, f"{name}/locks")},
+        "oslo_concurrency": {"lock_path": data_folder(lab, f"{name}/locks")},
         "oslo_messaging_notifications": {"driver": "noop"},
     }
 
 
-def _rpc_defaults(lab: Lab, name: str) -> Section:
+def rpc_defaults(lab: Lab, name: str) -> Section:
     return {
         "host": "lab",
         "my_ip": HOST,
-        "state_path": _folder(lab, name),
+        "state_path": data_folder(lab, name),
         "transport_url": lab.transport_url,
         "control_exchange": name,
         "rpc_response_timeout": 180,
@@ -96,7 +100,7 @@ def _rpc_defaults(lab: Lab, name: str) -> Section:
 def _keystone(lab: Lab) -> Ini:
     return {
         "DEFAULT": {"transport_url": lab.transport_url},
-        "database": _database(lab, "keystone"),
+        "database": database(lab, "keystone"),
         "cache": {
             "enabled": True,
             "backend": "oslo_cache.memcache_pool",
@@ -113,38 +117,38 @@ def _keystone(lab: Lab) -> Ini:
 
 
 def _placement(lab: Lab) -> Ini:
-    return {**_common(lab, "placement"), "placement_database": _database(lab, "placement")}
+    return {**common(lab, "placement"), "placement_database": database(lab, "placement")}
 
 
 def _glance(lab: Lab) -> Ini:
     return {
-        **_common(lab, "glance"),
+        **common(lab, "glance"),
         "DEFAULT": {
             "transport_url": lab.transport_url,
             "enabled_backends": "file:file",
             # The default list also has methods that download from a URL.
             "enabled_import_methods": "[glance-direct]",
             "worker_self_reference_url": lab.url("glance"),
-            "image_cache_dir": _folder(lab, "glance/cache"),
+            "image_cache_dir": data_folder(lab, "glance/cache"),
         },
-        "database": _database(lab, "glance"),
+        "database": database(lab, "glance"),
         "paste_deploy": {
             "flavor": "keystone",
             "config_file": lab.venv / "etc/glance/glance-api-paste.ini",
         },
         "glance_store": {"default_backend": "file"},
-        "file": {"filesystem_store_datadir": _folder(lab, "glance/images")},
-        "os_glance_staging_store": {"filesystem_store_datadir": _folder(lab, "glance/staging")},
-        "os_glance_tasks_store": {"filesystem_store_datadir": _folder(lab, "glance/tasks")},
+        "file": {"filesystem_store_datadir": data_folder(lab, "glance/images")},
+        "os_glance_staging_store": {"filesystem_store_datadir": data_folder(lab, "glance/staging")},
+        "os_glance_tasks_store": {"filesystem_store_datadir": data_folder(lab, "glance/tasks")},
     }
 
 
 def _neutron(lab: Lab) -> Ini:
     quotas = "network subnet port router floatingip security_group security_group_rule rbac_policy"
     return {
-        **_common(lab, "neutron"),
+        **common(lab, "neutron"),
         "DEFAULT": {
-            **_rpc_defaults(lab, "neutron"),
+            **rpc_defaults(lab, "neutron"),
             "my_ipv6": "::1",
             "api_paste_config": lab.venv / "etc/neutron/api-paste.ini",
             "core_plugin": "ml2",
@@ -155,9 +159,9 @@ def _neutron(lab: Lab) -> Ini:
             "network_auto_schedule": False,
             "router_auto_schedule": False,
         },
-        "database": _database(lab, "neutron"),
-        "nova": _credentials(lab),
-        "placement": _credentials(lab),
+        "database": database(lab, "neutron"),
+        "nova": credentials(lab),
+        "placement": credentials(lab),
         "quotas": {"default_quota": -1, **{f"quota_{name}": -1 for name in quotas.split()}},
         "ml2": {
             "mechanism_drivers": "lab",
@@ -174,9 +178,9 @@ def _neutron(lab: Lab) -> Ini:
 def _cinder(lab: Lab) -> Ini:
     quotas = "volumes snapshots gigabytes groups backups backup_gigabytes"
     return {
-        **_common(lab, "cinder"),
+        **common(lab, "cinder"),
         "DEFAULT": {
-            **_rpc_defaults(lab, "cinder"),
+            **rpc_defaults(lab, "cinder"),
             **{f"quota_{name}": -1 for name in quotas.split()},
             "api_paste_config": lab.venv / "etc/cinder/api-paste.ini",
             "resource_query_filters_file": lab.venv / "etc/cinder/resource_filters.json",
@@ -185,9 +189,9 @@ def _cinder(lab: Lab) -> Ini:
             "periodic_fuzzy_delay": 0,
             "service_down_time": 180,
         },
-        "database": _database(lab, "cinder"),
-        "nova": _credentials(lab),
-        "service_user": {**_credentials(lab), "send_service_user_token": True},
+        "database": database(lab, "cinder"),
+        "nova": credentials(lab),
+        "service_user": {**credentials(lab), "send_service_user_token": True},
         "fake": {
             "volume_driver": "lab_cinder.LabVolumeDriver",
             "volume_backend_name": "fake",
@@ -200,9 +204,9 @@ def _cinder(lab: Lab) -> Ini:
 def _nova(lab: Lab) -> Ini:
     quotas = "instances cores ram key_pairs server_groups server_group_members"
     return {
-        **_common(lab, "nova"),
+        **common(lab, "nova"),
         "DEFAULT": {
-            **_rpc_defaults(lab, "nova"),
+            **rpc_defaults(lab, "nova"),
             "compute_driver": "lab_nova.LabDriver",
             "allow_resize_to_same_host": True,
             "reclaim_instance_interval": lab.reclaim_seconds,
@@ -212,23 +216,23 @@ def _nova(lab: Lab) -> Ini:
             "periodic_fuzzy_delay": 0,
             "service_down_time": 180,
         },
-        "api_database": _database(lab, "nova_api"),
-        "database": _database(lab, "nova_cell1"),
+        "api_database": database(lab, "nova_api"),
+        "database": database(lab, "nova_cell1"),
         "wsgi": {"api_paste_config": lab.venv / "etc/nova/api-paste.ini"},
         "conductor": {"workers": 1},
         "scheduler": {"workers": 1},
         "quota": dict.fromkeys(quotas.split(), -1),
-        "neutron": _credentials(lab),
-        "placement": _credentials(lab),
-        "cinder": {**_credentials(lab), "os_region_name": REGION},
-        "service_user": {**_credentials(lab), "send_service_user_token": True},
+        "neutron": credentials(lab),
+        "placement": credentials(lab),
+        "cinder": {**credentials(lab), "os_region_name": REGION},
+        "service_user": {**credentials(lab), "send_service_user_token": True},
     }
 
 
 def _nova_compute(lab: Lab, host: str) -> Ini:
     sections = _nova(lab)
     del sections["api_database"], sections["database"]  # A compute host goes through the conductor.
-    state = _folder(lab, host)
+    state = data_folder(lab, host)
     sections["DEFAULT"] |= {"host": host, "state_path": state, "instances_path": state}
     return sections
 
@@ -259,7 +263,7 @@ def _write_mariadb(lab: Lab) -> None:
 
 
 def _write_rabbitmq(lab: Lab) -> None:
-    _folder(lab, "rabbitmq")
+    data_folder(lab, "rabbitmq")
     (lab.etc / "rabbitmq-plugins").write_text("[].\n")
     (lab.etc / "rabbitmq-env.conf").write_text("")
     Path(lab.conf("rabbitmq")).write_text(

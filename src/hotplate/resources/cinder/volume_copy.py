@@ -25,7 +25,7 @@ class VolumeBackup(ResourceType[BackupProperties]):
     name = "Hotplate::VolumeBackup"
     service = "cinder"
     properties = BackupProperties
-    hidden = True
+    is_helper = True
 
     async def prepare(self) -> None:
         # An earlier record serves as the probe, so that they do not use up the quota.

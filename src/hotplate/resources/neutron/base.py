@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from hotplate.resources.common import adoption
 from hotplate.resources.neutron.spellings import agrees
@@ -16,8 +16,7 @@ from hotplate.sdk import (
     Invalid,
     Observation,
     Properties,
-    ResourceError,
-    ResourceType,
+    RestObject,
     Service,
     State,
     prop,
@@ -110,12 +109,16 @@ async def read(neutron: Service, collection: str, object_id: str) -> Fields | No
     try:
         return dict((await neutron.get(collection, object_id))[_singular(collection)])
     except CloudError as error:
-        if error.status != HTTPStatus.NOT_FOUND:
-            raise
-        if error.kind.endswith("NotFound") and error.kind != "HTTPNotFound":
+        if _says_gone(error):
             return None
-    # A proxy or a wrong endpoint also answers 404. Then a listing fails too, and says so.
     return next(iter(await matching(neutron, collection, id=object_id)), None)
+
+
+def _says_gone(error: CloudError) -> bool:
+    """A proxy or a wrong endpoint also answers 404. Then a listing fails too, and says so."""
+    if error.status != HTTPStatus.NOT_FOUND:
+        raise error
+    return error.kind.endswith("NotFound") and error.kind != "HTTPNotFound"
 
 
 async def write(neutron: Service, collection: str, object_id: str, fields: Fields) -> Fields:
@@ -158,135 +161,78 @@ def _singular(collection: str) -> str:
     return collection.replace("-", "_").removesuffix("s")
 
 
-class NeutronObject(ResourceType[P]):
-    """An object whose properties are the fields of one collection, and whose `description`
-    carries the marker until it is ready.
-    """
+class NeutronObject(RestObject[P]):
+    """Adds tags, `value_specs`, and Neutron's ways of spelling values."""
 
     service = "neutron"
+    unset = _UNSET
 
-    collection: ClassVar[str]
-
-    renamed: ClassVar[Mapping[str, str]] = {}
-    """Neutron's name for a property, where it differs."""
-
-    not_fields: ClassVar[frozenset[str]] = frozenset()
-    """The properties that are not part of the object's body. The type applies them itself."""
-
-    uncompared: ClassVar[frozenset[str]] = frozenset()
-    """The fields' properties that `drift` leaves out, or that the type compares itself."""
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "collection" in vars(cls) and "envelope" not in vars(cls):
+            last = cls.collection.rpartition("/")[2]
+            cls.envelope, cls.listed_as = _singular(last), last.replace("-", "_")
 
     @property
     def neutron(self) -> Service:
         return self.cloud.neutron
 
     def fields(self, props: P) -> Fields:
-        """Return what these properties set. Defaults are left out: they are Neutron's own, and a
-        cloud without the extension, or its policy, would refuse them.
+        """Defaults are left out: they are Neutron's own, and a cloud without the extension, or its
+        policy, would refuse them.
         """
-        schemas = props.schemas()
-        plain = props.plain()
-        value_specs = plain.pop("value_specs", {})
-        if "name" in schemas:
-            plain.setdefault("name", self.context.default_name)
-        return {
-            self.renamed.get(name, name): value
-            for name, value in plain.items()
-            if name != "tags" and name not in self.not_fields and value != schemas[name].default
-        } | dict(value_specs)
+        plain, fields = props.plain(), super().fields(props)
+        for name, schema in props.schemas().items():
+            if name in ("tags", "value_specs") or (name in plain and plain[name] == schema.default):
+                fields.pop(self.renamed.get(name, name), None)
+        return fields | dict(plain.get("value_specs", {}))
 
-    async def create(self) -> str:
-        return await self.post(self.fields(self.props) | {"description": self.context.marker})
+    async def read(self) -> Fields | None:
+        try:
+            return dict((await self.neutron.get(*self.path(), self.id))[self.envelope])
+        except CloudError as error:
+            if _says_gone(error):
+                return None
+        return next(iter(await self.matching({"id": self.id})), None)
 
-    async def find(self) -> str | None:
-        found = await matching(self.neutron, self.collection, description=self.context.marker)
-        return str(found[0]["id"]) if found else None
-
-    async def observe(self) -> Observation:
-        body = await read(self.neutron, self.collection, self.id)
-        return classify(body) if body else Observation.gone()
+    def classify(self, body: Fields) -> Observation:
+        return classify(body)
 
     async def finish(self) -> None:
         if tags := self.props.plain().get("tags"):
             await self._tag(tags)
-        await self.put({"description": self.fields(self.props).get("description") or ""})
+        await super().finish()
 
     async def update(self, change: Change[P]) -> None:
-        current = await self.current()
-        fields = await self.changed_fields(change, current)
-        due = {key: value for key, value in fields.items() if current.get(key) != value}
-        if due:
-            await self.apply(due, current)
-        tags = self.props.plain().get("tags", [])
-        if "tags" in change and set(tags) != set(current.get("tags", ())):
-            await self._tag(tags)
+        await super().update(change)
+        if "tags" in change:
+            tags = self.props.plain().get("tags", [])
+            if set(tags) != set((await self.current()).get("tags", ())):
+                await self._tag(tags)
 
-    async def changed_fields(self, change: Change[P], current: Fields) -> Fields:
-        """Return the fields that the change touches, with the values that they must have."""
-        wanted = self.fields(self.props)
-        earlier = [self.fields(props) for props in change.earlier]
-        named = {self.renamed.get(name, name) for name in change.names}
-        if "value_specs" in change:
-            named.update(self.props.plain()["value_specs"])
-        changed = {
-            key: value
-            for key, value in wanted.items()
-            if key in named or any(key not in old or old[key] != value for old in earlier)
-        }
-        defaults = {**_UNSET, **await self.defaults(change, current)}
-        for key in sorted({key for old in earlier for key in old} - wanted.keys()):
-            if key in defaults:
-                changed[key] = defaults[key]
-            else:
-                self.context.note(f"{key} keeps its value, because its default is not known.")
-        return changed
-
-    async def defaults(self, change: Change[P], current: Fields) -> Fields:
-        """Return the values that fields go back to when their properties are removed."""
-        return {
-            self.renamed.get(name, name): schema.default
-            for name, schema in self.props.schemas().items()
-            if schema.default is not None
-        }
-
-    async def apply(self, fields: Fields, current: Fields) -> None:
-        """Write the fields of an update."""
-        await self.put(fields)
+    def named_by(self, change: Change[P]) -> set[str]:
+        specs = self.props.plain()["value_specs"] if "value_specs" in change else ()
+        return super().named_by(change).union(specs)
 
     async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
-        """Compare what can be updated. Nobody else can change the other fields either."""
-        schemas, expected, drifts = self.props.schemas(), self.expected(body), []
-        value_specs = expected.pop("value_specs", {})
-        for name, value in expected.items():
-            key = self.renamed.get(name, name)
-            is_compared = schemas[name].update and name not in self.not_fields | self.uncompared
-            if is_compared and key not in value_specs and _differs(key, value, body):
-                drifts.append(Drift(name, body[key]))
+        value_specs = self.expected(body).get("value_specs", {})
+        others = {key: value for key, value in body.items() if key not in value_specs}
+        drifts = await super().drift(others)
         if changed := differing(value_specs, body):
             drifts.append(Drift("value_specs", value_specs | {key: body[key] for key in changed}))
         return drifts
 
-    def expected(self, body: Mapping[str, Any]) -> Fields:
-        """Return the properties that the object must show. One that is left out may be anything."""
-        return self.props.plain()
-
-    async def delete(self) -> None:
-        await self.neutron.delete(self.collection, self.id)
+    def shows(self, key: str, written: Any, shown: Any) -> bool:
+        return not _differs(key, written, {key: shown})
 
     async def adopt(self, data: Mapping[str, Any]) -> str:
-        body = await read(self.neutron, self.collection, adoption.require_uuid(self.id))
-        if body is None:
-            return self.id  # The engine's own look reports that.
-        wanted = self.fields(self.props)
-        project_id = wanted.get("tenant_id") or self.cloud.project_id
-        adoption.require_owner(self.id, body.get("project_id"), project_id)
-        for key in sorted(wanted.keys() & {"network_id", "floating_network_id"}):
-            adoption.require_same(self.id, "network", body[key], wanted[key])
-        await self.take_on(body)
-        return self.id
+        adoption.require_uuid(self.id)
+        return await super().adopt(data)
 
     async def take_on(self, body: Fields) -> None:
-        """Fill the memo for an object that is being adopted, or refuse it."""
+        wanted = self.fields(self.props)
+        for key in sorted(wanted.keys() & {"network_id", "floating_network_id"}):
+            adoption.require_same(self.id, "network", body[key], wanted[key])
 
     async def attribute(self, name: str) -> Any:
         body = await self.body()
@@ -294,19 +240,6 @@ class NeutronObject(ResourceType[P]):
             return body.get("project_id", body.get(name))
         return await super().attribute(name)
 
-    async def current(self) -> Fields:
-        body = await read(self.neutron, self.collection, self.id)
-        if body is None:
-            raise ResourceError(f"{self.id} no longer exists.")
-        return body
-
-    async def post(self, fields: Fields) -> str:
-        key = _singular(self.collection)
-        return str((await self.neutron.post(self.collection, body={key: fields}))[key]["id"])
-
-    async def put(self, fields: Fields) -> Fields:
-        return await write(self.neutron, self.collection, self.id, fields)
-
     async def _tag(self, tags: list[str]) -> None:
         unique = list(dict.fromkeys(tags))
-        await self.neutron.put(self.collection, self.id, "tags", body={"tags": unique})
+        await self.neutron.put(*self.path(), self.id, "tags", body={"tags": unique})

@@ -163,6 +163,7 @@ class Subnet(NeutronObject[SubnetProperties]):
         return await obstacles.of_addresses(context, subnet["network_id"], gateways)
 
     async def take_on(self, body: Fields) -> None:
+        await super().take_on(body)
         self._note_what_unset_means()
 
     def _note_what_unset_means(self) -> None:

@@ -26,7 +26,7 @@ class Source(Properties):
 class _Image(ResourceType[Source]):
     """The marker is in its name. A property would pass to every image of a restored server."""
 
-    hidden = True
+    is_helper = True
     properties = Source
 
     @property

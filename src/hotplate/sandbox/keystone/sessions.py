@@ -29,6 +29,11 @@ _CATALOG = (
     ("block-storage", "cinder", "/volume/v3"),
     ("volumev3", "cinderv3", "/volume/v3/{project_id}"),
     ("image", "glance", "/image"),
+    ("load-balancer", "octavia", "/load-balancer"),
+    ("alarming", "aodh", "/alarming"),
+    ("object-store", "swift", "/object-store/v1/AUTH_{project_id}"),
+    ("dns", "designate", "/dns"),
+    ("key-manager", "barbican", "/key-manager"),
 )
 
 

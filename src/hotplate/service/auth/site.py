@@ -14,7 +14,7 @@ from hotplate.cloud.identity import Account, Token, TokenSource
 from hotplate.cloud.transport import Borrowed, Transport
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput, HotplateError
-from hotplate.service.clouds import SANDBOX
+from hotplate.service.clouds import SANDBOX, SANDBOX_ACCOUNTS
 from hotplate.service.home import Home
 
 _log = logging.getLogger(__name__)
@@ -69,7 +69,10 @@ async def open_site(
     runtime: Runtime, home: Home, name: str, *, sandbox_account: str
 ) -> AsyncIterator[Site]:
     """Bad settings are refused, but the cloud need not be up."""
-    site = _sandbox(runtime, home, sandbox_account) if name == SANDBOX else _real(runtime, name)
+    if name in SANDBOX_ACCOUNTS:
+        site = _sandbox(runtime, home, sandbox_account if name == SANDBOX else "admin")
+    else:
+        site = _real(runtime, name)
     first_login = asyncio.create_task(_warn_unless_reachable(site))
     try:
         yield site

@@ -1,0 +1,5 @@
+"""Designate."""
+
+from hotplate.sandbox.web import Service, keystone_error
+
+SERVICE = Service("/dns", keystone_error)

@@ -1,0 +1,5 @@
+"""Octavia."""
+
+from hotplate.sandbox.web import Service, keystone_error
+
+SERVICE = Service("/load-balancer", keystone_error)

@@ -1,0 +1,5 @@
+"""Swift."""
+
+from hotplate.sandbox.web import Service, keystone_error
+
+SERVICE = Service("/object-store", keystone_error)
