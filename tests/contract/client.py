@@ -4,8 +4,10 @@ import json
 import os
 import random
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlencode
+
+import pytest
 
 from hotplate.sandbox import Sandbox
 
@@ -15,6 +17,7 @@ class Response:
     status: int
     headers: dict
     json: object
+    body: bytes = field(repr=False)
 
     @property
     def content(self):
@@ -29,15 +32,30 @@ class Response:
 
     def refused(self, status, words=""):
         """Say whether this is the error with this status, and these words in its type or text."""
-        if self.status != status:
-            return False
-        return words in f"{self.error.get('type')} {self.error['message']}"
+        return self.status == status and words in _texts(self.json or self.text)
+
+    @property
+    def text(self):
+        return self.body.decode(errors="replace")
+
+
+def _texts(value):
+    """All the text in an error, since each service has an envelope of its own."""
+    return " ".join(map(_texts, value.values())) if isinstance(value, dict) else str(value)
+
+
+def _encoded(headers, body):
+    if body is None or isinstance(body, bytes):
+        return headers, body
+    return {"Content-Type": "application/json", **headers}, json.dumps(body).encode()
 
 
 def _response(status, headers, body):
     headers = {name.lower(): value for name, value in headers.items()}
-    is_json = body.startswith(b"{")  # Cinder labels some JSON as HTML.
-    return Response(status, headers, json.loads(body) if is_json else None)
+    try:
+        return Response(status, headers, json.loads(body), body)  # Cinder labels some JSON as HTML.
+    except ValueError:
+        return Response(status, headers, None, body)
 
 
 class FakeClock:
@@ -74,9 +92,11 @@ class SandboxWire:
     def endpoint(self, service_type):
         return self._urls[service_type]
 
+    def as_account(self, role):
+        return SandboxWire(self.box, self.now, {"admin": "admin", "other": "demo"}[role])
+
     def send(self, method, url, headers, body):
-        raw = None if body is None else json.dumps(body).encode()
-        reply = self.box.handle(method, url, headers, raw)
+        reply = self.box.handle(method, url, *_encoded(headers, body))
         return _response(reply.status, reply.headers, reply.body)
 
 
@@ -86,10 +106,11 @@ class RealWire:
     now = staticmethod(time.time)
     sleep = staticmethod(time.sleep)
 
-    def __init__(self):
+    def __init__(self, name=None):
         import openstack.config
 
-        self._region = openstack.config.OpenStackConfig().get_one(os.environ["OS_CLOUD"])
+        self._name, self._accounts = name or os.environ["OS_CLOUD"], {}
+        self._region = openstack.config.OpenStackConfig().get_one(self._name)
         self._session = self._region.get_session()
         self.project_id = self._session.get_project_id()
         self.user_id = self._session.get_user_id()
@@ -99,15 +120,32 @@ class RealWire:
         return self._session.get_token()
 
     def endpoint(self, service_type):
-        return self._session.auth.get_access(self._session).service_catalog.url_for(
-            service_type=service_type,
-            interface=self._region.get_interface(service_type),
-            region_name=self._region.get_region_name(service_type),
-        )
+        from keystoneauth1.exceptions import EndpointNotFound
+
+        try:
+            return self._session.auth.get_access(self._session).service_catalog.url_for(
+                service_type=service_type,
+                interface=self._region.get_interface(service_type),
+                region_name=self._region.get_region_name(service_type),
+            )
+        except EndpointNotFound:
+            pytest.skip(f"needs a cloud with {service_type} in its catalog")
+
+    def as_account(self, role):
+        from openstack.exceptions import ConfigException
+
+        name = f"{self._name.removesuffix('-admin')}-{role}"
+        if name not in self._accounts:
+            try:
+                self._accounts[name] = RealWire(name)
+            except ConfigException:
+                pytest.skip(f"needs a cloud named {name}")
+        return self._accounts[name]
 
     def send(self, method, url, headers, body):
+        headers, raw = _encoded(headers, body)
         reply = self._session.request(
-            url, method, headers=headers, json=body, authenticated=False, raise_exc=False
+            url, method, headers=headers, data=raw, authenticated=False, raise_exc=False
         )
         return _response(reply.status_code, reply.headers, reply.content)
 
@@ -118,7 +156,9 @@ class Api:
         self.url = wire.endpoint(service_type).rstrip("/").removesuffix(suffix) + suffix
 
     def request(self, method, path, body=None, *, version=None, headers=None, query=None):
+        """A body of bytes goes as it is, and any other as JSON. A header of None is left out."""
         sent = {"Accept": "application/json", "X-Auth-Token": self._wire.token, **(headers or {})}
+        sent = {name: value for name, value in sent.items() if value is not None}
         if self._microversion:
             name, default = self._microversion.split()
             sent["OpenStack-API-Version"] = f"{name} {version or default}"
@@ -131,7 +171,13 @@ class Api:
     def get(self, path, query=None, **options):
         return self.request("GET", path, query=query, **options)
 
-    def post(self, path, body, **options):
+    def head(self, path, query=None, **options):
+        return self.request("HEAD", path, query=query, **options)
+
+    def patch(self, path, body, **options):
+        return self.request("PATCH", path, body, **options)
+
+    def post(self, path, body=None, **options):
         return self.request("POST", path, body, **options)
 
     def put(self, path, body=None, **options):

@@ -3,7 +3,7 @@
 import os
 import uuid
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 
 from tests.contract.client import Api
 
@@ -37,11 +37,20 @@ class Cloud:
     def __init__(self, wire):
         self.wire = wire
         self._made = {path: [] for path in _COLLECTIONS}
+        self._undo = []
         self.nova = Api(wire, "compute", "", "compute 2.96", self._note)
         self.cinder = Api(wire, "block-storage", "", "volume 3.70", self._note)
         self.neutron = Api(wire, "network", "/v2.0", None, self._note)
         self.glance = Api(wire, "image", "/v2")
         self.keystone = Api(wire, "identity", "/v3")
+
+    def service(self, service_type, suffix="", microversion=None):
+        """Any service by its type in the catalog. The test is skipped if the cloud lacks it."""
+        return Api(self.wire, service_type, suffix, microversion)
+
+    def afterwards(self, undo, *args, **options):
+        """Call this when the test ends: the latest first, and before what `make` made goes."""
+        self._undo.append(partial(undo, *args, **options))
 
     @cached_property
     def image(self):
@@ -190,6 +199,8 @@ class Cloud:
             for path, ids in reversed(self._made.items()):
                 for id_ in ids:
                     removals.callback(self._remove, path, id_)
+            for undo in self._undo:
+                removals.callback(undo)
 
     def _remove(self, collection, id_):
         api, path = getattr(self, _COLLECTIONS[collection]), f"{collection}/{id_}"

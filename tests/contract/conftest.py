@@ -44,6 +44,22 @@ def cloud(wire):
 
 
 @pytest.fixture
+def admin(cloud):
+    """The administrator's view. A real cloud needs an entry named like OS_CLOUD plus "-admin"."""
+    admin = Cloud(cloud.wire.as_account("admin"))
+    yield admin
+    admin.clean_up()
+
+
+@pytest.fixture
+def other(cloud):
+    """Another project's view. A real cloud needs an entry named like OS_CLOUD plus "-other"."""
+    other = Cloud(cloud.wire.as_account("other"))
+    yield other
+    other.clean_up()
+
+
+@pytest.fixture
 def sandbox_only(request):
     """For a race that a real cloud shows only by luck, or that would harm it."""
     if request.config.getoption("--real-cloud"):
