@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.cloud.neutron_helpers import floating_ip, port, routed, shown
 from tests.cloud.nova_helpers import flags_of, on_root, ports_of, sandbox_only, server, volume
 from tests.support.process import Crashed
 from tests.support.project import IMAGE
@@ -95,3 +96,19 @@ def test_a_server_that_came_back_onto_a_replaced_subnet_lets_it_go(project):
     ids = project.up(template("renamed", "10.80.0.0/24")).ids
     (port,) = ports_of(project, ids["vm"])
     assert [one["subnet_id"] for one in port["fixed_ips"]] == [ids["renamed"]]
+
+
+@sandbox_only
+def test_a_floating_ip_lets_go_of_the_port_that_an_unfinished_update_gave_it(project):
+    def template(to, **more):
+        ports = {"port": port(), "other": port()}
+        return stack(**routed() | ports | more, fip=floating_ip(port_id=ref(to)))
+
+    project.up(template("port"))
+    project.faults.crash_after(r"PUT \S+/floatingips/")
+    with pytest.raises(Crashed):
+        project.up(template("other"))
+    moved = routed()
+    (link,) = (name for name in moved if moved[name]["type"].endswith("RouterInterface"))
+    ids = project.up(template("port", **{link: None, "renamed": moved[link]})).ids
+    assert shown(project, "floatingips", ids["fip"])["port_id"] == ids["port"]

@@ -85,6 +85,9 @@ class Audit:
         """Catch up with the store."""
         known, self.runs = len(self.runs), self._world.store.read(self._read_runs)
         for run in self.runs[known:]:
+            if run.operation.action is Action.DELETE:  # It drops the signals that wait.
+                signals = self._scalings[run.operation.root_id]
+                signals["doubtful"] += signals.pop("sure", 0)
             if not run.operation.action.queues:
                 wanted = run.design.volumes if run.design else ()
                 self._kept = {path: one for path, one in self._kept.items() if path in wanted}
@@ -189,8 +192,24 @@ class Audit:
             and earlier[-1].operation.status is Status.FAILED,
             "five unanswered creates in a row": "Gave up after 5 tries" in operation.reason
             and max(at_each_create.values(), default=0) >= 5,
+            "back to a smaller disk after an interrupted resize": "unconfirmed resize to m1.small"
+            in operation.reason
+            and any(one.operation.status is Status.FAILED for one in earlier),
+            "what it overtook changed a resource after the plan": "did not foresee"
+            in operation.reason
+            and self._was_changed_meanwhile(operation, self.runs[index - 1].operation),
         }
         return next((excuse for excuse, applies in excuses.items() if applies), None)
+
+    def _was_changed_meanwhile(self, operation, before):
+        events = self._world.store.read(lambda tx: queries.events(tx, operation.root_id))
+        return "overtaken" in before.reason and any(
+            (event.action, event.status) == (Action.UPDATE, Status.IN_PROGRESS)
+            and f" {event.path} would be replaced" in operation.reason
+            and event.reason.endswith(" changed")
+            and event.time > before.requested_at
+            for event in events
+        )
 
     def _repairs(self, run):
         is_thorough = run.operation.observes or run.operation.action is Action.DELETE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 from hotplate.engine import controls, holders
@@ -224,8 +225,10 @@ async def _detach(run: Run, instance: Instance, claim: Claim, why: str) -> bool:
             instance.unsettled.add(name)  # So that it takes the claim back, should it be kept.
             books.mark(instance, Action.UPDATE, Status.IN_PROGRESS, f"letting go: {why}")
             await books.commit()
-            resource = resource_for(run, instance)
-            await persist(run, instance, lambda: resource.release(claim), through_conflicts=True)
+            # An update that did not finish may have left it holding by other properties.
+            for plain in (instance.properties, *instance.attempted):
+                release = functools.partial(resource_for(run, instance, plain).release, claim)
+                await persist(run, instance, release, through_conflicts=True)
         books.set_claims(instance, instance.claims - {claim})
         run.progress.disturbed |= instance.id in run.progress.in_place
         books.mark(instance, Action.UPDATE, Status.COMPLETE)
