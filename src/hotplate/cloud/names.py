@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Awaitable, Callable
-from http import HTTPStatus
+from functools import partial
 from typing import Any
 
+from hotplate.cloud import keystone_names
 from hotplate.cloud.client import Cloud
-from hotplate.cloud.errors import CloudError
 from hotplate.problems import HotplateError, closest
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
@@ -98,26 +98,6 @@ async def _volume_types(cloud: Cloud, name: str | None) -> list[Any]:
     return await cloud.cinder.list("types", key="volume_types")
 
 
-def _identity(plural: str) -> Listing:
-    async def listing(cloud: Cloud, name: str | None) -> list[Any]:
-        if name and (found := await _unless_forbidden(cloud.keystone.get_or_none(plural, name))):
-            return [found[plural.removesuffix("s")]]
-        # Regions have only ids, and Keystone refuses to filter them by name.
-        query = {"name": name} if name and plural != "regions" else None
-        return await cloud.keystone.list(plural, key=plural, query=query)
-
-    return listing
-
-
-async def _unless_forbidden(call: Awaitable[Any]) -> Any:
-    try:
-        return await call
-    except CloudError as error:
-        if error.status == HTTPStatus.FORBIDDEN:
-            return None
-        raise
-
-
 # By the name of Heat's custom constraint: what to call such an object, and how to list them.
 KINDS: dict[str, tuple[str, Listing]] = {
     "barbican.container": ("secret container", _barbican("containers")),
@@ -132,13 +112,13 @@ KINDS: dict[str, tuple[str, Listing]] = {
     "cinder.vtype": ("volume type", _volume_types),
     "designate.zone": ("DNS zone", _filtered("designate", "zones", key="zones", singular=None)),
     "glance.image": ("image", _filtered("glance", "images", key="images", singular=None)),
-    "keystone.domain": ("domain", _identity("domains")),
-    "keystone.group": ("group", _identity("groups")),
-    "keystone.project": ("project", _identity("projects")),
-    "keystone.region": ("region", _identity("regions")),
-    "keystone.role": ("role", _identity("roles")),
-    "keystone.service": ("service", _identity("services")),
-    "keystone.user": ("user", _identity("users")),
+    "keystone.domain": ("domain", partial(keystone_names.listing, "domains")),
+    "keystone.group": ("group", partial(keystone_names.listing, "groups")),
+    "keystone.project": ("project", partial(keystone_names.listing, "projects")),
+    "keystone.region": ("region", partial(keystone_names.listing, "regions")),
+    "keystone.role": ("role", partial(keystone_names.listing, "roles")),
+    "keystone.service": ("service", partial(keystone_names.listing, "services")),
+    "keystone.user": ("user", partial(keystone_names.listing, "users")),
     "neutron.address_scope": (
         "address scope",
         _neutron("address-scopes", singular="address_scope"),
