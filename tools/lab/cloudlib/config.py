@@ -126,8 +126,7 @@ def _glance(lab: Lab) -> Ini:
         "DEFAULT": {
             "transport_url": lab.transport_url,
             "enabled_backends": "file:file",
-            # The default list also has methods that download from a URL.
-            "enabled_import_methods": "[glance-direct]",
+            "enabled_import_methods": "[glance-direct,web-download]",
             "worker_self_reference_url": lab.url("glance"),
             "image_cache_dir": data_folder(lab, "glance/cache"),
         },
@@ -136,6 +135,8 @@ def _glance(lab: Lab) -> Ini:
             "flavor": "keystone",
             "config_file": lab.venv / "etc/glance/glance-api-paste.ini",
         },
+        # It downloads from loopback alone, where a test's server may have any port.
+        "import_filtering_opts": {"allowed_hosts": f"[{HOST}]", "allowed_ports": "[]"},
         "glance_store": {"default_backend": "file"},
         "file": {"filesystem_store_datadir": data_folder(lab, "glance/images")},
         "os_glance_staging_store": {"filesystem_store_datadir": data_folder(lab, "glance/staging")},
