@@ -18,18 +18,11 @@ _PIPELINE = (
     "catch_errors gatekeeper proxy_logging memcache listing_formats tempurl authtoken "
     "keystoneauth copy staticweb versioned_writes symlink"
 )
-# Swift reads its hash salt from /etc/swift unless it is set before anything else is loaded.
-_LAUNCH = """
-import sys
-from swift.common import utils
-utils.HASH_PATH_SUFFIX = b"lab"
-from swift.{0}.server import main
-sys.exit(main())
-"""
 
 
 def configure(lab: Lab) -> None:
     config.data_folder(lab, f"swift/{_DEVICE}")
+    (lab.data / "swift/swift.conf").write_text("[swift-hash]\nswift_hash_path_suffix = lab\n")
     for store in _STORES:
         sections: config.Ini = {
             "DEFAULT": _defaults(lab, f"swift-{store}"),
@@ -88,13 +81,8 @@ def set_up(lab: Lab) -> None:
 
 
 def daemons(lab: Lab) -> list[Daemon]:
-    def daemon(name: str, package: str, port: str) -> Daemon:
-        command = [lab.program("python"), "-c", _LAUNCH.format(package), lab.conf(name), "-v"]
-        return Daemon(lab, name, command, lab.port(port))
-
+    ports = {f"swift-{store}": f"swift-{store}" for store in _STORES} | {"swift-proxy": "swift"}
     return [
-        daemon("swift-account", "account", "swift-account"),
-        daemon("swift-container", "container", "swift-container"),
-        daemon("swift-object", "obj", "swift-object"),
-        daemon("swift-proxy", "proxy", "swift"),
+        Daemon(lab, name, [lab.program(f"{name}-server"), lab.conf(name), "-v"], lab.port(port))
+        for name, port in ports.items()
     ]
