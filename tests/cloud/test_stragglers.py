@@ -112,3 +112,16 @@ def test_a_floating_ip_lets_go_of_the_port_that_an_unfinished_update_gave_it(pro
     (link,) = (name for name in moved if moved[name]["type"].endswith("RouterInterface"))
     ids = project.up(template("port", **{link: None, "renamed": moved[link]})).ids
     assert shown(project, "floatingips", ids["fip"])["port_id"] == ids["port"]
+
+
+def test_a_port_goes_back_to_its_subnet_before_its_floating_ip_is_pointed(project):
+    def template(cidr, **more):
+        subnet = resource("Neutron::Subnet", network=ref("net"), cidr=cidr)
+        fip = floating_ip(port_id=ref("port"))
+        return stack(**routed() | {"subnet": subnet}, port=port(), fip=fip, **more)
+
+    before = project.up(template("10.80.0.0/24")).ids
+    project.up(template("10.80.1.0/24", broken=probe(fail=True, after=["fip"])), fails=True)
+    ids = project.up(template("10.80.0.0/24")).ids
+    assert (ids["subnet"], ids["fip"]) == (before["subnet"], before["fip"])
+    assert shown(project, "floatingips", ids["fip"])["fixed_ip_address"].startswith("10.80.0.")

@@ -70,7 +70,9 @@ def superseded_links(
 
     Were it left until the old is deleted, its dependants would be built on what it has now.
     """
-    if not any(node.instance and node.instance.generation == run.generation for node in linked):
+    # One that is taken back into use after a failed update is as new to the user.
+    offering = [node.instance for node in linked if node.instance]
+    if not any(one.generation == run.generation or one.id not in user.uses for one in offering):
         return []
     found, progress = [], run.progress
     for used in filter(None, map(run.books.with_id, sorted(user.uses))):
