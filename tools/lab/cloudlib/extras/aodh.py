@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shutil
+
 from .. import config
 from ..layout import Lab
 from ..processes import Daemon, api_daemon, run_tool, worker_daemon
@@ -20,6 +22,8 @@ def configure(lab: Lab) -> None:
         "evaluator": {"evaluation_interval": 5},
     }
     config.write_ini(lab, "aodh", sections)
+    # Its token middleware ignores --config-file, but looks in its home: the lab's data folder.
+    shutil.copyfile(lab.conf("aodh"), lab.data / "aodh.conf")
 
 
 def set_up(lab: Lab) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import os
-from pathlib import Path
+import shutil
 
 from .. import config
 from ..layout import Lab
@@ -28,7 +28,7 @@ def configure(lab: Lab) -> None:
         "simple_crypto_plugin": {"kek": key.read_text()},
     }
     config.write_ini(lab, "barbican", sections)
-    (home / "barbican.conf").write_text(Path(lab.conf("barbican")).read_text())
+    shutil.copyfile(lab.conf("barbican"), home / "barbican.conf")
 
 
 def set_up(lab: Lab) -> None:
