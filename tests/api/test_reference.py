@@ -6,7 +6,7 @@ from hotplate.sdk import Properties, ResourceType
 
 
 class Internal(ResourceType):
-    name, hidden, properties = "Test::Internal", True, Properties
+    name, is_helper, properties = "Test::Internal", True, Properties
 
 
 @pytest.fixture
@@ -24,7 +24,9 @@ def failure(answer):
 
 def test_types_are_filtered_by_a_pattern_at_the_start_and_by_status(http):
     assert listed(http, name=".*Random", support_status="SUPPORTED") == ["OS::Heat::RandomString"]
-    assert listed(http, name="Random") == listed(http, support_status="DEPRECATED") == []
+    assert (
+        listed(http, name="Random") == listed(http, name="OS::Heat", support_status="HIDDEN") == []
+    )
     (described,) = listed(http, name="OS::Heat::Value", with_description=True)
     shown = http.get("/resource_types/OS::Heat::Value?with_description=true").json()
     assert described == {key: shown[key] for key in ("resource_type", "description")}

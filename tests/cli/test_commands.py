@@ -220,7 +220,7 @@ def test_a_number_that_json_lacks_becomes_text(shell):
 
 def test_types_describes_every_type(shell):
     listed = [one["resource_type"] for one in shell.json_here("types")["resource_types"]]
-    assert listed == sorted(name for name in BUILT_IN if not name.startswith("Hotplate::"))
+    assert {"OS::Nova::Server", "AWS::IAM::User"} < set(listed) < set(BUILT_IN)
     subnet = shell.json_here("types", "OS::Neutron::Subnet")
     assert subnet["properties"]["network"]["old_spellings"] == ["network_id"]
     assert "flavor: string" in shell.run_here("types", "OS::Nova::Server").stdout

@@ -66,12 +66,14 @@ def test(
     chaos: Annotated[
         int, Parameter(help="Do it this many more times, under crashes and cloud faults.")
     ] = 0,
+    admin: Annotated[bool, Parameter(help="As the cloud's administrator.", negative="")] = False,
     json: Json = False,
 ) -> int:
     """Take a template up, up again and down on a throwaway sandbox, and report what went wrong."""
     from hotplate.cli import templates, testing
 
-    return testing.test(Output(json), templates.read(template, environment, parameter), chaos)
+    sources = templates.read(template, environment, parameter)
+    return testing.test(Output(json), sources, chaos, is_admin=admin)
 
 
 @app.command
@@ -362,6 +364,14 @@ def types(
     from hotplate.cli import templates
 
     return templates.describe_types(Output(json), _target(url), type)
+
+
+@app.command
+def schema() -> int:
+    """Print a JSON Schema of templates, for editors."""
+    from hotplate.cli import templates
+
+    return templates.print_schema(Output(True))
 
 
 def _target(

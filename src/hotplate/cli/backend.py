@@ -165,4 +165,4 @@ class Target:
             from hotplate.engine.catalog import Catalog
             from hotplate.service.reference import CatalogReference
 
-            yield CatalogReference(Catalog())
+            yield CatalogReference(Catalog.installed(os.environ), notify)

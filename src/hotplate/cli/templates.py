@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -10,9 +11,11 @@ from typing import Any
 from hotplate.cli import session
 from hotplate.cli.backend import Reference, Target
 from hotplate.cli.output import BAD_INPUT, OK, Output, table
+from hotplate.engine.catalog import Catalog
 from hotplate.problems import BadInput
 from hotplate.service import validation
 from hotplate.service.documents import problem_from
+from hotplate.service.editor_schema import template_schema
 from hotplate.template import Sources
 
 _WIDTH = 100
@@ -54,6 +57,14 @@ def describe_types(output: Output, target: Target, name: str | None) -> int:
         return OK
 
     return session.run(target.reference(output.say), command)
+
+
+def print_schema(output: Output) -> int:
+    catalog = Catalog.installed(os.environ)
+    for trouble in catalog.troubles:
+        output.say(trouble)
+    output.result(template_schema(catalog), [])
+    return OK
 
 
 def _type_lines(described: Mapping[str, Any]) -> Iterator[str]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from hotplate.cli.output import FAILED, OK, Output
 from hotplate.engine.catalog import Catalog
+from hotplate.engine.plugins.loading import Plugins
 from hotplate.problems import BadInput
 from hotplate.simulation.trial import Finding, Trial
 from hotplate.template import Sources
@@ -14,12 +16,12 @@ from hotplate.template import Sources
 _MOST_RUNS_NAMED = 10
 
 
-def test(output: Output, sources: Sources, chaos: int) -> int:
+def test(output: Output, sources: Sources, chaos: int, *, is_admin: bool) -> int:
     if chaos < 0:
         raise BadInput("--chaos is a number of runs, so it must be 0 or more.")
     output.say(f"Trying {sources.template} on a new sandbox, a simulated cloud.")
-    catalog = Catalog()
-    calm = Trial(sources, catalog, 0)
+    catalog = Catalog(plugins=Plugins(os.environ, on_threads=False))
+    calm = Trial(sources, catalog, 0, is_admin=is_admin)
     calm.run()
     for note in calm.world.notes:
         output.say(note)
@@ -29,7 +31,7 @@ def test(output: Output, sources: Sources, chaos: int) -> int:
         chaos = 0
     faults = 0
     for number in range(1, chaos + 1):
-        trial = Trial(sources, catalog, number)
+        trial = Trial(sources, catalog, number, is_admin=is_admin)
         trial.meet_faults(calm)
         trial.run()
         faults += len(trial.world.strikes)

@@ -178,6 +178,7 @@ class Service:
         self._calls = asyncio.Semaphore(most_calls)
         self._negotiating = asyncio.Lock()
         self._microversion: str | None = None
+        self._extensions: set[str] = set()
 
     async def get(self, *path: str, query: Query | None = None, version: str | None = None) -> Any:
         return await self.request("GET", *path, query=query, version=version)
@@ -219,6 +220,13 @@ class Service:
             previous, marker = marker, _next_marker(page, key)
             if not marker or marker == previous or not page[key]:
                 return items
+
+    async def has_extension(self, alias: str) -> bool:
+        """Ask Neutron. An extension that has been seen once is taken to stay."""
+        if alias not in self._extensions:
+            listed = await self.list("extensions", key="extensions")
+            self._extensions.update(one["alias"] for one in listed)
+        return alias in self._extensions
 
     async def supports(self, microversion: str) -> bool:
         """Say whether requests to this cloud are made at this microversion or a later one."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from hotplate.engine.plugins.loading import Plugins
 from hotplate.engine.providers import Provider
-from hotplate.problems import closest
+from hotplate.problems import Position, Problem, closest
 from hotplate.resources import BUILT_IN
+from hotplate.resources.unbuilt import is_heats
 from hotplate.sdk import Attribute, ResourceError, ResourceType
 
 AnyType = type[ResourceType[Any]]
@@ -17,35 +19,65 @@ _SHOW = Attribute("Everything that the service says about the object.", "map")
 
 
 class Catalog:
-    def __init__(self, extra: Iterable[AnyType] = ()) -> None:
+    def __init__(self, extra: Iterable[AnyType] = (), plugins: Plugins | None = None) -> None:
         types: list[AnyType] = [Provider, *extra]
         self._loaded = {resource_type.name: resource_type for resource_type in types}
+        self._plugins = plugins
+
+    @classmethod
+    def installed(cls, environ: Mapping[str, str]) -> Catalog:
+        return cls(plugins=Plugins(environ))
+
+    @property
+    def troubles(self) -> Sequence[str]:
+        """Why some plug-ins could not be loaded."""
+        return self._plugins.troubles if self._plugins else ()
 
     def names(self) -> list[str]:
-        """Return the types that templates may name."""
-        return sorted(filter(self.offers, {*BUILT_IN, *self._loaded}))
+        """Return the types to list. Templates may also name those that are hidden."""
+        known = {*BUILT_IN, *self._loaded, *self._plugged_in()}
+        return sorted(n for n in known if self.offers(n) and self[n].support != "HIDDEN")
 
     def offers(self, name: str) -> bool:
         """Whether templates may name this type."""
         return name in self and not self[name].is_helper
 
-    def closest(self, name: str) -> str | None:
+    def lack_of(self, name: str, position: Position | None = None) -> Problem:
+        if is_heats(name):
+            message = (
+                f"Hotplate does not implement Heat's resource type {name!r}. A plug-in can add it, "
+                "or an environment's resource_registry can map it to a template."
+            )
+            return Problem(" ".join([message, *self.troubles]), position)
+        message = " ".join([f"Hotplate has no resource type {name!r}.", *self.troubles])
+        return Problem(message, position, self._closest(name))
+
+    def _closest(self, name: str) -> str | None:
         # Type names are much alike, so only a near miss in the last word is worth suggesting.
-        by_word = {known.rpartition("::")[2]: known for known in self.names()}
-        word = closest(name.rpartition("::")[2], by_word)
+        family, _, last = name.rpartition("::")
+        nearest_last = sorted(self.names(), key=lambda known: known.startswith(family))
+        by_word = {known.rpartition("::")[2]: known for known in nearest_last}
+        word = closest(last, by_word)
         return by_word[word] if word else None
 
+    def _plugged_in(self) -> Mapping[str, AnyType]:
+        return self._plugins.types if self._plugins else {}
+
     def __contains__(self, name: str) -> bool:
-        return name in self._loaded or name in BUILT_IN
+        return name in self._loaded or name in BUILT_IN or name in self._plugged_in()
 
     def __getitem__(self, name: str) -> AnyType:
-        if name not in self:
-            raise ResourceError(f"The resource type {name} is not installed.")
-        if name not in self._loaded:
+        if name in self._loaded:
+            return self._loaded[name]
+        if name in BUILT_IN:
             module, class_name = BUILT_IN[name].split(":")
             loaded = importlib.import_module(f"hotplate.resources.{module}")
             self._loaded[name] = getattr(loaded, class_name)
-        return self._loaded[name]
+            return self._loaded[name]
+        if name not in self:
+            message = f"The resource type {name} is not installed."
+            raise ResourceError(" ".join([message, *self.troubles]))
+        return self._plugged_in()[name]
 
 
 def attributes_of(resource_type: AnyType) -> dict[str, Attribute]:

@@ -276,7 +276,7 @@ class Outline:
         yield from self._attribute_problems(definition.attribute_uses)
         resource_type = self.types.get(definition.name)
         if resource_type is None:
-            yield self._missing_type(definition)
+            yield self._catalog.lack_of(definition.resolved_type, definition.type_position)
             return
         yield from self.static(definition.name).problems
         if resource_type.checked_references:
@@ -314,11 +314,6 @@ class Outline:
             kind and schema.names == kind and schema.required and not schema.update
             for schema in schemas
         )
-
-    def _missing_type(self, definition: ResourceDefinition) -> Problem:
-        name = definition.resolved_type
-        message = f"Hotplate has no resource type {name!r}."
-        return Problem(message, definition.type_position, self._catalog.closest(name))
 
     def _attribute_problems(self, uses: Sequence[Any]) -> Iterator[Problem]:
         for use in uses:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from hotplate.cloud.names import NameNotUsable
+from hotplate.engine.availability import lack_of_service, lacks_in
 from hotplate.engine.outline import Outline
 from hotplate.engine.readings import names_in
 from hotplate.engine.resolver import Resolver
@@ -24,11 +25,8 @@ async def parameter_problems(resolver: Resolver, earlier: Summary) -> list[Probl
         before = earlier.parameters.get(name)
         if before is None or not same(before.data, parameter.value.data):
             problems += await _look_for(resolver, kind, str(item), parameter.position, None)
-    for name, resource_type in outline.types.items():
-        if resource_type.service and cloud and not cloud.offers(resource_type.service):
-            message = f"{resource_type.name} needs {resource_type.service}, which this cloud lacks."
-            problems.append(Problem(message, blueprint.resources[name].type_position))
-    return [blueprint.locate(problem) for problem in problems]
+    lacks = await lacks_in(cloud, outline) if cloud else []
+    return [*lacks, *map(blueprint.locate, problems)]
 
 
 async def property_problems(resolver: Resolver) -> list[Problem]:
@@ -39,8 +37,7 @@ async def property_problems(resolver: Resolver) -> list[Problem]:
     # A nested stack may make such an object, which only the preview can tell.
     in_doubt = {kind.kind for nested in outline.tree[1:] for kind in nested.types.values()}
     for name, resource_type in outline.types.items():
-        service = resource_type.service
-        if outline.is_nest(name) or (service and cloud and not cloud.offers(service)):
+        if outline.is_nest(name) or (cloud and await lack_of_service(cloud, resource_type)):
             continue
         definition, static = outline.blueprint.resources[name], outline.static(name)
         run.books.redact.learn(static.properties[key] for key in static.secret)

@@ -129,6 +129,9 @@ class ResourceType(abc.ABC, Generic[P]):
     is_helper: ClassVar[bool] = False
     """True if only other types ask for it: it is not listed, and templates cannot name it."""
 
+    patience_s: ClassVar[float] = 300
+    """How long a plug-in's step may go without a call to its context or the cloud."""
+
     advice: ClassVar[str] = ""
     """What to try when one waits for long or has failed, for `hotplate why`."""
 

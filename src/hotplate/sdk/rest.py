@@ -35,6 +35,9 @@ class RestObject(ResourceType[P]):
     marker_field: ClassVar[str] = "description"
     update_method: ClassVar[str] = "PUT"
 
+    can_filter: ClassVar[bool] = True
+    """False if the service refuses to filter a listing by the marker's or the identity's fields."""
+
     identity: ClassVar[Sequence[str]] = ()
     """With no marker, the fields by which `find` knows a new object for its own."""
 
@@ -213,7 +216,7 @@ class RestObject(ResourceType[P]):
 
     async def matching(self, fields: Mapping[str, Any]) -> list[Fields]:
         """List the objects with these values. They are compared here: a filter may be ignored."""
-        query = {key: value for key, value in fields.items() if isinstance(value, str)}
+        query = {k: v for k, v in fields.items() if self.can_filter and isinstance(v, str)}
         found = await self.api.list(*self.path(), key=self.listed_as, query=query)
         return [one for one in found if all(one.get(key) == fields[key] for key in fields)]
 

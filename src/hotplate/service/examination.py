@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from hotplate.engine.availability import lacks_in
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.problems import BadInput, Problem
+from hotplate.service.access import Access
 from hotplate.service.validation import in_order
 from hotplate.template import Blueprint, Sources, compile_stack
 from hotplate.template.cfn import parse_template
@@ -18,9 +20,20 @@ from hotplate.values import UNKNOWN
 
 @dataclass(frozen=True, slots=True)
 class Examined:
-    blueprint: Blueprint
+    outline: Outline
     file: str
     nested: Mapping[str, Examined]  # By resource.
+
+    @property
+    def blueprint(self) -> Blueprint:
+        return self.outline.blueprint
+
+    async def demand_services(self, access: Access) -> None:
+        """Raise `BadInput` if the caller's cloud lacks a service that the template needs."""
+        if self.outline.services and access.has_default and not self.outline.names_region:
+            cloud, _ = await access.chosen(None)
+            if lacks := [p for one in self.outline.tree for p in await lacks_in(cloud, one)]:
+                raise BadInput(in_order(lacks))
 
     def section(self, name: str) -> Any:
         """Return a section of the template as HOT would have it."""
@@ -66,4 +79,4 @@ def _described(outline: Outline, within_limits: set[int]) -> Examined:
         for name, child in samples.items()
         if child and id(child) in within_limits
     }
-    return Examined(outline.blueprint, outline.blueprint.file, nested)
+    return Examined(outline, outline.blueprint.file, nested)

@@ -41,7 +41,7 @@ async def open_stacks(
     home = Home.from_environment(environ)
     async with contextlib.AsyncExitStack() as closing:
         store = await closing.enter_async_context(open_store(home))
-        runtime = runtime_on(store, environ, Catalog(), public_url)
+        runtime = runtime_on(store, environ, Catalog.installed(environ), public_url)
         clouds = Clouds(connector(runtime, home), environ, notify)
         closing.push_async_callback(clouds.close)
         yield Stacks(runtime, store.dispatch(runtime), clouds, notify)

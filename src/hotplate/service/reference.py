@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from hotplate.engine.catalog import Catalog
@@ -18,13 +19,15 @@ def verdict(sources: Sources, catalog: Catalog) -> Verdict:
 
 
 class CatalogReference:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, catalog: Catalog, warn: Callable[[str], None] = lambda text: None) -> None:
+        self._catalog, self._warn = catalog, warn
 
     async def validate(self, sources: Sources) -> Verdict:
         return verdict(sources, self._catalog)
 
     async def types(self) -> TypeList:
+        for trouble in self._catalog.troubles:
+            self._warn(trouble)
         return {"resource_types": [self._summary(name) for name in self._catalog.names()]}
 
     async def type_named(self, name: str) -> dict[str, Any]:

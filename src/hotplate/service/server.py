@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from hotplate.cloud.client import Cloud
 from hotplate.dispatch import Worker
 from hotplate.engine.catalog import AnyType, Catalog
+from hotplate.engine.plugins.loading import Plugins
 from hotplate.engine.run import Runtime
 from hotplate.records import Root
 from hotplate.service.auth import Authenticator, open_authenticator
@@ -88,7 +89,9 @@ async def open_server(
     home = Home.from_environment(environ)
     async with contextlib.AsyncExitStack() as running:
         store = await running.enter_async_context(open_store(home))
-        catalog = Catalog(extra_types)
+        catalog = Catalog(extra_types, Plugins(environ))
+        for trouble in catalog.troubles:  # Loading them later would hold up requests.
+            _log.warning("%s", trouble)
         runtime = runtime_on(store, environ, catalog, settings.root_url, has_threads=True)
         authenticator = await running.enter_async_context(
             open_authenticator(settings, runtime, home, store.locks)

@@ -7,15 +7,14 @@ from typing import Any
 
 from hotplate.cloud.names import KINDS
 from hotplate.engine.catalog import AnyType, Catalog, attributes_of
-from hotplate.problems import NotFound, Problem
+from hotplate.problems import NotFound
 from hotplate.sdk import Attribute, Properties
 from hotplate.sdk.properties import Schema
 
 
 def type_named(catalog: Catalog, name: str) -> AnyType:
     if not catalog.offers(name):
-        message = f"Hotplate has no resource type {name!r}."
-        raise NotFound("resource type", name, Problem(message, None, catalog.closest(name)))
+        raise NotFound("resource type", name, catalog.lack_of(name))
     return catalog[name]
 
 

@@ -90,7 +90,7 @@ class Server(Process):
 
     def __init__(self, world: World, name: str) -> None:
         super().__init__(world, name)
-        tokens = sandbox.SandboxTokens(self.transport, "demo")
+        tokens = sandbox.SandboxTokens(self.transport, world.account)
         client = functools.partial(sandbox.client, self.runtime)
         self._team = Team(Site(SANDBOX, tokens, self.transport, client), None)
         self.dispatch = Background(self.runtime, world.locks, self._team.cloud_for)
@@ -109,7 +109,7 @@ class Command(Process):
 
     def _stacks(self) -> Stacks:
         clouds = Clouds(
-            lambda name, region: sandbox.connect(self.runtime, self.transport),
+            lambda name, region: sandbox.connect(self.runtime, self.transport, self.world.account),
             {"OS_CLOUD": SANDBOX},
             self._notify,
         )

@@ -44,8 +44,8 @@ class Finding:
 class Trial:
     """Number 0 meets no faults. Each other number meets its own, and the same ones every time."""
 
-    def __init__(self, sources: Sources, catalog: Catalog, number: int) -> None:
-        self.number, self.world = number, World(number, catalog)
+    def __init__(self, sources: Sources, catalog: Catalog, number: int, *, is_admin: bool) -> None:
+        self.number, self.world = number, World(number, catalog, "admin" if is_admin else "demo")
         self.findings: list[Finding] = []
         self._sources, self._root_id = sources, ""
 

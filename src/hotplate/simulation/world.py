@@ -42,7 +42,8 @@ class Strike:
 class World:
     """All that happens in it follows from the seed. One at a time can run in a process."""
 
-    def __init__(self, seed: int, catalog: Catalog) -> None:
+    def __init__(self, seed: int, catalog: Catalog, account: str = "demo") -> None:
+        self.account = account
         self.rng, self.clock = random.Random(f"world {seed}"), VirtualClock()
         self.catalog, self.limits, self.store = catalog, _LIMITS, scratch_store()
         self.trace = Trace(self.clock)

@@ -16,7 +16,7 @@ SUBJECT = "subject"
 @dataclass(frozen=True)
 class Case:
     type: type[ResourceType[Any]] | str
-    """The class, or the name of a type that is installed."""
+    """The class, or the name of a built-in type."""
 
     properties: Mapping[str, Any] = field(default_factory=dict)
     """As a template gives them. The resource is called "subject"."""

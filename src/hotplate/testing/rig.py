@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import os
 import random
 import tempfile
 import time
@@ -17,8 +18,11 @@ from hotplate.cloud.transport import NoResponse, Request, Response, Transport
 from hotplate.dispatch.local import LocalDispatch
 from hotplate.engine.catalog import AnyType, Catalog
 from hotplate.engine.context import resource_for
+from hotplate.engine.plugins.guard import guarded
+from hotplate.engine.plugins.loading import Plugins
 from hotplate.engine.run import Runtime
 from hotplate.records import Instance, Status
+from hotplate.resources import BUILT_IN
 from hotplate.sandbox import Sandbox
 from hotplate.sdk import ResourceType
 from hotplate.service import sandbox
@@ -55,9 +59,12 @@ class Rig:
         rng = random.SystemRandom() if self._is_real else random.Random(0)
         self._sandbox = Sandbox(None, now=clock, rng=random.Random(0))
         self._sandbox.configure(strict=True, speed=1 if self._virtual else _SANDBOX_SPEED)
+        on_threads = self._virtual is None
+        if subject.name not in BUILT_IN:
+            subject = guarded(subject, on_threads=on_threads)
         self._runtime = Runtime(
             Database(scratch_store(), _Inline()),
-            Catalog([subject]),
+            Catalog([subject], Plugins(os.environ, on_threads=on_threads)),
             clock,
             rng,
             public_url="http://hotplate.invalid" if self._is_real else None,

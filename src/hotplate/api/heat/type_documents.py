@@ -11,7 +11,7 @@ from hotplate.sdk.constraints import Format, Length, OneOf, Range
 from hotplate.sdk.properties import Schema
 from hotplate.service.type_reference import description_of, shown_attributes, shown_properties
 
-_SUPPORTED = {"status": "SUPPORTED", "message": None, "version": None, "previous_status": None}
+_NO_HISTORY = {"message": None, "version": None, "previous_status": None}
 _AS_PARAMETER = {"integer": "number", "list": "comma_delimited_list", "map": "json", "any": "json"}
 _CFN_BOOLEANS = ["True", "true", "False", "false"]
 
@@ -27,7 +27,7 @@ def type_document(resource_type: AnyType) -> dict[str, Any]:
             | ({} if one.kind == "any" else {"type": one.kind})
             for name, one in shown_attributes(resource_type).items()
         },
-        "support_status": _SUPPORTED,
+        "support_status": {"status": resource_type.support, **_NO_HISTORY},
     }
 
 

@@ -16,6 +16,7 @@ from hotplate.api.heat.parameter_fields import PARAMETER_TYPES, constraint_field
 from hotplate.api.heat.query import Query, whole_number
 from hotplate.api.heat.stack_requests import read_body, sources_in
 from hotplate.api.wording import in_heats_words
+from hotplate.engine.availability import UNAVAILABLE
 from hotplate.engine.catalog import Catalog
 from hotplate.problems import BadInput
 from hotplate.service.examination import Examined, examine
@@ -29,23 +30,26 @@ router = APIRouter(prefix="/v1/{tenant_id}", tags=["templates"])
 
 @router.post("/validate")
 async def validate_template(request: Request, call: Writing) -> Response:
-    """Check a template without a cloud, and describe its parameters."""
+    """Check a template, and describe its parameters."""
     query = Query(request)
     show_nested = query.flag("show_nested")
-    # Heat has one code, for a service that the cloud lacks. Here that is never an error.
-    for code in query.tags("ignore_errors"):
-        whole_number("ignore_errors", code.strip())
+    ignored = [whole_number("ignore_errors", code.strip()) for code in query.tags("ignore_errors")]
     body = await read_body(call, request)
     try:
         sources = await sources_in(call, body)
         runtime = call.server.runtime
         validate = functools.partial(_validated, sources, runtime.catalog, show_nested)
-        return reply(await runtime.compute(call.tenant.project_id, validate))
+        examined, document = await runtime.compute(call.tenant.project_id, validate)
+        if UNAVAILABLE not in ignored:
+            await examined.demand_services(call.stacks.access)
+        return reply(document)
     except BadInput as error:
         raise ApiError(HTTPStatus.BAD_REQUEST, *in_heats_words(error, "HTTPBadRequest")) from None
 
 
-def _validated(sources: Sources, catalog: Catalog, show_nested: bool) -> dict[str, Any]:
+def _validated(
+    sources: Sources, catalog: Catalog, show_nested: bool
+) -> tuple[Examined, dict[str, Any]]:
     examined = examine(sources, catalog)
     # Nothing is masked: the caller has just sent it all, and a form needs the defaults.
     environment = environment_of(sources, masked=False)
@@ -53,7 +57,7 @@ def _validated(sources: Sources, catalog: Catalog, show_nested: bool) -> dict[st
     for resource in examined.blueprint.resources.values():
         if resource.provider and resource.type == resource.resolved_type:
             environment["resource_registry"][resource.type] = resource.type
-    return _interface(examined, show_nested) | {"Environment": environment}
+    return examined, _interface(examined, show_nested) | {"Environment": environment}
 
 
 def _interface(examined: Examined, show_nested: bool) -> dict[str, Any]:

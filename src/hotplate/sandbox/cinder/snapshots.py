@@ -63,6 +63,13 @@ def _show(call: Call, id_: str) -> Answer:
     return 200, {"snapshot": _view(call, require(call, SNAPSHOTS, id_))}
 
 
+@SERVICE.route("PUT", "/v3/snapshots/*")
+def _update(call: Call, snapshot_id: str) -> Answer:
+    snapshot = require(call, SNAPSHOTS, snapshot_id) | checks.body(call, "snapshot", NAMING)
+    shown = _view(call, save(call.world, SNAPSHOTS, snapshot))
+    return 200, {"snapshot": {key: shown[key] for key in shown if key in _BRIEF}}
+
+
 @SERVICE.route("POST", "/v3/snapshots/*/metadata")
 def _add_metadata(call: Call, id_: str) -> Answer:
     snapshot = require(call, SNAPSHOTS, id_)
