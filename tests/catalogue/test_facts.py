@@ -23,7 +23,7 @@ def constraints_of(schema):
     found = [{"custom_constraint": schema.names}] if schema.names and not schema.items else []
     for one in schema.constraints:
         if isinstance(one, OneOf):
-            found.append({"allowed_values": one.values})
+            found.append({"allowed_values": list(one.values)})
         elif isinstance(one, Range | Length):
             bounds = {"min": one.min, "max": one.max}
             kind = "range" if isinstance(one, Range) else "length"

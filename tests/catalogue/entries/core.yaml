@@ -28,18 +28,30 @@
 OS::Neutron::Net:
   changed: {name: green, admin_state_up: false, tags: [a]}
   replacing: {availability_zone_hints: []}
+  differences:
+    "attribute admin_state_up: type": Declared with the type that its value has, as it does in Heat.
 OS::Neutron::Subnet:
   beside: *net
   properties: {network: {get_resource: net}, cidr: 10.61.0.0/24, enable_dhcp: true}
   changed: {name: green, enable_dhcp: false}
   replacing: {cidr: 10.61.0.0/25}
+  differences:
+    "attribute enable_dhcp: type": Declared with the type that its value has, as it does in Heat.
+    "attribute ip_version: type": Declared with the type that its value has, as it does in Heat.
 OS::Neutron::Port:
   beside: *subnet
   properties: {network: {get_resource: net}, name: blue}
   changed: {name: green, admin_state_up: false}
+  differences:
+    "property security_groups: constraints": The name is looked up, as Heat does later, when it creates.
+    "attribute admin_state_up: type": Declared with the type that its value has, as it does in Heat.
+    "attribute dns_assignment: type": Declared with the type that its value has, as it does in Heat.
 OS::Neutron::Router:
   properties: {name: blue}
   changed: {name: green, external_gateway_info: {network: $PUBLIC_NETWORK}}
+  differences:
+    "property external_gateway_info.network: constraints": The name is looked up, as Heat does later, when it creates.
+    "attribute admin_state_up: type": Declared with the type that its value has, as it does in Heat.
 OS::Neutron::RouterInterface:
   beside: {<<: *subnet, router: {type: OS::Neutron::Router}, other: {type: OS::Neutron::Router}}
   properties: {router: {get_resource: router}, subnet: {get_resource: subnet}}
@@ -69,6 +81,9 @@ OS::Nova::Server:
   properties: {<<: *boot, name: blue}
   changed: {name: green, metadata: {a: b}}
   replacing: {user_data: other}
+  differences:
+    "property networks.subnet: constraints": The name is looked up, as Heat does later, when it creates.
+    "property security_groups: constraints": The name is looked up, as Heat does later, when it creates.
 OS::Nova::KeyPair:
   properties: {name: conformance-key}
   replacing: {save_private_key: true}
@@ -85,3 +100,7 @@ OS::Cinder::VolumeAttachment:
     other: *disk
   properties: {instance_uuid: {get_resource: server}, volume_id: {get_resource: disk}}
   replacing: {volume_id: {get_resource: other}}
+  differences:
+    "property instance_uuid: replaces": Heat's update also detaches the volume and attaches it anew.
+    "property mountpoint: replaces": Heat's update also detaches the volume and attaches it anew.
+    "property volume_id: replaces": Heat's update also detaches the volume and attaches it anew.

@@ -31,12 +31,16 @@ OS::Heat::Delay:
   changed: {min_wait: 1}
 OS::Heat::TestResource:
   changed: {value: other}
+  differences:
+    "property constraint_prop_secs: constraints": Heat's only makes validation sleep.
 OS::Heat::SoftwareConfig:
   properties: {config: one}
   replacing: {config: two}
 OS::Heat::StructuredConfig:
   properties: {config: {a: 1}}
   replacing: {config: {a: 2}}
+  differences:
+    "attribute config: type": Declared with the type that its value has, as it does in Heat.
 OS::Heat::CloudConfig:
   properties: {cloud_config: {a: 1}}
   replacing: {cloud_config: {a: 2}}
@@ -46,6 +50,8 @@ OS::Heat::MultipartMime:
 OS::Heat::SoftwareComponent:
   properties: {configs: [{config: one, tool: script}]}
   replacing: {configs: [{config: two, tool: script}]}
+  differences:
+    "attribute config: type": Declared with the type that its value has, as it does in Heat.
 OS::Heat::DeployedServer:
   changed: {name: green}
 OS::Heat::SoftwareDeployment:
@@ -88,14 +94,23 @@ OS::Heat::Stack:
   files: *child
   properties: {template: {get_file: child.yaml}}
   changed: {parameters: {x: b}}
+  differences:
+    "property context: default": An empty map means the same as none.
+    "property timeout: constraints": A negative time-out has no meaning.
 AWS::CloudFormation::Stack:
   files: *child
   properties: {TemplateURL: child.yaml}
   changed: {Parameters: {x: b}}
+  differences:
+    "property TimeoutInMinutes: constraints": A negative time-out has no meaning.
 OS::Heat::WaitConditionHandle:
   replacing: {signal_transport: CFN_SIGNAL}
 OS::Heat::UpdateWaitConditionHandle:
+  differences:
+    "attribute url: added": It is what a reference to it gives.
 AWS::CloudFormation::WaitConditionHandle:
+  differences:
+    "attribute url: added": It is what a reference to it gives.
 OS::Heat::WaitCondition:
   sandbox_only: &no_guest The lab runs no guest that could report.
   beside:
@@ -126,10 +141,15 @@ OS::Heat::AccessPolicy:
   beside: {thing: *value}
   properties: {AllowedResources: [thing]}
   replacing: {AllowedResources: []}
+  differences:
+    "attribute name: added": It is what a reference to it gives.
 AWS::IAM::User:
 AWS::IAM::AccessKey:
   beside: {user: {type: AWS::IAM::User}}
   properties: {UserName: {get_resource: user}}
+  differences:
+    "property Serial: missing": Heat declares it only to refuse it as not implemented.
+    "property Status: missing": Heat declares it only to refuse it as not implemented.
 AWS::AutoScaling::LaunchConfiguration:
   properties: {ImageId: $IMAGE, InstanceType: $FLAVOR}
   replacing: {InstanceType: $OTHER_FLAVOR}
