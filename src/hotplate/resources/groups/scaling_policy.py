@@ -9,14 +9,14 @@ from typing import Any
 
 from hotplate.sdk import Adjustment, Attribute, Invalid, OneOf, PolicyType, Properties, Range, prop
 
-_CHANGE, _EXACT, _PERCENT = "change_in_capacity", "exact_capacity", "percent_change_in_capacity"
+CHANGE, EXACT, PERCENT = "change_in_capacity", "exact_capacity", "percent_change_in_capacity"
 
 
 class PolicyProperties(Properties):
     auto_scaling_group_id: str = prop("The group, as get_resource gives it.")
     adjustment_type: str = prop(
         "Whether scaling_adjustment is added to the size, is the size, or is a percentage to add.",
-        OneOf([_CHANGE, _EXACT, _PERCENT]),
+        OneOf([CHANGE, EXACT, PERCENT]),
         update=True,
     )
     scaling_adjustment: float = prop("The amount. A negative one shrinks the group.", update=True)
@@ -29,13 +29,13 @@ class PolicyProperties(Properties):
     )
 
     def check(self) -> Iterator[Invalid]:
-        if self.given("min_adjustment_step") and self.adjustment_type != _PERCENT:
-            message = f"min_adjustment_step needs the adjustment_type {_PERCENT}."
+        if self.given("min_adjustment_step") and self.adjustment_type != PERCENT:
+            message = f"min_adjustment_step needs the adjustment_type {PERCENT}."
             yield Invalid(message, ("min_adjustment_step",))
 
 
 class ScalingPolicy(PolicyType[PolicyProperties]):
-    """Resizes an OS::Heat::AutoScalingGroup each time it is signalled."""
+    """Resizes a scaling group each time it is signalled."""
 
     name = "OS::Heat::ScalingPolicy"
     properties = PolicyProperties
@@ -68,9 +68,9 @@ class ScalingPolicy(PolicyType[PolicyProperties]):
 
 def _resized(props: PolicyProperties, size: int) -> int:
     amount = Fraction(str(props.scaling_adjustment))
-    if props.adjustment_type == _EXACT:
+    if props.adjustment_type == EXACT:
         return math.trunc(amount)
-    if props.adjustment_type == _CHANGE:
+    if props.adjustment_type == CHANGE:
         return size + math.trunc(amount)
     share = abs(size * amount / 100)
     step = max(1 if 0 < share < 1 else math.trunc(share), props.min_adjustment_step or 0)
