@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test test-cloud simulate kills failover lint format lock
+.PHONY: demo test test-cloud simulate kills failover corpus types lint format lock
 
 demo: $(READY) ## Deploy the example to the sandbox, with its state in .demo
 	HOTPLATE_HOME=.demo $(BIN)/hotplate up web -t examples/web.yaml --cloud sandbox --yes
@@ -25,6 +25,13 @@ kills: $(READY) ## SIGKILL real processes at work on the cloud that OS_CLOUD nam
 
 failover: $(READY) ## Kill, freeze and restart three servers and their PostgreSQL, and time a takeover
 	$(BIN)/python -m tests.failover $(ARGS)
+
+corpus: $(READY) ## Validate and deploy the real templates in the folder CORPUS
+	$(BIN)/python -m tests.corpus validate $(CORPUS)
+	$(BIN)/python -m tests.corpus deploy $(CORPUS)
+
+types: $(READY) ## Write docs/types.md
+	$(BIN)/python -m tests.catalogue.reference
 
 lint: $(READY)
 	$(BIN)/ruff check .
