@@ -126,6 +126,8 @@ FORMATS: dict[str, tuple[str, Callable[[str], object]]] = {
         lambda text: not text or (_dns_name(text) and text.endswith(".") and len(text) <= 253),
     ),
     "iso_8601": ("a time in ISO 8601 form", datetime.fromisoformat),
+    # Not "in the future": the template of a stack must stay valid after one secret has expired.
+    "expiration": ("a time in ISO 8601 form", datetime.fromisoformat),
     "timezone": ("a time zone, such as Europe/Paris", _time_zone),
     "cron_expression": ("a cron expression", _cron_expression),
     "json_string": ("JSON text", _json),

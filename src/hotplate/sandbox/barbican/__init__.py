@@ -1,5 +1,6 @@
-"""Barbican."""
+"""Barbican: secrets, containers and orders. Payloads are kept as they come, unencrypted."""
 
-from hotplate.sandbox.web import Service, keystone_error
+from hotplate.sandbox.barbican import containers, orders, secrets
+from hotplate.sandbox.barbican.service import SERVICE
 
-SERVICE = Service("/key-manager", keystone_error)
+__all__ = ["SERVICE", "containers", "orders", "secrets"]
