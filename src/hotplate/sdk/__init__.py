@@ -10,6 +10,7 @@ from hotplate.sdk.guests import Credential, Received, Signal
 from hotplate.sdk.nesting import Child, Existing, Member, Members, NestType, Situation, Template
 from hotplate.sdk.observation import Observation, State
 from hotplate.sdk.properties import Invalid, Properties, prop
+from hotplate.sdk.relays import RelayType
 from hotplate.sdk.resource import (
     Attribute,
     Change,
@@ -56,6 +57,7 @@ __all__ = [
     "Properties",
     "Range",
     "Received",
+    "RelayType",
     "ResourceError",
     "ResourceType",
     "RestObject",

@@ -52,14 +52,18 @@ class Credential:
         resource = quote(self.resource, safe="")
         return f"{self.heat_url}/stacks/{self.stack}/resources/{resource}/signal"
 
-    def signed_url(self, route: Literal["signal", "waitcondition"] = "signal") -> str:
-        """Return a URL that needs no token. "signal" takes a POST, and "waitcondition" a PUT."""
+    def signed_url(self, route: Literal["signal", "waitcondition"] = "signal", **more: str) -> str:
+        """Return a URL that needs no token. "signal" takes a POST, and "waitcondition" a PUT.
+
+        The signature also covers `more`, which are further parameters of the query.
+        """
         arn = f"arn:openstack:heat::{self.project_id}:stacks/{self.stack}/resources/{self.resource}"
         root, method = urlsplit(self.url), "POST" if route == "signal" else "PUT"
         query = {
             "SignatureMethod": "HmacSHA256",
             "SignatureVersion": "2",
             "AWSAccessKeyId": self.key,
+            **more,
         }
         path = f"{root.path}/v1/{route}/{arn}"
         query["Signature"] = signature_v2(self.secret, method, root.netloc, path, query)

@@ -14,7 +14,9 @@ from hotplate.engine.credentials import TOKEN_PREFIX, credential_of
 from hotplate.engine.run import Run, Runtime
 from hotplate.problems import Forbidden, HotplateError, NotFound
 from hotplate.records import Action, Instance, Root, Status
-from hotplate.sdk import Credential
+from hotplate.sdk import Credential, RelayType
+from hotplate.sdk.relays import TARGET_PARAMETER
+from hotplate.service import relays
 from hotplate.service.metadata import Connect, Wanted, metadata_of, no_cloud
 from hotplate.service.signals import deliver
 from hotplate.service.signatures import SignedRequest, is_same_secret
@@ -44,7 +46,8 @@ class Guests:
         return await self._admit(key, lambda due: is_same_secret(secret, due.secret))
 
     async def by_signature(self, request: SignedRequest) -> Guest:
-        return await self._admit(request.key or "", request.is_signed_with)
+        guest = await self._admit(request.key or "", request.is_signed_with)
+        return dataclasses.replace(guest, target=request.parameters.get(TARGET_PARAMETER))
 
     async def by_signed_url(self, method: str, url: str) -> Guest:
         """For a guest in this process. Nothing is sent anywhere."""
@@ -68,6 +71,7 @@ class Guest:
     root: Root
     instance: Instance
     credential: Credential
+    target: str | None = None  # Where its signed URL asks for signals to be passed on to.
 
     def demand_stack(self, stack_id: str) -> None:
         if stack_id != self.credential.stack_id:
@@ -79,17 +83,23 @@ class Guest:
             raise Forbidden(f"This credential cannot signal {resource!r}.")
 
     async def signal(self, body: Any) -> None:
-        """Signal its own instance, durably."""
-        runtime = self.guests.runtime
+        """Signal its own instance or its target, durably."""
+        runtime, root_id, target = self.guests.runtime, self.root.id, self.target
+        if target is not None:
+            if not issubclass(runtime.catalog[self.instance.type], RelayType):
+                raise Forbidden("This credential cannot signal other resources.")
+            place = await runtime.database.read(lambda tx: relays.place_of(tx, self.root, target))
+            root_id = place.root.id
 
         def request(tx: Transaction) -> None:
             now = _holder(tx, self.guests, self.credential.key)
             if now.credential.secret != self.credential.secret:
                 raise Unrecognised  # It was renewed while the body was on its way.
-            deliver(tx, runtime, self.root.id, now.instance, body)
+            addressee = now.instance if target is None else relays.addressee(tx, place, target)
+            deliver(tx, runtime, root_id, addressee, body)
 
-        await runtime.database.write(self.root.id, request)
-        self.guests.wake(self.root.id)
+        await runtime.database.write(root_id, request)
+        self.guests.wake(root_id)
 
     async def metadata(self, resource: str) -> dict[str, Any]:
         """Return that of a resource of its own stack, with secrets as they are."""

@@ -1,5 +1,5 @@
-"""Aodh."""
+"""Aodh: alarms are kept and checked, but never evaluated."""
 
-from hotplate.sandbox.web import Service, keystone_error
+from hotplate.sandbox.aodh.alarms import SERVICE
 
-SERVICE = Service("/alarming", keystone_error)
+__all__ = ["SERVICE"]
