@@ -12,6 +12,7 @@ from hotplate.cloud.client import Cloud
 from hotplate.problems import HotplateError, closest
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_PRIVATE_TOO = {"is_public": "None"}  # It makes no difference to a plain member.
 
 Listing = Callable[[Cloud, str | None], Awaitable[list[Any]]]
 """Lists the objects that may go by a name or id, or with `None` those to suggest from."""
@@ -74,7 +75,7 @@ async def _hosts(cloud: Cloud, name: str | None) -> list[Any]:
 
 
 async def _flavors(cloud: Cloud, name: str | None) -> list[Any]:
-    flavors = await cloud.nova.list("flavors", key="flavors")
+    flavors = await cloud.nova.list("flavors", key="flavors", query=_PRIVATE_TOO)
     if name is None or any(name in (flavor["id"], flavor["name"]) for flavor in flavors):
         return flavors
     unlisted = await cloud.nova.get_or_none("flavors", name)
@@ -95,7 +96,7 @@ async def _servers(cloud: Cloud, name: str | None) -> list[Any]:
 
 
 async def _volume_types(cloud: Cloud, name: str | None) -> list[Any]:
-    return await cloud.cinder.list("types", key="volume_types")
+    return await cloud.cinder.list("types", key="volume_types", query=_PRIVATE_TOO)
 
 
 # By the name of Heat's custom constraint: what to call such an object, and how to list them.

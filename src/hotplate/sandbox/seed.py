@@ -14,6 +14,8 @@ from hotplate.sandbox.world import World
 
 
 def seed(world: World) -> None:
+    keystone.directory.bootstrap(world)
+    keystone.catalog.add_regions(world)
     keystone.add_account(world, "admin", admin=True)
     keystone.add_account(world, "demo")
     keystone.add_account(world, "other")

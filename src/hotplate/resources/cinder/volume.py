@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 from hotplate.resources.cinder import obstacles, volume_deletion, volume_drift, volume_state
@@ -12,6 +12,7 @@ from hotplate.resources.cinder.volume_copy import VolumeBackup
 from hotplate.resources.cinder.volume_properties import VolumeProperties
 from hotplate.resources.cinder.volume_restore import VolumeRestore, require_finished
 from hotplate.resources.cinder.volume_state import MARKER_KEY
+from hotplate.resources.cinder.volume_type import settings_of
 from hotplate.resources.common import adoption, metadata, servers
 from hotplate.sdk import (
     Attribute,
@@ -19,6 +20,7 @@ from hotplate.sdk import (
     Drift,
     Holder,
     Invalid,
+    Link,
     Observation,
     ResourceError,
     ResourceType,
@@ -63,6 +65,10 @@ class Volume(ResourceType[VolumeProperties]):
         "status": Attribute("The status that Cinder reports.", "string"),
         "volume_type": Attribute("The name of its type.", "string"),
     }
+
+    @classmethod
+    def needs(cls, props: VolumeProperties) -> Iterable[Link]:
+        return [settings_of(props.volume_type)] if props.volume_type else []
 
     @classmethod
     def erased_by(cls, name: str, new: VolumeProperties) -> bool:

@@ -53,6 +53,11 @@ def since(call: Call, minor: int, /, **fields: object) -> Doc:
     return fields if call.version >= (3, minor) else {}
 
 
+def needs_admin(call: Call, rule: str) -> None:
+    if not call.account.admin:
+        raise Fault(403, f"Policy doesn't allow volume_extension:{rule} to be performed.")
+
+
 def new_row(call: Call, asked: Doc) -> Doc:
     """Return what volumes, snapshots and backups all start with."""
     return {

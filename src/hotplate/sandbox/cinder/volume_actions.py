@@ -5,7 +5,7 @@ from __future__ import annotations
 from hotplate.sandbox import checks, glance
 from hotplate.sandbox.cinder.service import SERVICE, require, save
 from hotplate.sandbox.cinder.tables import VOLUMES, WORK_S, begin
-from hotplate.sandbox.cinder.types import require_type, type_fields
+from hotplate.sandbox.cinder.types import type_fields
 from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Answer, Call, Fault
 
@@ -43,7 +43,7 @@ def _retype(call: Call, volume: Doc) -> Answer:
         "migration_policy": checks.one_of("on-demand", "never", None),
     }
     asked = checks.body(call, "os-retype", fields, "new_type")
-    new, status = type_fields(require_type(call.world, asked["new_type"])), volume["status"]
+    new, status = type_fields(call, asked["new_type"]), volume["status"]
     if status == "in-use" and new["multiattach"] != volume["multiattach"]:
         raise Fault(
             400,

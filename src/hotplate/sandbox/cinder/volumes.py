@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hotplate.sandbox import checks, glance
+from hotplate.sandbox.cinder.quotas import require_room
 from hotplate.sandbox.cinder.service import (
     SERVICE,
     links,
@@ -13,7 +14,7 @@ from hotplate.sandbox.cinder.service import (
     since,
 )
 from hotplate.sandbox.cinder.tables import BACKUPS, SNAPSHOTS, VOLUMES, begin
-from hotplate.sandbox.cinder.types import DEFAULT_TYPE, require_type, type_fields
+from hotplate.sandbox.cinder.types import DEFAULT_TYPE, type_fields
 from hotplate.sandbox.store import Doc, public
 from hotplate.sandbox.web import Answer, Call, Fault
 from hotplate.sandbox.world import ZONE, World
@@ -47,7 +48,6 @@ def view(call: Call, volume: Doc, *, extended: bool = True) -> Doc:
     shown = public(volume) | {
         "links": links(call, f"volumes/{volume['id']}"),
         "bootable": str(volume["bootable"]).lower(),
-        "encrypted": False,
         "replication_status": None,
         "consistencygroup_id": None,
         "attachments": [
@@ -96,6 +96,7 @@ def new_volume(call: Call, asked: Doc) -> Doc:
         )
     if not call.world.has_zone(zone := asked.get("availability_zone") or ZONE):
         raise Fault(400, f"Availability zone '{zone}' is invalid.")
+    require_room(call, size)
     inherited = source.get("volume_type_id") or source.get("_volume_type_id") or DEFAULT_TYPE
     return new_row(call, asked) | {
         "size": size,
@@ -106,7 +107,7 @@ def new_volume(call: Call, asked: Doc) -> Doc:
         "attachments": [],
         "_image": None,
         "_readonly": None,
-        **type_fields(require_type(call.world, asked.get("volume_type") or inherited)),
+        **type_fields(call, asked.get("volume_type") or inherited),
     }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from hotplate.sandbox import checks
 from hotplate.sandbox.keystone.service import (
     CREDENTIALS,
+    ROLES,
     SERVICE,
     TRUSTS,
     USERS,
@@ -30,12 +31,13 @@ def _allow_only(call: Call, user_id: str, what: str) -> None:
 
 
 def _handed_over(call: Call, asked: list[Doc] | None) -> list[Doc]:
-    held = callers_grant(call).roles
-    names = [name for role in asked for name in role.values()] if asked else held
-    for name in names:
-        if name not in held:
+    held = [call.store.require(ROLES, id_) for id_ in callers_grant(call).roles]
+    known = {role[key]: role for role in held for key in ("id", "name")}
+    for name in (names := [name for role in asked or () for name in role.values()]):
+        if name not in known:
             raise Fault(404, f"Could not find role: {name}.")
-    return [{"id": name, "name": name} for name in names]
+    roles = [known[name] for name in names] or held
+    return [{"id": role["id"], "name": role["name"]} for role in roles]
 
 
 @SERVICE.route("POST", "/v3/users/*/application_credentials")

@@ -6,20 +6,25 @@ from hotplate.sandbox.store import Doc, Table, public
 from hotplate.sandbox.web import Answer, Call, Fault, Service, keystone_error
 
 SERVICE = Service("/identity", keystone_error)
-USERS = Table("user", ("name",), everywhere=True)
-PROJECTS = Table("project", ("name",), everywhere=True)
+DOMAINS = Table("domain", ("_folded_name",), everywhere=True)
+USERS = Table("user", ("_folded_name",), everywhere=True)
+GROUPS = Table("group", ("_folded_name",), everywhere=True)
+PROJECTS = Table("project", ("_folded_name", "parent_id"), everywhere=True)
+ROLES = Table("role", ("_folded_name",), everywhere=True)
+GRANTS = Table("role assignment", ("actor_id",), everywhere=True)
+MEMBERSHIPS = Table("group membership", ("user_id",), everywhere=True)
 CREDENTIALS = Table("application_credential", ("user_id",), everywhere=True)
 TRUSTS = Table("trust", ("trustor_user_id", "trustee_user_id"), everywhere=True)
 REVOCATIONS = Table("revocation", everywhere=True)
 
-ROLES = {
+IMPLIED = {
     "reader": ["reader"],
     "member": ["reader", "member"],
     "manager": ["reader", "member", "manager"],
     "admin": ["reader", "member", "manager", "admin"],
     "service": ["service"],
 }
-"""Each role, whose id is its name, with those that it implies."""
+"""Each standard role, whose id is its name, with those that it implies."""
 
 
 def unauthorized() -> Fault:

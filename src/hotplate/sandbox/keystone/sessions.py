@@ -7,8 +7,10 @@ from typing import Any
 
 from hotplate.sandbox.keystone.service import (
     CREDENTIALS,
+    DOMAINS,
     PROJECTS,
     REVOCATIONS,
+    ROLES,
     SERVICE,
     TRUSTS,
     USERS,
@@ -21,7 +23,6 @@ from hotplate.sandbox.web import Answer, Call, Fault
 from hotplate.sandbox.world import OTHER_REGION, REGION
 
 _TOKEN_LIFE_S = 3600
-_DOMAIN = {"id": "default", "name": "Default"}
 _CATALOG = (
     ("identity", "keystone", "/identity/v3"),
     ("compute", "nova", "/compute/v2.1"),
@@ -79,15 +80,15 @@ def _identify(call: Call, method: str, proof: Doc) -> Grant:
     expires, audit_id = int(call.world.now) + _TOKEN_LIFE_S, call.world.new_hex()[:22]
     if method == "password":
         user = _named(call, USERS, proof["user"])
-        if proof["user"]["password"] == user["_password"]:
-            return Grant(user, expires, audit_id)
+        if user["_password"] and proof["user"]["password"] == user["_password"]:
+            return Grant(call.store, user, expires, audit_id)
     if method == "token" and (earlier := read_token(call.world, proof["id"])):
         return replace(earlier, audit_id=audit_id)  # It lasts no longer than that one.
     if method == "application_credential":
         credential = call.store.get(CREDENTIALS, str(proof["id"]))
         if credential and credential["secret"] == proof["secret"]:
             user = call.store.require(USERS, credential["user_id"])
-            return Grant(user, expires, audit_id, (CREDENTIALS, credential))
+            return Grant(call.store, user, expires, audit_id, (CREDENTIALS, credential))
     raise unauthorized()
 
 
@@ -108,11 +109,17 @@ def _named(call: Call, table: Table, reference: Any) -> Doc:
     found = None
     if reference and "id" in reference:
         found = call.store.get(table, str(reference["id"]))
-    elif reference and "default" in (str(x).lower() for x in reference["domain"].values()):
-        found = call.store.first(table, "name", reference["name"])
+    elif reference:
+        domain_id = None if table is DOMAINS else _named(call, DOMAINS, reference["domain"])["id"]
+        same_name = call.store.find(table, "_folded_name", reference["name"].lower())
+        found = next((doc for doc in same_name if doc.get("domain_id") == domain_id), None)
     if found is None:
         raise unauthorized()
     return found
+
+
+def _brief(call: Call, table: Table, id_: str) -> Doc:
+    return {"id": id_, "name": call.store.require(table, id_)["name"]}
 
 
 def _describe(call: Call, grant: Grant) -> Doc:
@@ -120,7 +127,7 @@ def _describe(call: Call, grant: Grant) -> Doc:
     token: Doc = {
         "methods": ["password"],
         "user": {key: grant.user[key] for key in ("id", "name", "password_expires_at")}
-        | {"domain": _DOMAIN},
+        | {"domain": _brief(call, DOMAINS, grant.user["domain_id"])},
         "audit_ids": [grant.audit_id],
         "expires_at": call.world.stamp(".000000Z", plus_s=left_s),
         "issued_at": call.world.stamp(".000000Z", plus_s=left_s - _TOKEN_LIFE_S),
@@ -137,10 +144,11 @@ def _describe(call: Call, grant: Grant) -> Doc:
         token["methods"] = ["application_credential"]
         token["application_credential"] = shown | {"restricted": True}
     project = call.store.require(PROJECTS, grant.project_id)
+    domain = _brief(call, DOMAINS, project["domain_id"])
     return token | {
-        "project": {"domain": _DOMAIN, "id": project["id"], "name": project["name"]},
+        "project": {"domain": domain, "id": project["id"], "name": project["name"]},
         "is_domain": False,
-        "roles": [{"id": role, "name": role} for role in grant.roles],
+        "roles": [_brief(call, ROLES, role) for role in grant.roles],
         "catalog": _catalog(call.origin, project["id"]),
     }
 

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import hmac
 from dataclasses import dataclass
+from functools import cached_property
 
+from hotplate.sandbox.keystone.assignments import grants_of
 from hotplate.sandbox.keystone.service import (
     CREDENTIALS,
+    DOMAINS,
+    IMPLIED,
     PROJECTS,
     REVOCATIONS,
-    ROLES,
     TRUSTS,
     USERS,
     unauthorized,
 )
-from hotplate.sandbox.store import Doc, Table
+from hotplate.sandbox.store import Doc, Store, Table
 from hotplate.sandbox.web import Account, Call
 from hotplate.sandbox.world import World
 
 _SCOPES = {table.kind: table for table in (PROJECTS, TRUSTS, CREDENTIALS)}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Grant:
     """What a token stands for."""
 
+    store: Store
     user: Doc
     expires: int
     audit_id: str
@@ -43,16 +47,23 @@ class Grant:
             return ""
         return str(self.delegation["project_id"] if self.delegation else self.scope[1]["id"])
 
-    @property
+    @cached_property
     def roles(self) -> list[str]:
         """A delegation gives none at all once its user has lost any that it hands over."""
-        held = implied(self.user["_roles"].get(self.project_id, []))
+        grants = grants_of(self.store, self.user["id"])
+        held = implied([one["role_id"] for one in grants if one["target_id"] == self.project_id])
         handed = [role["id"] for role in self.delegation["roles"]] if self.delegation else held
         return implied(handed) if set(handed) <= set(held) else []
 
     @property
     def is_good(self) -> bool:
-        return bool(self.user["enabled"] and (self.scope is None or self.roles))
+        if self.scope is None:
+            return self._is_enabled(self.user)
+        project = self.through(PROJECTS) or self.store.require(PROJECTS, self.project_id)
+        return self._is_enabled(self.user) and self._is_enabled(project) and bool(self.roles)
+
+    def _is_enabled(self, doc: Doc) -> bool:
+        return bool(doc["enabled"] and self.store.require(DOMAINS, doc["domain_id"])["enabled"])
 
     def token(self) -> str:
         kind, id_ = (self.scope[0].kind, self.scope[1]["id"]) if self.scope else ("", "")
@@ -62,7 +73,7 @@ class Grant:
 
 
 def implied(roles: list[str]) -> list[str]:
-    return list(dict.fromkeys(each for role in roles for each in ROLES[role]))
+    return list(dict.fromkeys(each for role in roles for each in IMPLIED.get(role, [role])))
 
 
 def read_token(world: World, token: str) -> Grant | None:
@@ -75,7 +86,7 @@ def read_token(world: World, token: str) -> Grant | None:
     if user is None or expires <= world.now or world.store.get(REVOCATIONS, audit_id):
         return None
     doc = world.store.get(table, scope_id) if table else None
-    grant = Grant(user, expires, audit_id, (table, doc) if table and doc else None)
+    grant = Grant(world.store, user, expires, audit_id, (table, doc) if table and doc else None)
     return grant if grant.token() == token and grant.is_good else None
 
 

@@ -2,6 +2,7 @@
 
 from hotplate.sandbox.nova import (
     actions,
+    aggregates,
     boot,
     deletion,
     flavors,
@@ -9,6 +10,7 @@ from hotplate.sandbox.nova import (
     interfaces,
     keypairs,
     labels,
+    quotas,
     servers,
     volume_attachments,
 )
@@ -17,6 +19,7 @@ from hotplate.sandbox.nova.service import SERVICE
 __all__ = [
     "SERVICE",
     "actions",
+    "aggregates",
     "boot",
     "deletion",
     "flavors",
@@ -24,6 +27,7 @@ __all__ = [
     "interfaces",
     "keypairs",
     "labels",
+    "quotas",
     "servers",
     "volume_attachments",
 ]

@@ -9,7 +9,7 @@ from typing import Any
 
 from hotplate.sandbox import checks, glance
 from hotplate.sandbox.cinder.tables import WORK_S
-from hotplate.sandbox.nova import disks, networking, state
+from hotplate.sandbox.nova import aggregates, disks, networking, quotas, state
 from hotplate.sandbox.nova.deletion import carry_on_deleting
 from hotplate.sandbox.nova.flavors import require_flavor
 from hotplate.sandbox.nova.groups import choose_host, require_group
@@ -156,8 +156,10 @@ def _create(call: Call) -> Answer:
     server = _new_server(call, asked, hints)
     if server["image_id"]:
         require_image(call, server["image_id"], "Can not find requested image")
-    if not call.world.has_zone(server["pinned_zone"] or ZONE):
+    zone = server["pinned_zone"] or ZONE
+    if not (call.world.has_zone(zone) or zone in aggregates.zones(call.world)):
         raise Fault(400, "The requested availability zone is not available")
+    quotas.require_room(call, server["flavor"])
     check_metadata_size(server["metadata"])
     require_keypair(call, server["key_name"])
     groups = asked.get("security_groups") or [{"name": "default"}]

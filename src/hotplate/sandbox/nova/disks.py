@@ -151,7 +151,7 @@ def _recipe(call: Call, mapping: Doc) -> Doc:
     recipe = {"name": "", "description": "", "size": mapping.get("volume_size")}
     if volume_type := mapping.get("volume_type"):
         try:
-            recipe["volume_type"] = require_type(call.world, volume_type)["id"]
+            recipe["volume_type"] = require_type(call, volume_type)["id"]
         except Fault:
             raise Fault(400, f"Volume type {volume_type} could not be found.") from None
     if source == "snapshot":

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from hotplate.sandbox import checks
+from hotplate.sandbox.nova.aggregates import zone_of
 from hotplate.sandbox.nova.service import SERVICE, refuse_unknown_params, since
-from hotplate.sandbox.nova.state import GROUPS, SERVERS
+from hotplate.sandbox.nova.state import GROUPS, HOSTS, SERVERS
 from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Answer, Call, Fault
 from hotplate.sandbox.world import World
 
-_HOSTS = ("compute1", "compute2")
 _HOST_SIZE = {"vcpus": 1000, "ram": 800_000, "disk": 600_000}
 
 
@@ -18,15 +18,17 @@ def fits_a_host(flavor: Doc) -> bool:
 
 
 def choose_host(world: World, server: Doc) -> str | None:
-    hosts = list(_HOSTS) if fits_a_host(server["flavor"]) else []
+    hosts = list(HOSTS) if fits_a_host(server["flavor"]) else []
     world.rng.shuffle(hosts)
+    # An invented zone has no hosts of its own, and so may use any.
+    hosts = [host for host in hosts if zone_of(world, host) == server["pinned_zone"]] or hosts
     for hint in ("same_host", "different_host"):
         if ids := server["hints"].get(hint):
             others = world.store.find(SERVERS, "id", *([ids] if isinstance(ids, str) else ids))
             theirs = {other["host"] for other in others}
             hosts = [host for host in hosts if (host in theirs) == (hint == "same_host")]
     if group := world.store.get(GROUPS, server["group_id"]):
-        used = [x for x in _HOSTS if world.store.has(SERVERS, "_placed", f"{group['id']}/{x}")]
+        used = [x for x in HOSTS if world.store.has(SERVERS, "_placed", f"{group['id']}/{x}")]
         hosts.sort(key=lambda host: (host in used) == ("anti" in group["policy"]))
         if group["policy"] == "affinity" and used:
             hosts = [host for host in hosts if host in used]

@@ -9,13 +9,12 @@ from heapq import merge
 
 from hotplate.sandbox import checks
 from hotplate.sandbox.neutron.tables import FLOATING_IPS, NETWORKS, SECURITY_GROUPS
-from hotplate.sandbox.nova import networking, state
-from hotplate.sandbox.nova.labels import MOST_METADATA
+from hotplate.sandbox.nova import networking, quotas, state
+from hotplate.sandbox.nova.aggregates import zone_of
 from hotplate.sandbox.nova.service import PAGE, SERVICE, bookmark, links, since
 from hotplate.sandbox.nova.state import GONE_SERVERS, GROUPS, SERVERS
 from hotplate.sandbox.store import Doc, Where
 from hotplate.sandbox.web import Answer, Call, Fault, listing, parse_time
-from hotplate.sandbox.world import ZONE
 
 _AS_STORED = (
     *("id", "name", "user_id", "created", "updated", "metadata", "key_name"),
@@ -49,7 +48,9 @@ def view(call: Call, server: Doc, *, alone: bool = True) -> Doc:
         if host
         else "",
         "config_drive": "True" if server["config_drive"] else "",
-        "OS-EXT-AZ:availability_zone": (server["pinned_zone"] or ZONE) if host else "",
+        "OS-EXT-AZ:availability_zone": (server["pinned_zone"] or zone_of(call.world, host))
+        if host
+        else "",
         "OS-SRV-USG:launched_at": server["launched_at"],
         "OS-SRV-USG:terminated_at": None,
         "OS-EXT-STS:task_state": server["task_state"],
@@ -105,7 +106,7 @@ def _flavor(call: Call, flavor: Doc) -> Doc:
     if call.version < (2, 47):
         return {"id": flavor["id"], "links": bookmark(call, f"flavors/{flavor['id']}")}
     size = {name: flavor[name] for name in ("vcpus", "ram", "disk", "ephemeral", "swap")}
-    return size | {"original_name": flavor["name"], "extra_specs": {}}
+    return size | {"original_name": flavor["name"], "extra_specs": flavor["extra_specs"]}
 
 
 def _image(call: Call, id_: str) -> Doc | str:
@@ -218,15 +219,19 @@ def _actions(call: Call, id_: str) -> Answer:
 
 @SERVICE.route("GET", "/v2.1/limits")
 def _limits(call: Call) -> Answer:
-    servers = call.store.find(SERVERS, "project_id", call.account.project_id)
-    flavors = [x["flavor"] for x in servers if x["vm_state"] not in ("soft-delete", "deleted")]
+    project_id = call.account.project_id
+    limits, used = quotas.QUOTAS.of(call, project_id), quotas.usage(call, project_id)
     absolute = {
-        **dict.fromkeys(("maxTotalInstances", "maxTotalCores", "maxTotalRAMSize"), -1),
-        **dict.fromkeys(("maxTotalKeypairs", "maxServerGroups", "maxServerGroupMembers"), -1),
-        "maxServerMeta": MOST_METADATA,
-        "totalInstancesUsed": len(flavors),
-        "totalCoresUsed": sum(flavor["vcpus"] for flavor in flavors),
-        "totalRAMUsed": sum(flavor["ram"] for flavor in flavors),
+        "maxTotalInstances": limits["instances"],
+        "maxTotalCores": limits["cores"],
+        "maxTotalRAMSize": limits["ram"],
+        "maxTotalKeypairs": limits["key_pairs"],
+        "maxServerGroups": limits["server_groups"],
+        "maxServerGroupMembers": limits["server_group_members"],
+        "maxServerMeta": limits["metadata_items"],
+        "totalInstancesUsed": used["instances"],
+        "totalCoresUsed": used["cores"],
+        "totalRAMUsed": used["ram"],
         "totalServerGroupsUsed": len(
             call.store.find(GROUPS, "project_id", call.account.project_id)
         ),

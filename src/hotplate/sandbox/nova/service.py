@@ -6,7 +6,6 @@ import re
 
 from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Answer, Call, Fault, Service, named_error, negotiate
-from hotplate.sandbox.world import ZONE
 
 PAGE = 1000
 
@@ -73,9 +72,3 @@ def _versions(call: Call) -> Answer:
 @SERVICE.route("GET", "/v2.1", anonymous=True)
 def _show_version(call: Call) -> Answer:
     return 200, {"version": _version(call)}
-
-
-@SERVICE.route("GET", "/v2.1/os-availability-zone")
-def _zones(call: Call) -> Answer:
-    zone = {"zoneName": ZONE, "zoneState": {"available": True}, "hosts": None}
-    return 200, {"availabilityZoneInfo": [zone]}

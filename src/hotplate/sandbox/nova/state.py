@@ -16,6 +16,7 @@ SERVERS = Table("server", ("tags", "project_id", "group_id", "_placed", "_starti
 GONE_SERVERS = Table("gone server", ("project_id",))
 GROUPS = Table("server group", ("project_id",))
 
+HOSTS = ("compute1", "compute2")
 TASK_S = 0.2
 SETTLED = ("active", "stopped", "paused", "suspended")
 
