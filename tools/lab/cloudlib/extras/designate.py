@@ -14,6 +14,7 @@ PATH = ""
 DEBIAN_PACKAGES: dict[str, str] = {}
 
 _CONF = "designate/designate"  # The API reads fixed names from a folder.
+_ROLES = ("central", "mdns", "worker", "producer")
 
 
 def configure(lab: Lab) -> None:
@@ -31,6 +32,8 @@ def configure(lab: Lab) -> None:
         "producer_task:increment_serial": {"interval": 2},
         "producer_task:delayed_notify": {"interval": 2},
     }
+    for role in _ROLES:
+        sections.setdefault(f"service:{role}", {})["workers"] = 1
     config.write_ini(lab, _CONF, sections)
     mdns = {"host": HOST, "port": lab.port("designate-mdns")}
     pool = {
@@ -56,7 +59,7 @@ def daemons(lab: Lab) -> list[Daemon]:
     folder = str(lab.etc / "designate")
     return [
         api_daemon(lab, "designate", "designate.wsgi.api", OS_DESIGNATE_CONFIG_DIR=folder),
-        *(_worker(lab, role) for role in ("central", "mdns", "worker", "producer")),
+        *(_worker(lab, role) for role in _ROLES),
     ]
 
 
