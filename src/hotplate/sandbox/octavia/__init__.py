@@ -1,5 +1,6 @@
-"""Octavia."""
+"""Octavia. Importing a module adds its routes."""
 
-from hotplate.sandbox.web import Service, keystone_error
+from hotplate.sandbox.octavia import balancers, inventions, listeners, policies, pools
+from hotplate.sandbox.octavia.collection import SERVICE
 
-SERVICE = Service("/load-balancer", keystone_error)
+__all__ = ["SERVICE", "balancers", "inventions", "listeners", "policies", "pools"]
