@@ -1,5 +1,6 @@
-"""Designate."""
+"""Designate. Importing a module adds its routes."""
 
-from hotplate.sandbox.web import Service, keystone_error
+from hotplate.sandbox.designate import record_sets, zones
+from hotplate.sandbox.designate.service import SERVICE
 
-SERVICE = Service("/dns", keystone_error)
+__all__ = ["SERVICE", "record_sets", "zones"]
