@@ -86,3 +86,9 @@ def assert_everything_is_up(project, ids):
     assert_holds(bodies["port"], tags=["web"], security_groups=[ids["group"]])
     assert len(bodies["group"]["security_group_rules"]) == 3
     return bodies
+
+
+def in_the_way(project, path):
+    """Return the kinds of the objects that `why` names for a resource."""
+    (found,) = (one for one in project.why()["resources"] if one["path"] == path)
+    return sorted(holder["kind"] for holder in found["holders"])

@@ -6,6 +6,8 @@ from tests.cloud.neutron_helpers import neutron
 from tests.support.templates import stack
 
 CIDR = {"network": "x", "cidr": "10.80.0.0/24"}
+TAGGED = {"segmentation_type": "vlan", "segmentation_id": 10}
+GRANT = {"object_type": "qos_policy", "object_id": "x", "target_tenant": "x"}
 SIX = {"network": "x", "cidr": "fd80::/64", "ip_version": 6}
 
 
@@ -35,6 +37,24 @@ SIX = {"network": "x", "cidr": "fd80::/64", "ip_version": 6}
         ("Router", {"ha": True, "distributed": True}, "only one of distributed and ha"),
         ("RouterInterface", {"router": "x"}, "subnet or port"),
         ("RouterInterface", {"router": "x", "subnet": "x", "port": "x"}, "only one of subnet"),
+        ("Trunk", {"port": "x", "sub_ports": [TAGGED | {"port": "x"}]}, "this port twice"),
+        (
+            "Trunk",
+            {"port": "x", "sub_ports": [TAGGED | {"port": "y"}, TAGGED | {"port": "z"}]},
+            "this segmentation_id twice",
+        ),
+        ("ProviderNet", {"network_type": "flat"}, "needs physical_network"),
+        ("ProviderNet", {"network_type": "vlan", "segmentation_id": "x"}, "a whole number"),
+        ("ProviderNet", {"network_type": "vlan", "segmentation_id": 5000}, "from 1 to 4094"),
+        (
+            "Segment",
+            {"network": "x", "network_type": "gre", "physical_network": "p"},
+            "Only a flat",
+        ),
+        ("SubnetPool", {"prefixes": ["10.0.0.0"]}, "must be a CIDR"),
+        ("SubnetPool", {"prefixes": ["10.0.0.0/8", "fd00::/8"]}, "one IP version"),
+        ("SubnetPool", {"prefixes": ["10.0.0.0/8"], "max_prefixlen": 7}, "must hold"),
+        ("RBACPolicy", GRANT | {"action": "access_as_external"}, "only for a network"),
         ("SecurityGroup", {"name": "default"}, "keeps this name"),
         ("SecurityGroup", {"rules": [{"protocol": "any"}]}, "a number from 0 to 255"),
         (

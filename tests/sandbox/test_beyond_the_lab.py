@@ -106,7 +106,7 @@ def test_a_shared_qos_policy_can_be_named_and_is_then_held(cloud, admin):
 
 
 def test_a_subnet_can_be_put_on_a_segment(admin):
-    network = admin.make("network", **{"provider:network_type": "flat"})
+    network = admin.make("network")
     (segment_id,) = admin.neutron.ids("/segments", {"network_id": network["id"]})
     assert admin.subnet(network_id=network["id"], segment_id=segment_id)["segment_id"] == segment_id
     assert admin.neutron.delete(f"/segments/{segment_id}").refused(409, "SegmentInUse")

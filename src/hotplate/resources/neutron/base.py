@@ -59,6 +59,9 @@ _UNSET: Mapping[str, Any] = {
     "stateful": True,
 }
 
+RBAC_POLICY = "OS::Neutron::RBACPolicy"
+_SHOWN_AS = {"access_as_shared": "shared", "access_as_external": "router:external"}
+
 STATUS = Attribute("The status that Neutron reports.", "string")
 NAME = Attribute("The name.", "string")
 TENANT_ID = Attribute("The id of the project that owns it.", "string")
@@ -67,6 +70,10 @@ ADMIN_STATE_UP = Attribute("Whether it is switched on.", "boolean")
 
 def name_prop() -> Any:
     return prop("The name. Without one, a unique name is made up.", update=True)
+
+
+def description_prop() -> Any:
+    return prop("A description, for people.", update=True)
 
 
 def tags_prop() -> Any:
@@ -132,13 +139,18 @@ async def matching(neutron: Service, collection: str, **fields: str) -> list[Fie
     return [item for item in found if all(item.get(key) == fields[key] for key in fields)]
 
 
-async def floating_ips(neutron: Service, **fields: str) -> list[Fields]:
+async def if_offered(neutron: Service, collection: str, **fields: str) -> list[Fields]:
+    """Like `matching`. A cloud that lacks the collection's extension has none."""
     try:
-        return await matching(neutron, "floatingips", **fields)
+        return await matching(neutron, collection, **fields)
     except CloudError as error:
-        if error.status != HTTPStatus.NOT_FOUND:  # A cloud without routers has none.
+        if error.status != HTTPStatus.NOT_FOUND:
             raise
         return []
+
+
+async def floating_ips(neutron: Service, **fields: str) -> list[Fields]:
+    return await if_offered(neutron, "floatingips", **fields)
 
 
 def differing(written: Fields, body: Mapping[str, Any]) -> Fields:
@@ -215,12 +227,25 @@ class NeutronObject(RestObject[P]):
         return super().named_by(change).union(specs)
 
     async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
+        granted = self._fields_set_by_grants()
+        body = {key: value for key, value in body.items() if not (value and key in granted)}
         value_specs = self.expected(body).get("value_specs", {})
         others = {key: value for key, value in body.items() if key not in value_specs}
         drifts = await super().drift(others)
         if changed := differing(value_specs, body):
             drifts.append(Drift("value_specs", value_specs | {key: body[key] for key in changed}))
         return drifts
+
+    def _fields_set_by_grants(self) -> set[str]:
+        """The stack's own RBAC policies make an object show as shared, or as external."""
+        peers = map(self.context.peer, self.context.objects_of_type(RBAC_POLICY))
+        grants = [peer.props for peer in peers if peer and peer.props.object_id == self.id]
+        seen_by = ("*", self.cloud.project_id)
+        return {
+            _SHOWN_AS[grant.action]
+            for grant in grants
+            if grant.action == "access_as_external" or grant.target_tenant in seen_by
+        }
 
     def shows(self, key: str, written: Any, shown: Any) -> bool:
         return not _differs(key, written, {key: shown})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from hotplate.resources.common import obstacles
 from hotplate.resources.neutron import base, relations
@@ -78,6 +78,45 @@ async def of_port(context: Context, port_id: str, but: str | None) -> list[Holde
     return [device] if device else []
 
 
+async def trunks_with(context: Context, port_ids: Collection[str]) -> list[Holder]:
+    """Return the trunks, but for the resource's own, that have one of these ports."""
+    return [
+        Holder("trunk", trunk["id"], f"the port {one['port_id']}", trunk["name"])
+        for trunk in await base.if_offered(context.cloud.neutron, "trunks")
+        for one in (trunk, *trunk["sub_ports"])
+        if one["port_id"] in port_ids and trunk["id"] != context.physical_id
+    ]
+
+
+async def of_interface(context: Context, interface_id: str) -> list[Holder]:
+    """Return what keeps a router's interface, or its gateway, from being removed."""
+    neutron, router_id = context.cloud.neutron, relations.interface_parts(interface_id)[0]
+    router = await base.read(neutron, "routers", router_id) or {}
+    routes = router.get("routes", [])
+    return [
+        floating_ip(one, "the route through the interface")
+        for one in await base.floating_ips(neutron, router_id=router_id)
+        if await relations.leads_through(neutron, one, interface_id)
+    ] + [
+        Holder("route", f"to {one['destination']}", f"the way to its next hop {one['nexthop']}")
+        for one in await relations.routes_through(neutron, routes, router_id, interface_id)
+    ]
+
+
+async def pools_in(context: Context, scope: str, prefixes: Iterable[str]) -> list[Holder]:
+    """Return the other pools of an address scope that overlap these prefixes."""
+    wanted = [ipaddress.ip_network(one, strict=False) for one in prefixes]
+    return [
+        Holder("subnet pool", pool["id"], f"the range {prefix} in the scope", pool["name"])
+        for pool in await base.matching(
+            context.cloud.neutron, "subnetpools", address_scope_id=scope
+        )
+        for prefix in pool["prefixes"]
+        if pool["id"] != context.physical_id
+        if any(ipaddress.ip_network(prefix).overlaps(one) for one in wanted)
+    ]
+
+
 def interface(context: Context, port: Fields) -> Holder:
     """Return a router's port as what keeps that router from being deleted."""
     holds = f"an interface on subnet {', '.join(ip['subnet_id'] for ip in port['fixed_ips'])}"
@@ -102,6 +141,4 @@ def overlapping(subnets: Iterable[Fields], cidr: str, where: str) -> list[Holder
 def _recorded_interface(context: Context, port: Fields) -> str | None:
     if port["device_owner"] not in relations.INTERFACE_OWNERS:
         return None
-    ways = [("port_id", port["id"]), *(("subnet_id", ip["subnet_id"]) for ip in port["fixed_ips"])]
-    ids = (relations.interface_id(port["device_id"], *way) for way in ways)
-    return next(filter(context.peer, ids), None)
+    return next(filter(context.peer, relations.ids_of_interface(port)), None)

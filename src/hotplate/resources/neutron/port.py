@@ -166,7 +166,9 @@ class Port(NeutronObject[PortProperties]):
 
     @classmethod
     def needs(cls, props: PortProperties) -> Iterable[Link]:
-        return [relations.subnets_of(props.network)]
+        yield relations.subnets_of(props.network)
+        if props.qos_policy:
+            yield relations.rules_of(props.qos_policy)
 
     @classmethod
     def claims(cls, props: PortProperties) -> Iterable[Claim]:
@@ -299,7 +301,10 @@ class Port(NeutronObject[PortProperties]):
     async def holders(self, *, deleting: bool) -> list[Holder]:
         context, props, port_id = self.context, self.props, self.context.physical_id
         if deleting:
-            return await obstacles.of_port(context, port_id, props.device_id) if port_id else []
+            if port_id is None:
+                return []
+            trunks = await obstacles.trunks_with(context, [port_id])
+            return trunks or await obstacles.of_port(context, port_id, props.device_id)
         ips = [entry.ip_address for entry in props.fixed_ips or ()]
         found = await obstacles.of_addresses(context, props.network, ips, props.mac_address)
         wanted = self.fields(props).get("fixed_ips")

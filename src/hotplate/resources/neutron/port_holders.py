@@ -16,7 +16,7 @@ _WAIT_FOR_ROUTE_S = 60
 async def free_from_device(context: Context, port: Fields, *, set_by_template: bool) -> None:
     """Make the port deletable. Neutron refuses while a server or a router owns it."""
     if not set_by_template and port["device_id"] and port["device_owner"].startswith("compute:"):
-        await _detach_from_server(context, port["id"], port["device_id"])
+        await detach_from_server(context, port["id"], port["device_id"])
     elif port["device_id"] and port["device_owner"] in relations.INTERFACE_OWNERS:
         await _remove_from_router(context, port["id"], port["device_id"])
     left = await base.read(context.cloud.neutron, "ports", port["id"])
@@ -25,7 +25,7 @@ async def free_from_device(context: Context, port: Fields, *, set_by_template: b
         await base.write(context.cloud.neutron, "ports", port["id"], unowned)
 
 
-async def _detach_from_server(context: Context, port_id: str, server_id: str) -> None:
+async def detach_from_server(context: Context, port_id: str, server_id: str) -> None:
     async def server_is_idle() -> Observation:
         server = await servers.read(context.cloud, server_id) or {}
         if server.get("status") == "BUILD" or servers.task_of(server):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 from collections.abc import Sequence
 
 from hotplate.resources.common.ownership import is_leaving
@@ -12,6 +13,7 @@ from hotplate.sdk import Claim, Context, Link, Service
 
 ROUTING = Link("routing")
 ANY_SUBNET = Link("subnet", None)
+INTERFACE = "neutron.router_interface"
 INTERFACE_OWNERS = (
     "network:router_interface",
     "network:router_interface_distributed",
@@ -22,6 +24,20 @@ USE_OF_FLOATING_IP = "neutron.use_of_floating_ip"
 
 def subnets_of(network: str) -> Link:
     return Link("subnets", network)
+
+
+def interfaces_of(router: str) -> Link:
+    return Link("interfaces", router)
+
+
+def rules_of(qos_policy: str) -> Link:
+    """A port's assured rates are fixed when it is bound, so the rules must be there before."""
+    return Link("qos_rules", qos_policy)
+
+
+def trunk_on(port: str) -> Link:
+    """Some clouds neither make nor delete a trunk while its parent port is bound."""
+    return Link("trunk", port)
 
 
 def address(network: str, ip_address: str) -> Claim:
@@ -65,17 +81,69 @@ def interface_parts(physical_id: str) -> tuple[str, str, str]:
     return router, field, value
 
 
+def gateway_id(router: str, network: str) -> str:
+    """A gateway counts as an interface too. `interface_parts` finds no value in its id."""
+    return f"{router}:{network}"
+
+
+def ids_of_interface(port: Fields) -> list[str]:
+    """Return each id that the interface which has this port may go by."""
+    ways = [("port_id", port["id"]), *(("subnet_id", ip["subnet_id"]) for ip in port["fixed_ips"])]
+    return [interface_id(port["device_id"], *way) for way in ways]
+
+
+async def interface_ports(neutron: Service, router: str) -> list[Fields]:
+    ports = await base.matching(neutron, "ports", device_id=router)
+    return [port for port in ports if port["device_owner"] in INTERFACE_OWNERS]
+
+
+async def subnet_of(neutron: Service, port_id: str, ip_address: str) -> str | None:
+    port = await base.read(neutron, "ports", port_id)
+    held = port["fixed_ips"] if port else []
+    return next((ip["subnet_id"] for ip in held if ip["ip_address"] == ip_address), None)
+
+
 async def leads_through(neutron: Service, floating_ip: Fields, interface: str) -> bool:
-    """Whether the floating IP reaches its port through the router interface of this id."""
-    router, field, value = interface_parts(interface)
+    """Whether the floating IP reaches a port through the router interface of this id."""
+    router, _, value = interface_parts(interface)
     if floating_ip["router_id"] != router:
         return False
-    subnets = [value]
-    if field == "port_id":
-        port = await base.read(neutron, "ports", value)
-        subnets = [ip["subnet_id"] for ip in port["fixed_ips"]] if port else []
-    target = await base.read(neutron, "ports", floating_ip["port_id"])
-    return target is not None and any(
-        ip["subnet_id"] in subnets and ip["ip_address"] == floating_ip["fixed_ip_address"]
-        for ip in target["fixed_ips"]
-    )
+    if not value:
+        return interface == gateway_id(router, floating_ip["floating_network_id"])
+    forwards = floating_ip.get("port_forwardings", ())
+    targets = [(one.get("internal_port_id"), one["internal_ip_address"]) for one in forwards]
+    targets.append((floating_ip["port_id"], floating_ip["fixed_ip_address"]))
+    reached = {await subnet_of(neutron, port, ip) for port, ip in targets if port}
+    return not reached.isdisjoint(await _subnets_of_interface(neutron, interface))
+
+
+async def routes_through(
+    neutron: Service, routes: Sequence[Fields], router: str, interface: str
+) -> list[Fields]:
+    """Return those of a router's routes whose next hops lie behind this interface."""
+    its_router, _, value = interface_parts(interface)
+    if its_router != router or not routes:
+        return []
+    if value:
+        return await _with_hops_on(neutron, routes, await _subnets_of_interface(neutron, interface))
+    # Members may not see the subnets of a gateway, so it gets the routes that are left over.
+    ports = await interface_ports(neutron, router)
+    inner = [ip["subnet_id"] for port in ports for ip in port["fixed_ips"]]
+    inward = await _with_hops_on(neutron, routes, inner)
+    return [route for route in routes if route not in inward]
+
+
+async def _subnets_of_interface(neutron: Service, interface: str) -> list[str]:
+    _, field, value = interface_parts(interface)
+    if field != "port_id":
+        return [value]
+    port = await base.read(neutron, "ports", value)
+    return [ip["subnet_id"] for ip in port["fixed_ips"]] if port else []
+
+
+async def _with_hops_on(
+    neutron: Service, routes: Sequence[Fields], subnet_ids: Sequence[str]
+) -> list[Fields]:
+    subnets = [await base.read(neutron, "subnets", one) for one in subnet_ids]
+    cidrs = [ipaddress.ip_network(subnet["cidr"]) for subnet in subnets if subnet]
+    return [r for r in routes if any(ipaddress.ip_address(r["nexthop"]) in cidr for cidr in cidrs)]

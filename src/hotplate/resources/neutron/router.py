@@ -8,7 +8,18 @@ from typing import Any, ClassVar
 from hotplate.resources.neutron import agents, base, fixed_ips, obstacles, relations
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.resources.neutron.fixed_ips import FixedIP
-from hotplate.sdk import Attribute, Change, Claim, Drift, Holder, Invalid, Link, Properties, prop
+from hotplate.sdk import (
+    Attribute,
+    Change,
+    Claim,
+    Drift,
+    Holder,
+    Invalid,
+    Link,
+    Properties,
+    Service,
+    prop,
+)
 
 _GATEWAY = "external_gateway_info"
 
@@ -55,6 +66,7 @@ class Router(NeutronObject[RouterProperties]):
     """A router between subnets, and from them to an external network."""
 
     name = "OS::Neutron::Router"
+    extension = "router"
     kind = "neutron.router"
     properties = RouterProperties
     attributes: ClassVar[Mapping[str, Attribute]] = {
@@ -112,18 +124,7 @@ class Router(NeutronObject[RouterProperties]):
             await agents.L3.schedule(self.neutron, self.id, self.props.agents(), earlier)
 
     async def release(self, claim: Claim) -> None:
-        router = await base.read(self.neutron, self.collection, self.id)
-        gateway = router[_GATEWAY] if router else None
-        held = gateway["external_fixed_ips"] if gateway else []
-        staying = relations.without(held, claim)
-        if not gateway or staying == held:
-            return
-        if not staying and claim.kind == "neutron.address":
-            # A gateway needs an address, and floating IPs need the gateway: take another first.
-            spare = [*held, {"subnet_id": held[0]["subnet_id"]}]
-            router = await self.put({_GATEWAY: _readdressed(gateway, spare)})
-            staying = relations.without(router[_GATEWAY]["external_fixed_ips"], claim)
-        await self.put({_GATEWAY: _readdressed(gateway, staying) if staying else {}})
+        await release_from_gateway(self.neutron, self.id, claim)
 
     async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
         props, drifts = self.props, await super().drift(body)
@@ -149,9 +150,8 @@ class Router(NeutronObject[RouterProperties]):
         if context.physical_id is None:
             return found
         if deleting:
-            for port in await base.matching(self.neutron, "ports", device_id=self.id):
-                if port["device_owner"] in relations.INTERFACE_OWNERS:
-                    found.append(obstacles.interface(context, port))
+            ports = await relations.interface_ports(self.neutron, self.id)
+            found += [obstacles.interface(context, port) for port in ports]
         return found + [
             obstacles.floating_ip(one, "the router's gateway")
             for one in await base.floating_ips(self.neutron, router_id=self.id)
@@ -182,6 +182,25 @@ class Router(NeutronObject[RouterProperties]):
         for floating_ip in await base.matching(self.neutron, "floatingips", router_id=self.id):
             if relations.association_is_leaving(self.context, floating_ip):
                 await base.write(self.neutron, "floatingips", floating_ip["id"], {"port_id": None})
+
+
+async def release_from_gateway(neutron: Service, router_id: str, claim: Claim) -> None:
+    """Have a router's gateway give up an address, or all of those on a subnet."""
+
+    async def write(gateway: Fields) -> Fields:
+        return await base.write(neutron, "routers", router_id, {_GATEWAY: gateway})
+
+    router = await base.read(neutron, "routers", router_id)
+    gateway = router[_GATEWAY] if router else None
+    held = gateway["external_fixed_ips"] if gateway else []
+    staying = relations.without(held, claim)
+    if not gateway or staying == held:
+        return
+    if not staying and claim.kind == "neutron.address":
+        # A gateway needs an address, and floating IPs need the gateway: take another first.
+        router = await write(_readdressed(gateway, [*held, {"subnet_id": held[0]["subnet_id"]}]))
+        staying = relations.without(router[_GATEWAY]["external_fixed_ips"], claim)
+    await write(_readdressed(gateway, staying) if staying else {})
 
 
 def _gateway_drift(wanted: Gateway, shown: Fields | None) -> list[Drift]:

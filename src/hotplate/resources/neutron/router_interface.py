@@ -55,14 +55,16 @@ class RouterInterface(ResourceType[RouterInterfaceProperties]):
 
     name = "OS::Neutron::RouterInterface"
     service = "neutron"
-    kind = "neutron.router_interface"
+    extension = "router"
+    kind = relations.INTERFACE
     properties = RouterInterfaceProperties
     marked = False
-    link_kinds = frozenset({"routing"})
+    link_kinds = frozenset({"routing", "interfaces"})
 
     @classmethod
     def offers(cls, props: RouterInterfaceProperties) -> Iterable[Link]:
-        return [relations.ROUTING]
+        yield relations.ROUTING
+        yield relations.interfaces_of(props.router)
 
     @classmethod
     def claims(cls, props: RouterInterfaceProperties) -> Iterable[Claim]:
@@ -120,12 +122,7 @@ class RouterInterface(ResourceType[RouterInterfaceProperties]):
     async def holders(self, *, deleting: bool) -> list[Holder]:
         context, props, neutron = self.context, self.props, self.cloud.neutron
         if deleting and context.physical_id:
-            router = relations.interface_parts(self.id)[0]
-            return [
-                obstacles.floating_ip(one, "the route through the interface")
-                for one in await base.floating_ips(neutron, router_id=router)
-                if await relations.leads_through(neutron, one, self.id)
-            ]
+            return await obstacles.of_interface(context, self.id)
         if deleting or context.physical_id or not props.router:
             return []
         if props.port:

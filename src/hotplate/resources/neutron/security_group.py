@@ -74,6 +74,7 @@ class SecurityGroup(NeutronObject[SecurityGroupProperties]):
     # "inherited" has the ids of those that it had from the start, which are no drift.
 
     name = "OS::Neutron::SecurityGroup"
+    extension = "security-group"
     kind = "neutron.security_group"
     properties = SecurityGroupProperties
     collection = "security-groups"
@@ -252,6 +253,7 @@ class SecurityGroupRule(NeutronObject[SecurityGroupRuleProperties]):
     """One rule of a security group. With these, two groups can name each other."""
 
     name = "OS::Neutron::SecurityGroupRule"
+    extension = "security-group"
     kind = "neutron.security_group_rule"
     properties = SecurityGroupRuleProperties
     collection = _RULES

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 import sys
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any, ClassVar
 
 from hotplate.sandbox import checks
+from hotplate.sandbox.neutron.tables import QUOTAS, RBAC_POLICIES
 from hotplate.sandbox.store import Doc, Table, Where, public
 from hotplate.sandbox.web import Answer, Call, Fault, Service, keystone_error, listing
 from hotplate.sandbox.world import World
@@ -49,8 +50,8 @@ class Field:
 NAME = Field(checks.text(), "")
 ADMIN_STATE = Field(checks.boolean, True)
 QOS_POLICY = Field(checks.optional(checks.uuid), None)
-_COMMON = {
-    "description": Field(checks.text(), ""),
+_DESCRIBED = {"description": Field(checks.text(), "")}
+_OWNED = {
     "project_id": Field(checks.text(), put=False),
     "tenant_id": Field(checks.text(), put=False),
 }
@@ -83,6 +84,36 @@ def check_value(name: str, check: checks.Check, value: Any) -> Any:
         raise Fault(400, f"Invalid input for {name}. Reason: {error.reason}.") from None
 
 
+def not_specified(name: str) -> Fault:
+    return Fault(400, f"Failed to parse request. Required attribute '{name}' not specified")
+
+
+def content_of(call: Call, singular: str) -> Any:
+    body = call.json()
+    if singular not in body:
+        raise Fault(400, f"Unable to find '{singular}' in request body")
+    return body[singular]
+
+
+def refuse_unknown(body: Any, known: Container[str]) -> Doc:
+    if not isinstance(body, dict):
+        raise Fault(400, "Body contains invalid data")
+    if unknown := [name for name in body if name not in known]:
+        raise Fault(400, f"Unrecognized attribute(s) '{', '.join(unknown)}'")
+    return body
+
+
+def count_of(call: Call, table: Table, project_id: str) -> int:
+    seen = call.store.scan(table, ("_audience", [project_id, "*"]))
+    return sum(doc["project_id"] == project_id for doc in seen)
+
+
+def is_shared(call: Call, doc: Doc) -> bool:
+    """Say whether it is shared with the caller, by its own flag or by an RBAC policy."""
+    targets = doc.get("_grants", {}).get("access_as_shared", ())
+    return bool(doc.get("shared")) or "*" in targets or call.account.project_id in targets
+
+
 def revise(world: World, table: Table, doc: Doc) -> Doc:
     """Store a changed object."""
     doc.update(revision_number=doc["revision_number"] + 1, updated_at=world.stamp())
@@ -100,11 +131,13 @@ class Collection:
     computed: ClassVar[tuple[str, ...]] = ()
     admin_only: ClassVar[bool] = False
     taggable: ClassVar[bool] = True
+    standard: ClassVar[bool] = True
+    """Whether it has a description, and shows its times and revision."""
 
     def __init__(self) -> None:
         self.singular = self.table.kind
         self.plural = self.path.rpartition("/")[2].replace("-", "_")
-        self._fields = {**_COMMON, **self.fields}
+        self._fields = {**(_DESCRIBED if self.standard else {}), **_OWNED, **self.fields}
         self._known = {*self._fields, *self.computed, *_READ_ONLY}
         self._hidden = {name for name, field in self._fields.items() if field.hidden}
         one = f"/v2.0/{self.path}/*"
@@ -131,7 +164,8 @@ class Collection:
         """Prepare for a listing."""
 
     def audience(self, call: Call, doc: Doc) -> list[str]:
-        return ["*"] if doc.get("shared") else [doc["project_id"]]
+        granted = (one for targets in doc.get("_grants", {}).values() for one in targets)
+        return ["*"] if doc.get("shared") else [doc["project_id"], *granted]
 
     def extras(self, call: Call, doc: Doc) -> Doc:
         """Return the fields that are worked out when the object is read."""
@@ -167,6 +201,10 @@ class Collection:
 
     def view(self, call: Call, doc: Doc) -> Doc:
         view = public(doc) | self.extras(call, doc)
+        if "_grants" in doc:
+            view["shared"] = is_shared(call, doc)
+        if not self.standard:
+            del view["created_at"], view["updated_at"], view["revision_number"]
         if call.account.admin:
             return view
         return {name: value for name, value in view.items() if name not in self._hidden}
@@ -182,12 +220,11 @@ class Collection:
             )
         if self.admin_only and not call.account.admin:
             raise forbidden(f"create_{self.singular}")
+        self._check_quota(call, project_id)
         doc: Doc = {"id": call.world.new_id()}
         for name, field in self._fields.items():
             if field.default is REQUIRED and name not in given:
-                raise Fault(
-                    400, f"Failed to parse request. Required attribute '{name}' not specified"
-                )
+                raise not_specified(name)
             if field.default is not UNSET:
                 doc[name] = copy.copy(field.default) if name not in given else None
         now = call.world.stamp()
@@ -208,14 +245,17 @@ class Collection:
     def delete(self, call: Call, doc: Doc) -> None:
         self.on_delete(call, doc)
         call.store.delete(self.table, doc["id"])
+        for policy in call.store.find(RBAC_POLICIES, "object_id", doc["id"]):
+            call.store.delete(RBAC_POLICIES, policy["id"])
+
+    def _check_quota(self, call: Call, project_id: str) -> None:
+        limit = (call.store.get(QUOTAS, project_id) or {}).get("limits", {}).get(self.singular, -1)
+        if limit >= 0 and count_of(call, self.table, project_id) >= limit:
+            raise Fault(409, f"Quota exceeded for resources: ['{self.singular}'].", "OverQuota")
 
     def _accept(self, call: Call, body: Any, verb: str) -> Doc:
-        if not isinstance(body, dict):
-            raise Fault(400, "Body contains invalid data")
-        if unknown := [name for name in body if name not in self._known]:
-            raise Fault(400, f"Unrecognized attribute(s) '{', '.join(unknown)}'")
         given = {}
-        for name, value in body.items():
+        for name, value in refuse_unknown(body, self._known).items():
             field = self._fields.get(name)
             if verb == "create" and not (field and field.post):
                 raise Fault(400, f"Attribute '{name}' not allowed in POST")
@@ -228,10 +268,7 @@ class Collection:
         return given
 
     def _content(self, call: Call) -> Any:
-        body = call.json()
-        if self.singular not in body:
-            raise Fault(400, f"Unable to find '{self.singular}' in request body")
-        return body[self.singular]
+        return content_of(call, self.singular)
 
     def _post(self, call: Call) -> Answer:
         if isinstance(bulk := call.json().get(self.plural), list):

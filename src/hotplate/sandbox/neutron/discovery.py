@@ -7,15 +7,18 @@ from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Answer, Call, Fault
 
 _EXTENSIONS = """
-    agent allowed-address-pairs binding default-subnetpools dhcp_agent_scheduler dns-integration
-    dvr empty-string-filtering ext-gw-mode external-net extra_dhcp_opt extraroute
-    filter-validation fip-port-details ip_allocation l2_adjacency l3-ha l3_agent_scheduler net-mtu
-    net-mtu-writable network_availability_zone pagination port-security
-    port-security-groups-filtering project-id provider qos qos-fip revision-if-match router
-    router_availability_zone security-group security-groups-normalized-cidr segment
-    standard-attr-description standard-attr-revisions standard-attr-tag standard-attr-timestamp
-    stateful-security-group subnet-external-network subnet-segmentid-writable subnet_allocation
-    tag-creation uplink-status-propagation uplink-status-propagation-updatable
+    address-scope agent allowed-address-pairs binding default-subnetpools dhcp_agent_scheduler
+    dns-integration dvr empty-string-filtering expose-port-forwarding-in-fip ext-gw-mode
+    external-net extra_dhcp_opt extraroute extraroute-atomic filter-validation fip-port-details
+    floating-ip-port-forwarding floating-ip-port-forwarding-description ip_allocation l2_adjacency
+    l3-ha l3_agent_scheduler net-mtu net-mtu-writable network_availability_zone pagination
+    port-security port-security-groups-filtering project-id provider qos qos-bw-limit-direction
+    qos-bw-minimum-ingress qos-fip qos-pps-minimum quotas rbac-address-scope rbac-policies
+    rbac-security-groups rbac-subnetpool revision-if-match router router_availability_zone
+    security-group security-groups-normalized-cidr segment standard-attr-description
+    standard-attr-revisions standard-attr-tag standard-attr-timestamp stateful-security-group
+    subnet-external-network subnet-segmentid-writable subnet_allocation subnetpool-prefix-ops
+    tag-creation trunk uplink-status-propagation uplink-status-propagation-updatable
 """
 
 

@@ -17,8 +17,15 @@ from hotplate.sandbox.neutron.collection import (
 from hotplate.sandbox.neutron.networks import DNS_NAME, NETWORKS_API, dns_domain
 from hotplate.sandbox.neutron.ports import PORTS_API, add_port, remove_port
 from hotplate.sandbox.neutron.qos import check_policy
-from hotplate.sandbox.neutron.tables import FLOATING_IPS, NETWORKS, PORTS, ROUTERS, SUBNETS
-from hotplate.sandbox.store import Doc
+from hotplate.sandbox.neutron.tables import (
+    FLOATING_IPS,
+    FORWARDS,
+    NETWORKS,
+    PORTS,
+    ROUTERS,
+    SUBNETS,
+)
+from hotplate.sandbox.store import Doc, public
 from hotplate.sandbox.web import Call, Fault
 
 _PORT_DETAILS = (
@@ -53,8 +60,12 @@ class FloatingIps(Collection):
         if port := call.store.get(PORTS, doc["port_id"]):
             view = PORTS_API.view(call, port)
             details = {name: view[name] for name in _PORT_DETAILS}
+        forwards = [
+            {name: value for name, value in public(one).items() if name != "description"}
+            for one in call.store.find(FORWARDS, "_parent", doc["id"])
+        ]
         # It stays DOWN as in the lab: nothing may rely on its becoming ACTIVE.
-        return {"status": "DOWN", "port_details": details, "port_forwardings": []}
+        return {"status": "DOWN", "port_details": details, "port_forwardings": forwards}
 
     def on_create(self, call: Call, doc: Doc, given: Doc) -> None:
         check_policy(call, given)
@@ -86,14 +97,36 @@ class FloatingIps(Collection):
             doc["port_id"] = None
         if given.get("fixed_ip_address") and "port_id" not in given:
             raise _needs_port()
-        _associate(call, doc, given.get("fixed_ip_address"))
+        if doc["port_id"]:
+            _refuse_forwarding(call, doc)
+        if doc["port_id"] or old["port_id"]:  # Otherwise its router is that of its forwards.
+            _associate(call, doc, given.get("fixed_ip_address"))
+        elif doc["fixed_ip_address"]:
+            raise _needs_port()
 
     def on_delete(self, call: Call, doc: Doc) -> None:
+        _refuse_forwarding(call, doc)
         for port in call.store.find(PORTS, "device_id", doc["id"]):
             remove_port(call.world, port["id"])
 
 
 FLOATING_IPS_API = FloatingIps()
+
+
+def already_associated(doc: Doc, port_id: str, address: str) -> Fault:
+    return Fault(
+        409,
+        f"Cannot associate floating IP {doc['floating_ip_address']} ({doc['id']}) with port "
+        f"{port_id} using fixed IP {address}, as that fixed IP already has a floating IP on "
+        f"external network {doc['floating_network_id']}.",
+        "FloatingIPPortAlreadyAssociated",
+    )
+
+
+def _refuse_forwarding(call: Call, doc: Doc) -> None:
+    if call.store.has(FORWARDS, "_parent", doc["id"]):
+        message = f"Floating IP {doc['id']} in use by Port Forwarding resources."
+        raise Fault(409, message, "FipInUseByPortForwarding")
 
 
 def _needs_port() -> Fault:
@@ -108,17 +141,11 @@ def _associate(call: Call, doc: Doc, address: str | None) -> None:
         return
     port = PORTS_API.require(call, doc["port_id"])
     fixed = _fixed_ip(port, address)
-    router_id = _router_between(call, fixed["subnet_id"], doc["floating_network_id"], port)
+    router_id = router_between(call, fixed["subnet_id"], doc["floating_network_id"], port)
     for other in call.store.find(FLOATING_IPS, "port_id", port["id"]):
         rival = other["floating_network_id"] == doc["floating_network_id"]
         if rival and other["id"] != doc["id"] and other["fixed_ip_address"] == fixed["ip_address"]:
-            raise Fault(
-                409,
-                f"Cannot associate floating IP {doc['floating_ip_address']} ({doc['id']}) with "
-                f"port {port['id']} using fixed IP {fixed['ip_address']}, as that fixed IP "
-                f"already has a floating IP on external network {doc['floating_network_id']}.",
-                "FloatingIPPortAlreadyAssociated",
-            )
+            raise already_associated(doc, port["id"], fixed["ip_address"])
     doc.update(fixed_ip_address=fixed["ip_address"], router_id=router_id)
 
 
@@ -142,7 +169,7 @@ def _fixed_ip(port: Doc, address: str | None) -> Doc:
     raise bad_request("floatingip", reason)
 
 
-def _router_between(call: Call, subnet_id: str, external_id: str, port: Doc) -> str | None:
+def router_between(call: Call, subnet_id: str, external_id: str, port: Doc) -> str | None:
     for interface in call.store.find(PORTS, "_routed_subnets", subnet_id):
         router = call.store.get(ROUTERS, interface["device_id"])
         gateway = (router and router["external_gateway_info"]) or {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from hotplate.sandbox import checks
+from hotplate.sandbox.neutron import wires
 from hotplate.sandbox.neutron.collection import (
     ADMIN_STATE,
     NAME,
@@ -14,6 +15,7 @@ from hotplate.sandbox.neutron.collection import (
     Field,
     invalid,
     listed,
+    revise,
 )
 from hotplate.sandbox.neutron.qos import check_policy
 from hotplate.sandbox.neutron.tables import NETWORKS, PORTS, SEGMENTS, SUBNETS
@@ -22,7 +24,7 @@ from hotplate.sandbox.web import Account, Call, Fault
 
 _LABEL = "[a-zA-Z0-9]([a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?"
 DNS_NAME = checks.text(pattern=rf"({_LABEL}(\.{_LABEL})*\.?)?")
-_NETWORK_TYPE = checks.one_of("flat", "vlan", "vxlan")
+_NETWORK_TYPE = checks.text(least=1)
 _SEGMENT_FIELDS = {
     "network_type": _NETWORK_TYPE,
     "physical_network": checks.optional(checks.text(64)),
@@ -66,7 +68,7 @@ class Networks(Collection):
         "vlan_transparent": Field(checks.boolean, False, put=False),
         "qinq": Field(checks.boolean, False, put=False),
         **{
-            f"provider:{name}": Field(check, put=False, admin=True, hidden=True)
+            f"provider:{name}": Field(check, admin=True, hidden=True)
             for name, check in _SEGMENT_FIELDS.items()
         },
     }
@@ -81,8 +83,8 @@ class Networks(Collection):
 
     def audience(self, call: Call, doc: Doc) -> list[str]:
         # An invented network is its project's own affair, although it is external.
-        everyone = doc["shared"] or (doc["router:external"] and not doc.get("_invented"))
-        return ["*"] if everyone else [doc["project_id"]]
+        is_limited = doc.get("_invented") or doc.get("_grants", {}).get("access_as_external")
+        return ["*"] if doc["router:external"] and not is_limited else super().audience(call, doc)
 
     def extras(self, call: Call, doc: Doc) -> Doc:
         subnets = call.store.find(SUBNETS, "network_id", doc["id"])
@@ -97,16 +99,16 @@ class Networks(Collection):
 
     def on_create(self, call: Call, doc: Doc, given: Doc) -> None:
         check_zones(call, doc)
-        if "provider:network_type" not in doc:
-            doc["provider:network_type"] = "vxlan"
-            doc["provider:segmentation_id"] = call.world.count("tunnels")
+        doc.setdefault("provider:network_type", "vxlan")
         segment = {name: doc.setdefault(f"provider:{name}", None) for name in _SEGMENT_FIELDS}
         self._settle(call, doc, given)
         system = Call(call.world, Account(doc["project_id"], admin=True))
         call.store.put(NETWORKS, doc | {"_audience": []})
-        _SEGMENTS_API.create(system, segment | {"network_id": doc["id"]})
+        segment = _SEGMENTS_API.create(system, segment | {"network_id": doc["id"]})
+        doc.update({f"provider:{name}": segment[name] for name in _SEGMENT_FIELDS})
 
     def on_update(self, call: Call, doc: Doc, old: Doc, given: Doc) -> None:
+        _move_segment(call, doc, old)
         self._settle(call, doc, given)
         if old["router:external"] and not doc["router:external"]:
             ports = call.store.scan(PORTS, ("network_id", [doc["id"]]))
@@ -117,16 +119,12 @@ class Networks(Collection):
                     "since it has existing gateway ports.",
                     "ExternalNetworkInUse",
                 )
-        for subnet in call.store.find(SUBNETS, "network_id", doc["id"]):
-            subnet["router:external"] = doc["router:external"]
-            call.store.put(SUBNETS, subnet | {"_audience": self.audience(call, doc)})
+        spread_to_subnets(call, doc)
 
     def _settle(self, call: Call, doc: Doc, given: Doc) -> None:
         check_policy(call, given)
-        most = 1450 if doc["provider:network_type"] == "vxlan" else 1500
-        doc["mtu"] = doc.get("mtu") or most
-        if doc["mtu"] > most:
-            raise invalid(f"Requested MTU is too big, maximum is {most}")
+        doc["mtu"] = doc.get("mtu") or wires.most_mtu(doc["provider:network_type"])
+        _check_mtu(doc, doc["provider:network_type"])
         if doc["router:external"]:
             doc.setdefault("is_default", False)
 
@@ -163,7 +161,9 @@ class Segments(Collection):
         return []
 
     def on_create(self, call: Call, doc: Doc, given: Doc) -> None:
-        NETWORKS_API.require(call, doc["network_id"])
+        network = NETWORKS_API.require(call, doc["network_id"])
+        wires.reserve(call.world, doc)
+        _check_mtu(network, doc["network_type"])
         del doc["project_id"], doc["tenant_id"]
 
     def on_delete(self, call: Call, doc: Doc) -> None:
@@ -178,3 +178,33 @@ class Segments(Collection):
 
 NETWORKS_API = Networks()
 _SEGMENTS_API = Segments()
+
+
+def spread_to_subnets(call: Call, network: Doc) -> None:
+    for subnet in call.store.find(SUBNETS, "network_id", network["id"]):
+        subnet["router:external"] = network["router:external"]
+        call.store.put(SUBNETS, subnet | {"_audience": NETWORKS_API.audience(call, network)})
+
+
+def _check_mtu(network: Doc, network_type: str) -> None:
+    if network["mtu"] > (most := wires.most_mtu(network_type)):
+        raise invalid(f"Requested MTU is too big, maximum is {most}")
+
+
+def _move_segment(call: Call, network: Doc, old: Doc) -> None:
+    changed = [key for key in old if key.startswith("provider:") and network[key] != old[key]]
+    if not changed:
+        return
+    segments = call.store.find(SEGMENTS, "network_id", network["id"])
+    if changed != ["provider:segmentation_id"] or network[changed[0]] is None:
+        reason = "Plugin does not support updating the following provider network attributes"
+        raise invalid(f"{reason}: {', '.join(changed)}")
+    if len(segments) != 1:
+        raise invalid("Provider network attributes can be updated only with a single segment")
+    if network["provider:network_type"] != "vlan":
+        raise invalid("Only VLAN type networks can be updated")
+    if any(port["binding:host_id"] for port in call.store.find(PORTS, "network_id", network["id"])):
+        raise invalid(f"{changed[0]} cannot be updated if any port in the network is bound")
+    segment = segments[0] | {"segmentation_id": network[changed[0]]}
+    wires.reserve(call.world, segment)
+    revise(call.world, SEGMENTS, segment)

@@ -15,13 +15,14 @@ from hotplate.sandbox.neutron.collection import (
     Field,
     bad_request,
     forbidden,
+    is_shared,
     listed,
     revise,
 )
 from hotplate.sandbox.neutron.networks import DNS_NAME, NETWORKS_API
 from hotplate.sandbox.neutron.qos import check_policy
 from hotplate.sandbox.neutron.security_groups import GROUPS_API, default_group
-from hotplate.sandbox.neutron.tables import FLOATING_IPS, NETWORKS, PORTS, ROUTERS
+from hotplate.sandbox.neutron.tables import FLOATING_IPS, FORWARDS, NETWORKS, PORTS, ROUTERS, TRUNKS
 from hotplate.sandbox.store import Doc, Where
 from hotplate.sandbox.web import Account, Call, Fault
 from hotplate.sandbox.world import World
@@ -44,6 +45,10 @@ _VNIC_TYPE = checks.one_of(
     *("smart-nic", "vdpa", "remote-managed", "accelerator-direct"),
 )
 _FOR_NETWORK_OWNER = ("mac_address", "port_security_enabled", "allowed_address_pairs")
+_IN_TRUNK = (
+    ("port_id", "parent port", "PortInUseAsTrunkParent"),
+    ("_subports", "subport", "PortInUseAsSubPort"),
+)
 _DNS_DOMAIN = "openstacklocal."
 
 
@@ -107,7 +112,7 @@ class Ports(Collection):
 
     def on_create(self, call: Call, doc: Doc, given: Doc) -> None:
         network = NETWORKS_API.require(call, doc["network_id"])
-        if not (call.owns(network) or network["shared"]):
+        if not (call.owns(network) or is_shared(call, network)):
             raise forbidden("create_port")
         _check_policy(call, network, given, "create_port")
         if "mac_address" in given:
@@ -132,16 +137,12 @@ class Ports(Collection):
         if doc["mac_address"] != old["mac_address"]:
             _check_mac(call, doc)
         if old["binding:host_id"] and doc["binding:vnic_type"] != old["binding:vnic_type"]:
-            raise Fault(
-                409,
-                f"Unable to complete operation on port {doc['id']} for network "
-                f"{doc['network_id']}. Port already has an attached device {doc['device_id']}.",
-                "PortInUse",
-            )
+            raise port_in_use(doc)
         _check_security(call, doc, given, creating=False)
         if "fixed_ips" in given:
             _check_floating_ips_stay(call, doc["id"], given["fixed_ips"])
             ipam.assign(call.world, doc, given["fixed_ips"], old["fixed_ips"])
+            _remove_stranded_forwards(call.world, doc["id"], doc["fixed_ips"])
         if "extra_dhcp_opts" in given:
             named = {option["opt_name"] for option in given["extra_dhcp_opts"]}
             kept = [option for option in old["extra_dhcp_opts"] if option["opt_name"] not in named]
@@ -160,6 +161,10 @@ class Ports(Collection):
                 f"has device owner {owner}.",
                 "ServicePortInUse",
             )
+        for field, role, kind in _IN_TRUNK:
+            if trunk := call.store.first(TRUNKS, field, doc["id"]):
+                message = f"Port {doc['id']} is currently a {role} for trunk {trunk['id']}."
+                raise Fault(409, message, kind)
         remove_port(call.world, doc["id"])
 
 
@@ -175,7 +180,30 @@ def remove_port(world: World, port_id: str) -> None:
     for floating_ip in world.store.find(FLOATING_IPS, "port_id", port_id):
         unbound = dict.fromkeys(("port_id", "fixed_ip_address", "router_id"))
         revise(world, FLOATING_IPS, floating_ip | unbound)
+    _remove_stranded_forwards(world, port_id, [])
     world.store.delete(PORTS, port_id)
+
+
+def remove_forward(world: World, forward: Doc) -> None:
+    world.store.delete(FORWARDS, forward["id"])
+    if not world.store.has(FORWARDS, "_parent", forward["_parent"]):
+        floating_ip = world.store.require(FLOATING_IPS, forward["_parent"])
+        revise(world, FLOATING_IPS, floating_ip | {"router_id": None})
+
+
+def _remove_stranded_forwards(world: World, port_id: str, fixed_ips: list[Doc]) -> None:
+    for forward in world.store.find(FORWARDS, "internal_port_id", port_id):
+        if all(ip["ip_address"] != forward["internal_ip_address"] for ip in fixed_ips):
+            remove_forward(world, forward)
+
+
+def port_in_use(port: Doc) -> Fault:
+    return Fault(
+        409,
+        f"Unable to complete operation on port {port['id']} for network {port['network_id']}. "
+        f"Port already has an attached device {port['device_id']}.",
+        "PortInUse",
+    )
 
 
 def _dns_entry(port: Doc, address: str) -> Doc:

@@ -15,14 +15,15 @@ from hotplate.sandbox.neutron.collection import (
     Field,
     bad_request,
     check_value,
+    content_of,
     forbidden,
     listed,
     revise,
 )
 from hotplate.sandbox.neutron.networks import NETWORKS_API, check_zones
-from hotplate.sandbox.neutron.ports import FIXED_IPS, PORTS_API, add_port, remove_port
+from hotplate.sandbox.neutron.ports import FIXED_IPS, PORTS_API, add_port, port_in_use, remove_port
 from hotplate.sandbox.neutron.subnets import ROUTES, SUBNETS_API
-from hotplate.sandbox.neutron.tables import FLOATING_IPS, PORTS, ROUTERS, SUBNETS
+from hotplate.sandbox.neutron.tables import FLOATING_IPS, FORWARDS, PORTS, ROUTERS, SUBNETS
 from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Answer, Call, Fault
 
@@ -61,14 +62,8 @@ class Routers(Collection):
     def on_update(self, call: Call, doc: Doc, old: Doc, given: Doc) -> None:
         if "external_gateway_info" in given:
             _set_gateway(call, doc, "update_router")
-        for route in given.get("routes", ()):
-            if not any(_is_on(route["nexthop"], subnet) for subnet in _subnets(call, doc)):
-                raise Fault(
-                    400,
-                    f"Invalid format for routes: {doc['routes']}, the nexthop is not connected "
-                    "with router",
-                    "InvalidRoutes",
-                )
+        if given.keys() & {"routes", "external_gateway_info"}:
+            _check_routes(call, doc)
 
     def on_delete(self, call: Call, doc: Doc) -> None:
         if interfaces := _ports(call, doc, _INTERFACE):
@@ -93,6 +88,34 @@ def _subnets(call: Call, router: Doc) -> list[Doc]:
 
 def _is_on(address: str, subnet: Doc) -> bool:
     return ip_address(address) in ip_network(subnet["cidr"])
+
+
+def _check_routes(call: Call, router: Doc) -> None:
+    ports = call.store.find(PORTS, "device_id", router["id"])
+    own = [ip["ip_address"] for port in ports for ip in port["fixed_ips"]]
+    for hop in (route["nexthop"] for route in router["routes"]):
+        if hop in own or not any(_is_on(hop, subnet) for subnet in _subnets(call, router)):
+            reason = "used by" if hop in own else "not connected with"
+            message = (
+                f"Invalid format for routes: {router['routes']}, the nexthop is {reason} router"
+            )
+            raise Fault(400, message, "InvalidRoutes")
+
+
+def _change_routes(call: Call, router_id: str) -> Answer:
+    """Adding a route that it has, or removing one that it lacks, is no error."""
+    router = ROUTERS_API.require_own(call, router_id, "update_router")
+    body = check_value(
+        "router", checks.record({"routes": ROUTES}, "routes"), content_of(call, "router")
+    )
+    routes = [route for route in router["routes"] if route not in body["routes"]]
+    routes += body["routes"] if "add_extraroutes" in call.path else []
+    router = ROUTERS_API.update(call, router, {"routes": routes})
+    return 200, {"router": ROUTERS_API.view(call, router)}
+
+
+SERVICE.route("PUT", "/v2.0/routers/*/add_extraroutes")(_change_routes)
+SERVICE.route("PUT", "/v2.0/routers/*/remove_extraroutes")(_change_routes)
 
 
 def _set_gateway(call: Call, router: Doc, rule: str) -> None:
@@ -170,12 +193,7 @@ def _add_interface(call: Call, router_id: str) -> Answer:
     if "port_id" in asked:
         port = PORTS_API.require(call, asked["port_id"])
         if port["device_id"]:
-            raise Fault(
-                409,
-                f"Unable to complete operation on port {port['id']} for network "
-                f"{port['network_id']}. Port already has an attached device {port['device_id']}.",
-                "PortInUse",
-            )
+            raise port_in_use(port)
         if not port["fixed_ips"]:
             raise bad_request("router", "Router port must have at least one fixed IP")
         _check_overlap(call, router, call.store.find(SUBNETS, "id", *port["_subnets"]))
@@ -206,6 +224,13 @@ def _join(call: Call, router: Doc, port: Doc) -> Answer:
     return _interface_answer(call, router, port)
 
 
+def _floating_ips_targets(call: Call, router_id: str) -> list[str]:
+    floating_ips = call.store.find(FLOATING_IPS, "router_id", router_id)
+    forwards = call.store.find(FORWARDS, "_parent", *(one["id"] for one in floating_ips))
+    whole = [one["fixed_ip_address"] for one in floating_ips if one["port_id"]]
+    return whole + [one["internal_ip_address"] for one in forwards]
+
+
 def _find_interface(call: Call, router: Doc, asked: Doc) -> Doc:
     ports, absent = _ports(call, router, _INTERFACE), f"Router {router['id']} "
     if "port_id" not in asked:
@@ -234,8 +259,7 @@ def _remove_interface(call: Call, router_id: str) -> Answer:
             f"Router interface for subnet {subnet['id']} on router {router_id} cannot be deleted, "
             "as it is required by one or more "
         )
-        floating_ips = call.store.scan(FLOATING_IPS, ("router_id", [router_id]))
-        if any(_is_on(ip["fixed_ip_address"], subnet) for ip in floating_ips):
+        if any(_is_on(address, subnet) for address in _floating_ips_targets(call, router_id)):
             raise Fault(409, refusal + "floating IPs.", "RouterInterfaceInUseByFloatingIP")
         if any(_is_on(route["nexthop"], subnet) for route in router["routes"]):
             raise Fault(409, refusal + "routes.", "RouterInterfaceInUseByRoute")

@@ -21,7 +21,7 @@ from hotplate.sandbox.neutron.collection import (
 )
 from hotplate.sandbox.neutron.networks import NETWORKS_API, is_service_port
 from hotplate.sandbox.neutron.subnet_pools import allocate_cidr, default_pool_id
-from hotplate.sandbox.neutron.tables import NETWORKS, PORTS, SEGMENTS, SUBNETS
+from hotplate.sandbox.neutron.tables import NETWORKS, PORTS, SEGMENTS, SUBNET_POOLS, SUBNETS
 from hotplate.sandbox.store import Doc
 from hotplate.sandbox.web import Call, Fault
 
@@ -76,6 +76,13 @@ class Subnets(Collection):
                     f"Requested subnet with cidr: {cidr} for network: {network['id']} "
                     "overlaps with another subnet"
                 )
+            if other["ip_version"] == cidr.version and _source(call, other) != _source(call, doc):
+                raise Fault(
+                    400,
+                    "Subnets hosted on the same network must be allocated from the same subnet "
+                    "pool.",
+                    "NetworkSubnetPoolAffinityError",
+                )
         first = cidr[1] if cidr.version == 4 and cidr.num_addresses > 1 else cidr[0]
         doc.setdefault("gateway_ip", str(first))
         _check_options(call, doc)
@@ -120,6 +127,12 @@ class Subnets(Collection):
 
 
 SUBNETS_API = Subnets()
+
+
+def _source(call: Call, subnet: Doc) -> str | None:
+    """The pools of one address scope count as one."""
+    pool = call.store.get(SUBNET_POOLS, subnet["subnetpool_id"])
+    return str(pool["address_scope_id"] or pool["id"]) if pool else None
 
 
 def _choose_cidr(call: Call, doc: Doc) -> None:
@@ -195,7 +208,7 @@ def _check_options(call: Call, doc: Doc) -> None:
         segment = call.store.get(SEGMENTS, doc["segment_id"])
         if segment is None:
             raise Fault(404, f"Segment {doc['segment_id']} could not be found.", "SegmentNotFound")
-        if segment["network_id"] != doc["network_id"]:
+        if segment["network_id"] not in (None, doc["network_id"]):
             raise Fault(400, "The segment is not on the subnet's network.", "NetworkIdsDontMatch")
 
 

@@ -8,9 +8,10 @@ def _table(kind: str, *links: str, last: tuple[str, ...] = ()) -> Table:
 
 
 NETWORKS = _table("network", "qos_policy_id", "_agents")
-SEGMENTS = _table("segment", "network_id")
+SEGMENTS = _table("segment", "network_id", "_wire")
 SUBNETS = _table("subnet", "network_id", "subnetpool_id", "segment_id")
-SUBNET_POOLS = _table("subnetpool")
+SUBNET_POOLS = _table("subnetpool", "address_scope_id")
+ADDRESS_SCOPES = _table("address_scope")
 PORTS = _table(
     "port",
     "mac_address",
@@ -26,4 +27,17 @@ FLOATING_IPS = _table(
 SECURITY_GROUPS = _table("security_group", "_default_of")
 RULES = _table("security_group_rule", "_signature", last=("security_group_id", "remote_group_id"))
 QOS_POLICIES = _table("policy")
+QOS_RULES = Table("qos_rule", ("_parent",))
+FORWARDS = Table("port_forwarding", ("_parent", "internal_port_id"))
+TRUNKS = _table("trunk", "port_id", "_subports")
+RBAC_POLICIES = _table("rbac_policy", "object_id")
 AGENTS = _table("agent")
+QUOTAS = Table("neutron_quota")
+
+LIMITED = {
+    table.kind: table
+    for table in (
+        *(FLOATING_IPS, NETWORKS, PORTS, RBAC_POLICIES, ROUTERS, RULES, SECURITY_GROUPS),
+        *(SUBNET_POOLS, SUBNETS, TRUNKS),
+    )
+}
