@@ -157,6 +157,9 @@ def test_pools_in_a_scope_are_merged_kept_apart_and_can_shrink(cloud):
     assert cloud.post("subnetpool", **fields, prefixes=prefixes[1:]).refused(409, "PrefixConflict")
     assert cloud.neutron.delete(scope_path).refused(409, "AddressScopeInUse")
 
+    assert remove(*prefixes).json == {"prefixes": []}
+    assert cloud.change("subnetpool", pool, prefixes=prefixes).status == 200
+
     _, network = add(cloud, "/networks", "network")
     asked = {"network_id": network["id"], "ip_version": 4}
     cloud.make("subnet", **asked, subnetpool_id=pool["id"], prefixlen=24)

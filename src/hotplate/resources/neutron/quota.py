@@ -120,13 +120,16 @@ class Quota(ResourceType[QuotaProperties]):
             memo["before"] = {name: before[name] for name in limits}
 
     async def _restore(self, limits: Fields, now: Fields) -> None:
-        if now | limits == await self._read("default"):
-            # Only a reset of them all has the project follow the cloud's defaults again.
-            await self.cloud.neutron.delete("quotas", self.props.project)
-            return
         try:
-            await self._write(limits)
+            if now | limits == await self._read("default"):
+                # Only a reset of them all has the project follow the cloud's defaults again.
+                await self.cloud.neutron.delete("quotas", self.props.project)
+            else:
+                await self._write(limits)
         except CloudError as error:
-            if error.status != HTTPStatus.BAD_REQUEST:
+            # One who may not set limits has nothing to put back, and must be able to delete.
+            was_never_set = error.status == HTTPStatus.FORBIDDEN and now | limits == now
+            if error.status == HTTPStatus.BAD_REQUEST:
+                await self._write(limits | {"force": True})  # The project has outgrown them since.
+            elif not was_never_set:
                 raise
-            await self._write(limits | {"force": True})  # The project has outgrown them since.

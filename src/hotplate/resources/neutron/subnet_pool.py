@@ -110,7 +110,7 @@ class SubnetPoolProperties(Properties):
     tenant_id: str | None = base.tenant_prop()
 
     def version(self) -> int:
-        return _network(self.prefixes[0]).version
+        return int(_network(self.prefixes[0]).version)
 
     def lengths(self) -> dict[str, int]:
         """Return the three prefix lengths, with Neutron's defaults."""
@@ -169,7 +169,7 @@ class SubnetPool(NeutronObject[SubnetPoolProperties]):
 
     async def apply(self, fields: Fields, current: Fields) -> None:
         # An update can only add to the prefixes.
-        if dropped := _without(current["prefixes"], fields.get("prefixes", current["prefixes"])):
+        if "prefixes" in fields and (dropped := _without(current["prefixes"], fields["prefixes"])):
             body = {"prefixes": dropped}
             await self.neutron.put("subnetpools", self.id, "remove_prefixes", body=body)
         await self.put(fields)

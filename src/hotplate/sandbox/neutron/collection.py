@@ -220,7 +220,7 @@ class Collection:
             )
         if self.admin_only and not call.account.admin:
             raise forbidden(f"create_{self.singular}")
-        self._check_quota(call, project_id)
+        self._check_quota(call, str(project_id))
         doc: Doc = {"id": call.world.new_id()}
         for name, field in self._fields.items():
             if field.default is REQUIRED and name not in given:
