@@ -1,5 +1,7 @@
 """Walks the application's own route table, so that a new route is covered as soon as it exists."""
 
+import functools
+import json
 import re
 import uuid
 from dataclasses import dataclass
@@ -8,6 +10,9 @@ from urllib.parse import quote
 import pytest
 from fastapi.routing import iter_route_contexts
 
+from hotplate.api.cfn.actions import ACTIONS
+from tests.support.cfn import ask, fault_of
+from tests.support.guests import aws, described
 from tests.support.server import wait_until
 from tests.support.templates import attr, files, nested, ref, resource, stack, value
 from tests.tenancy.accounts import group
@@ -262,3 +267,72 @@ def test_an_administrator_reads_other_projects_stacks_but_does_not_update_them(t
     foreign = tenancy.api.client(victim.login.project_id, admin.token)
     assert foreign.get("/stacks").status_code == 403
     assert tenancy.accounts.trustors(victim.login.project_id) == [victim.login.user_id]
+
+
+def every_action(send, name):
+    """Send each of CloudFormation's actions with parameters that its owner could use."""
+    given = {"StackName": name, "LogicalResourceId": "thing", "TemplateBody": json.dumps(TEMPLATE)}
+    return {
+        action: send(action, **{k: v for k, v in given.items() if re.fullmatch(one.takes, k)})
+        for action, one in ACTIONS.items()
+    }
+
+
+def test_cloudformations_actions_have_the_same_bounds(tenancy, victim):
+    table, project_id = routes(tenancy), victim.login.project_id
+    before, stack_id = victim.belongings(table), victim.objects["stack_id"]
+
+    def answers_to(login, name):
+        return every_action(functools.partial(ask, tenancy.api.client(None, login.token)), name)
+
+    for action, answer in answers_to(tenancy.accounts.user(project_id, "reader"), "web").items():
+        is_reading = action.startswith(("Describe", "List", "Get"))
+        assert answer.status_code == (200 if is_reading else 403), (action, answer.text)
+        assert not is_reading or "thing" in answer.text or stack_id in answer.text, action
+
+    revoked = tenancy.accounts.again(victim.login)
+    revoked.revoke()
+    for login in (revoked, tenancy.accounts.user(project_id, "service")):
+        assert {fault_of(one)[1] for one in answers_to(login, "web").values()} == {"AccessDenied"}
+
+    stranger = tenancy.accounts.user(tenancy.accounts.project())
+    for action, answer in answers_to(stranger, f"arn:{victim.objects['arn']}").items():
+        assert CANARY not in answer.text, action
+        names_a_stack = re.fullmatch(ACTIONS[action].takes, "StackName")
+        assert answer.status_code == (400 if names_a_stack else 200), (action, answer.text)
+    thing = victim.client.get(f"{victim.path}/resources/thing").json()["resource"]
+    client = tenancy.api.client(None, stranger.token)
+    by_object = ask(
+        client, "DescribeStackResources", PhysicalResourceId=thing["physical_resource_id"]
+    )
+    for answer in (by_object, ask(client, "ListStacks"), ask(client, "DescribeStacks")):
+        assert stack_id not in answer.text
+    assert victim.belongings(table) == before
+
+
+def test_a_guests_key_opens_none_of_the_other_actions(tenancy):
+    client = tenancy.client(tenancy.accounts.user(tenancy.accounts.project()))
+    template = stack(
+        {"key": ref("key"), "secret": attr("key", "SecretAccessKey")},
+        user=aws("IAM::User"),
+        key=aws("IAM::AccessKey", UserName=ref("user")),
+    )
+    path = tenancy.api.create("web", template, client=client)
+    shown = client.get(path).json()["stack"]
+    key, secret = (
+        one["output_value"] for one in sorted(shown["outputs"], key=lambda o: o["output_key"])
+    )
+    url = f"{tenancy.api.url}/v1/"
+    for action in ACTIONS:
+        answer = described(tenancy.api.root, url, key, secret, "web", "user", Action=action)
+        assert answer.status_code == (200 if action == "DescribeStackResource" else 400), action
+        assert answer.status_code == 200 or fault_of(answer)[1] == "InvalidAction"
+
+
+def test_access_rules_see_an_action_under_the_method_of_heats_route(tenancy, victim):
+    rules = [{"service": "orchestration", "method": "GET", "path": "/v1/**"}]
+    login = victim.login.by_application_credential(access_rules=rules)
+    client = tenancy.api.client(None, login.token)
+    assert ask(client, "DescribeStacks", StackName="web").status_code == 200
+    deleting = client.get("/v1/", params={"Action": "DeleteStack", "StackName": "web"})
+    assert "No access rule" in fault_of(deleting)[2]

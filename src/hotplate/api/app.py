@@ -9,6 +9,7 @@ from fastapi.routing import iter_route_contexts
 from starlette.types import ASGIApp
 
 from hotplate.api import errors, guards, heat, monitoring, openapi
+from hotplate.api.cfn.endpoint import create_cfn_app
 from hotplate.api.guest import GuestsApart, create_guest_app
 from hotplate.api.methods import AllowedMethods
 from hotplate.api.metrics import Metrics
@@ -41,4 +42,5 @@ class _App(FastAPI):
         routes = list(iter_route_contexts(self.routes))
         users = AllowedMethods(super().build_middleware_stack(), routes)
         guests = create_guest_app(self.state.server.guests)
-        return Observed(GuestsApart(users, guests), self.state.metrics)
+        actions = create_cfn_app(self.state.server)
+        return Observed(GuestsApart(users, guests, actions), self.state.metrics)

@@ -40,9 +40,23 @@ class Call:
         return f"{self.root_url}/v1/{quote(self.project_id, safe='')}"
 
 
+@contextlib.asynccontextmanager
+async def admitted(request: Request, knock: Knock) -> AsyncIterator[Call]:
+    server: Server = request.app.state.server
+    async with _http_errors(), server.authenticator.admit(knock) as caller:
+        tenant = request.state.tenant = caller.tenant
+        yield Call(
+            server=server,
+            tenant=tenant,
+            stacks=Stacks(server.runtime, server.dispatch, caller.access, _note, tenant),
+            is_admin=caller.right is Right.ADMINISTER,
+            project_id=knock.project_id or tenant.project_id,
+            root_url=root_url(request),
+        )
+
+
 def _needing(right: Right) -> Callable[[Request], AsyncIterator[Call]]:
     async def call(request: Request) -> AsyncIterator[Call]:
-        server: Server = request.app.state.server
         knock = Knock(
             token=request.headers.get("x-auth-token"),
             project_id=request.path_params.get("tenant_id"),
@@ -50,16 +64,8 @@ def _needing(right: Right) -> Callable[[Request], AsyncIterator[Call]]:
             path=request.scope["path"],
             needs=right,
         )
-        async with _http_errors(), server.authenticator.admit(knock) as caller:
-            tenant = request.state.tenant = caller.tenant
-            yield Call(
-                server=server,
-                tenant=tenant,
-                stacks=Stacks(server.runtime, server.dispatch, caller.access, _note, tenant),
-                is_admin=caller.right is Right.ADMINISTER,
-                project_id=knock.project_id or tenant.project_id,
-                root_url=root_url(request),
-            )
+        async with admitted(request, knock) as admission:
+            yield admission
 
     return call
 

@@ -1,4 +1,4 @@
-"""Checking the AWS signature on a guest's request: version 2, or version 4 in headers."""
+"""Checking the AWS signature on a request: version 2, or version 4 in headers."""
 
 from __future__ import annotations
 
@@ -32,14 +32,17 @@ class SignedRequest:
         return {**self.query, **self.form}
 
     @property
+    def v4(self) -> re.Match[str] | None:
+        """The parts of a version 4 signature: key, scope, headers and signature."""
+        return _V4.fullmatch(self.headers.get("authorization", ""))
+
+    @property
     def key(self) -> str | None:
         """The access key that it claims to be signed with."""
-        v4 = _V4.fullmatch(self.headers.get("authorization", ""))
-        return v4["key"] if v4 else self.parameters.get("AWSAccessKeyId")
+        return self.v4["key"] if self.v4 else self.parameters.get("AWSAccessKeyId")
 
     def is_signed_with(self, credential: Credential) -> bool:
-        v4 = _V4.fullmatch(self.headers.get("authorization", ""))
-        signed = self.parameters
+        v4, signed = self.v4, self.parameters
         given = v4["signature"] if v4 else signed.pop("Signature", "")
         is_v2 = signed.get("SignatureVersion") == "2" and signed.get("SignatureMethod") in DIGESTS
         if not (v4 or is_v2):

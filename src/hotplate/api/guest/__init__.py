@@ -30,18 +30,24 @@ def create_guest_app(guests: Guests) -> FastAPI:
 
 
 class GuestsApart:
-    def __init__(self, users: ASGIApp, guests: ASGIApp) -> None:
-        self._users, self._guests = users, guests
+    def __init__(self, users: ASGIApp, guests: ASGIApp, actions: ASGIApp) -> None:
+        """`actions` is CloudFormation's one URL, where only the credential tells who calls."""
+        self._users, self._guests, self._actions = users, guests, actions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._guests if _is_a_guests(scope) else self._users)(scope, receive, send)
+        others = self._guests if _is_a_guests(scope) else self._users
+        await (self._actions if _is_an_action(scope) else others)(scope, receive, send)
+
+
+def _is_an_action(scope: Scope) -> bool:
+    return scope["path"] in cfn.ROOTS and (
+        scope["method"] == "POST" or b"Action" in parse_qs(scope["query_string"], errors="ignore")
+    )
 
 
 def _is_a_guests(scope: Scope) -> bool:
     if scope["path"] in cfn.ROOTS:
-        return scope["method"] == "POST" or b"Action" in parse_qs(
-            scope["query_string"], errors="ignore"
-        )
+        return False
     has_token = Headers(scope=scope).get("x-auth-token", "").startswith(TOKEN_PREFIX)
     return has_token or f"{scope['path']}/".startswith(_PREFIXES)
 

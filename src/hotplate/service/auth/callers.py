@@ -12,6 +12,7 @@ from hotplate.cloud.client import Cloud
 from hotplate.problems import HotplateError
 from hotplate.records import Root, Tenant
 from hotplate.service.access import Access
+from hotplate.service.signatures import SignedRequest
 
 
 class Right(enum.IntEnum):
@@ -32,6 +33,7 @@ class Knock:
     method: str
     path: str
     needs: Right
+    signed: SignedRequest | None = None  # With EC2 credentials, in place of a token.
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,8 @@ class Team:
 
     @contextlib.asynccontextmanager
     async def admit(self, knock: Knock) -> AsyncIterator[Caller]:
+        if knock.signed:
+            raise Unauthenticated("This server takes no EC2 credentials.", _CHALLENGE)
         if self._token and not self._token.matches(knock.token or ""):
             why = "it is not this server's token" if knock.token else "it is missing"
             raise Unauthenticated(

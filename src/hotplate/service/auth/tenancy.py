@@ -15,7 +15,7 @@ from hotplate.engine.job import binding_of
 from hotplate.engine.run import Runtime
 from hotplate.problems import Forbidden, HotplateError
 from hotplate.records import Root, Tenant
-from hotplate.service.auth import access_rules
+from hotplate.service.auth import access_rules, ec2
 from hotplate.service.auth.acting import OnToken, ours_to_mend, tokens_of
 from hotplate.service.auth.caller_access import CallerAccess
 from hotplate.service.auth.callers import Caller, Knock, Right, Unauthenticated, Unavailable
@@ -24,6 +24,7 @@ from hotplate.service.auth.holds import Holds
 from hotplate.service.auth.identities import Identities, Identity
 from hotplate.service.auth.reaper import Reaper
 from hotplate.service.auth.site import Site
+from hotplate.service.signatures import SignedRequest
 from hotplate.store import delegations
 
 _log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ class Tenancy:
     def __init__(self, runtime: Runtime, site: Site, locks: Locks) -> None:
         self._runtime, self._site = runtime, site
         self._identities = Identities(site, runtime.clock)
+        self._challenge = f'Keystone uri="{site.keystone_url}"'
         self._news = asyncio.Event()
         self._holds = Holds(locks, self._news.set)
 
@@ -53,6 +55,8 @@ class Tenancy:
 
     @contextlib.asynccontextmanager
     async def admit(self, knock: Knock) -> AsyncIterator[Caller]:
+        if knock.signed:
+            knock = dataclasses.replace(knock, token=await self._token_for(knock.signed))
         identity = await self._identify(knock)
         tenant = _authorize(identity, knock)
         tokens = OnToken(self._site, self._identities, knock.token or "", _LAPSED)
@@ -85,6 +89,18 @@ class Tenancy:
             dataclasses.replace(ours, project_id=bound.project_id)
         )
 
+    async def _token_for(self, signed: SignedRequest) -> str:
+        try:
+            token = await ec2.token_for(await self._site.own(), signed)
+        except HotplateError as error:
+            _log.error("Cannot check EC2 signatures: %s", error)
+            raise Unavailable(
+                "The server cannot check signatures with Keystone just now. Its log says why."
+            ) from error
+        if token is None:
+            raise Unauthenticated("The signature is not valid, or is too old.", self._challenge)
+        return token
+
     async def _identify(self, knock: Knock) -> Identity:
         try:
             # A token that has been revoked can read for a moment longer, but never change anything.
@@ -98,7 +114,7 @@ class Tenancy:
             why = "is not valid, has expired or has been revoked" if knock.token else "is missing"
             raise Unauthenticated(
                 f"The request requires authentication, and its X-Auth-Token {why}.",
-                f'Keystone uri="{self._site.keystone_url}"',
+                self._challenge,
             )
         return identity
 

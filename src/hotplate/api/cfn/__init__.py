@@ -1,0 +1,1 @@
+"""CloudFormation's query API, as Heat's `heat-api-cfn` has it. It only translates."""
