@@ -2,6 +2,7 @@
 
 import pytest
 
+from hotplate.engine.catalog import Catalog
 from hotplate.resources.aws.layer import Layer
 from hotplate.sdk import ResourceType
 from tests.cloud.aws_helpers import aws, instance, pairs, ports, server, subnet
@@ -38,8 +39,6 @@ def rules_of(project, group):
 
 
 def test_a_layer_passes_on_every_step_that_its_native_types_have():
-    from hotplate.engine.catalog import Catalog
-
     types = [Catalog()[name] for name in Catalog().names() if name.startswith("AWS::EC2")]
     steps = {name for name in vars(ResourceType) if callable(getattr(ResourceType, name))}
     # Its own schema says what replaces it, and it has no deployments to add to its metadata.
@@ -76,6 +75,7 @@ def test_a_subnet_is_on_the_main_router_while_no_route_table_has_it(project):
 def test_a_refused_route_table_leaves_the_subnet_where_it_was(project):
     made = project.up(vpc())
     main = router_of(project, made, "a")
+    project.faults.answer("PUT .*/remove_router_interface", 409)  # That one passes.
     project.faults.answer(f"PUT .*{made.ids['table']}/add_router_interface", 400)
     project.up(vpc(route=route()), fails=True)
     assert router_of(project, made, "a") == main

@@ -31,7 +31,7 @@ def stack(shown: Mapping[str, Any]) -> Document:
         Description=shown["description"],
         DisableRollback=shown["disable_rollback"],
         NotificationARNs=[],
-        Outputs=list(map(_output, shown["outputs"])),
+        Outputs=list(map(_output, shown.get("outputs", ()))),
         Parameters=[{"ParameterKey": key, "ParameterValue": text} for key, text in parameters],
         TimeoutInMinutes=shown["timeout_mins"],
     )

@@ -88,7 +88,7 @@ async def _all(call: Call, *, or_deleted: bool = False) -> list[tuple[Place, Sta
 
 
 async def _described(call: Call, place: Place, stack: Stack) -> Document:
-    shown = stack_documents.detailed(call, place, stack) | {"outputs": []}
+    shown = stack_documents.detailed(call, place, stack)
     if stack.deleted_at is None:
         outputs = await Inspection(call.stacks, place.root).outputs(stack)
         shown["outputs"] = stack_documents.outputs(stack.summary, outputs)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from http import HTTPStatus
 from typing import Any
 
 from hotplate.resources.aws import gateways, main_router
 from hotplate.resources.aws.layer import Layer
 from hotplate.resources.aws.translation import Into
 from hotplate.resources.common.ownership import is_leaving
+from hotplate.resources.common.patience import Patience
 from hotplate.resources.neutron import base, relations
 from hotplate.resources.neutron.router import Router
 from hotplate.resources.neutron.router_interface import RouterInterface
-from hotplate.sdk import Change, CloudError, Link, Properties, prop
+from hotplate.sdk import Change, CloudError, Link, Observation, Properties, prop
 
 
 class RouteTableProperties(Properties):
@@ -64,12 +66,22 @@ class SubnetRouteTableAssociation(Layer[AssociationProperties]):
     async def prepare(self) -> None:
         """This writes, because `create` may send only the one request that `find` looks for."""
         await super().prepare()
-        neutron, subnet = self.cloud.neutron, self.props.subnet
-        if not self.context.memo["existed"]:
-            await self.context.save()
-            await main_router.leave(
-                neutron, await main_router.of(neutron, "subnets", subnet), subnet
-            )
+        if self.context.memo["existed"]:
+            return
+        neutron, subnet, patience = self.cloud.neutron, self.props.subnet, Patience(self.context)
+        main = await main_router.of(neutron, "subnets", subnet)
+
+        async def has_left() -> Observation:
+            try:
+                await main_router.leave(neutron, main, subnet)
+            except CloudError as error:
+                if error.status != HTTPStatus.CONFLICT:  # The engine retries none in this step.
+                    raise
+                return patience.idle(str(error), str(error))
+            return Observation.ready()
+
+        await self.context.save()
+        await self.context.until("the subnet to leave its main router", has_left)
 
     async def create(self) -> str:
         try:
