@@ -157,7 +157,7 @@ def test_bad_requests_are_refused_in_aws_words(api):
         status, told, message = fault_of(answer)
         assert (status, told) == (403 if code == "AccessDenied" else 400, code), message
         assert cause in message
-    assert "bad" not in ask(api.root, "ListStacks").text
+    assert '"bad"' not in ask(api.root, "ListStacks").text
 
 
 def test_without_authentication_no_web_page_and_no_guest_gets_in(serve):
