@@ -47,7 +47,7 @@ def test_up_listens_for_guests_and_an_answered_signal_outlives_a_kill(shell, clo
     url = f"http://127.0.0.1:{port}"
     shell.write("t.json", waiting(count=2))
     refused = shell.run_here(*UP, code=2).stderr
-    assert "back for handle, wait" in refused and "--public-url" in refused
+    assert "back for handle, and" in refused and "--public-url" in refused
     assert shell.json_here("list")["stacks"] == []
 
     running = shell.start(*UP, "--public-url", url)

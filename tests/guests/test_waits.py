@@ -184,7 +184,6 @@ def test_an_adopted_condition_keeps_its_data_and_waits_for_nothing(project):
     ("definition", "message"),
     [
         (handle("ZAQAR_SIGNAL"), "no signals through Zaqar"),
-        (handle("TEMP_URL_SIGNAL"), "no signals through Swift"),
         (aws("IAM::User", Policies=[{"PolicyName": "x"}]), "policy documents are not supported"),
         (aws("IAM::User", LoginProfile={"Password": "x"}), "no passwords"),
         (aws("IAM::User", Groups=["x"]), "no groups"),

@@ -231,13 +231,13 @@ def test_a_component_runs_on_the_actions_of_its_configs(project, guests):
 @pytest.mark.parametrize(
     ("resources", "message"),
     [
-        ({"job": deployment(signal_transport="TEMP_URL_SIGNAL")}, "Use CFN_SIGNAL or HEAT_SIGNAL"),
+        ({"job": deployment(signal_transport="ZAQAR_SIGNAL")}, "Use CFN_SIGNAL, HEAT_SIGNAL"),
         ({"box": server()}, "user_data_format should be set to SOFTWARE_CONFIG"),
         ({"box": resource("Heat::DeployedServer", metadata={"a": 1})}, "metadata has no effect"),
         ({"job": deployment(actions=["REBOOT"])}, "REBOOT"),
         (
             {"box": resource("Heat::DeployedServer", software_config_transport="ZAQAR_MESSAGE")},
-            "ZAQAR_MESSAGE are not supported",
+            "ZAQAR_MESSAGE is not supported",
         ),
         (
             {"config": resource("Heat::SoftwareComponent", configs=[{"tool": "a"}, {"tool": "b"}])},

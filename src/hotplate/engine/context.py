@@ -6,18 +6,21 @@ import asyncio
 import random
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any, TypeVar
 
 from hotplate.clock import backoff
+from hotplate.engine.books import event_of
 from hotplate.engine.credentials import RENEWALS_IN_MEMO, URL_IN_MEMO, credential_of, is_reachable
 from hotplate.engine.failures import Stopped
 from hotplate.engine.run import Run
-from hotplate.records import Instance, Phase
+from hotplate.problems import Busy
+from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import Claim, Cloud, CloudError, Observation, ResourceError, ResourceType, State
 from hotplate.sdk.context import Configs
 from hotplate.sdk.deployments import Deployments
-from hotplate.sdk.guests import Credential, Received
+from hotplate.sdk.guests import Credential, Received, Signal
 from hotplate.store import signals
 from hotplate.store.news import Listener
 from hotplate.values import same
@@ -26,6 +29,7 @@ T = TypeVar("T")
 
 _FIRST_POLL_S, _SLOWEST_POLL_S = 0.15, 2.0
 _FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.5, 15.0
+_LONGEST_NOTE = 255
 
 # A wait for guests is woken by a signal to any inbox that its probe has read, a peer's too.
 _for_signals: ContextVar[Listener | None] = ContextVar("for_signals", default=None)
@@ -259,6 +263,16 @@ class InstanceContext:
         return await self._run.runtime.database.read(
             lambda tx: signals.of_instance(tx, self._instance.id, after)
         )
+
+    async def receive(self, signal: Signal) -> None:
+        instance, now = self._instance, self.now()
+        try:
+            await self._books.commit_with(lambda tx: signals.add(tx, instance, signal.body, now))
+        except Busy as error:
+            raise ResourceError(str(error)) from None
+        if signal.note is not None:
+            event = event_of(instance, now, self._books.redact(signal.note)[:_LONGEST_NOTE])
+            self._books.emit(replace(event, action=Action.SIGNAL, status=Status.COMPLETE))
 
     async def discard_signals(self, numbers: Collection[int] | None = None) -> None:
         await self._books.commit_with(lambda tx: signals.discard(tx, self._instance.id, numbers))

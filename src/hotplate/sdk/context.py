@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from hotplate.claims import Claim
 from hotplate.cloud.client import Cloud
 from hotplate.sdk.deployments import Deployments
-from hotplate.sdk.guests import Credential, Received
+from hotplate.sdk.guests import Credential, Received, Signal
 from hotplate.sdk.observation import Observation
 
 if TYPE_CHECKING:
@@ -126,6 +126,9 @@ class Context(Protocol):
 
     async def signals(self, after: int = 0) -> Sequence[Received]:
         """Return this instance's inbox, oldest first: all of it, or what came after a number."""
+
+    async def receive(self, signal: Signal) -> None:
+        """Put a signal that the type has fetched into this instance's inbox, durably."""
 
     async def discard_signals(self, numbers: Collection[int] | None = None) -> None:
         """Take signals out of the inbox for good. By default, all."""

@@ -40,3 +40,8 @@ class Deployments(Protocol):
 
     async def is_in_a_stack(self, server_id: str, types: Sequence[str]) -> bool:
         """Whether any stack of the project has made a server with this id, of one of the types."""
+
+    async def server(
+        self, server_id: str, types: Sequence[str]
+    ) -> tuple[dict[str, Any], Mapping[str, Any]] | None:
+        """Return such a server's memo and `metadata`, unless it is being made or deleted."""

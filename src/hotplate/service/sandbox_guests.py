@@ -1,7 +1,8 @@
 """Plays the guests of the sandbox's servers, so that templates which wait for them finish offline.
 
 No script is run and no connection is made. A credential that a guest was given is handed to
-`Guests` in this process, which knows only its own, whatever host a URL may name.
+`Guests` in this process, which knows only its own, and a TempURL to the sandbox, whatever host a
+URL may name.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import json
 import logging
 import re
 from collections.abc import Awaitable, Iterator, Mapping
+from http import HTTPStatus
 from typing import Any
 
 from hotplate.engine.credentials import TOKEN_PREFIX
@@ -31,6 +33,10 @@ _log = logging.getLogger(__name__)
 _LOOK_EVERY_S = 0.25
 _TOKEN = re.compile(rf"{TOKEN_PREFIX}\w+-\w+")
 _WAIT_URL = re.compile(r"https?://[^\s/'\"]{1,300}[\w/.~%-]{0,300}?/v1/waitcondition/[\w%.~?&=+-]+")
+_ACCOUNT = r"https?://[^\s/'\"]{1,300}(?:/\w+)?/object-store/v1/\w+"
+_SIGNATURE = r"\?temp_url_sig=\w+&temp_url_expires=\d+"
+_REPORT_URL = re.compile(rf"{_ACCOUNT}/hotplate-\w+/[\w.%-]+{_SIGNATURE}")  # No user's own object.
+_POLLED_URL = re.compile(rf'"metadata_url": "({_ACCOUNT}/[\w./%~-]+{_SIGNATURE})"')
 _LOGIN = re.compile(r"user_id\W{1,12}(\w+)\W{1,12}password\W{1,12}(\w+)")
 _HEAT_HANDLE = "OS::Heat::WaitConditionHandle"
 _BLANKS: dict[str, Any] = {"Number": 0, "Boolean": False, "Json": {}, "CommaDelimitedList": []}
@@ -68,16 +74,29 @@ class SandboxGuests:
 
     async def _deploy(self, deployment: software.Deployment) -> None:
         server = self._sandbox.guest(deployment.server_id)
-        if server is None:
+        if server is None or not self._has_seen(server, deployment):
             return
         tenant = Tenant(deployment.project_id, frozenset([deployment.project_id]))
         config = await self._database.read(
             lambda tx: software.config(tx, tenant, deployment.config_id)
         )
         if config:
-            await self._report(server, deployment.id, json.dumps(config.content))
+            given = [one for one in config.content["inputs"] if one["name"] != "deploy_signal_id"]
+            text = json.dumps({**config.content, "inputs": given})
+            await self._report(server, deployment.id, text)
             await self._answer(server, config.content)
         self._answered.add(deployment.config_id)
+
+    def _has_seen(self, server: Server, deployment: software.Deployment) -> bool:
+        """One that was booted to poll Swift knows only what is there, unless it was sent on."""
+        found = _POLLED_URL.search(_text_of(server.user_data))
+        if found is None:
+            return True
+        reply = self._sandbox.handle("GET", found[1], {}, None)
+        return reply.status != HTTPStatus.OK or deployment.config_id.encode() in reply.body
+
+    def _put(self, url: str, document: Mapping[str, Any]) -> None:
+        self._sandbox.handle("PUT", url, {}, json.dumps(document).encode())
 
     async def _report(self, server: Server, source: str, text: str) -> None:
         """Report to a wait handle once for each time that the text mentions it."""
@@ -87,6 +106,9 @@ class SandboxGuests:
                 if guest.instance.type.endswith("WaitConditionHandle"):
                     sender = f"{server.server_id}/{source}/{number}"  # A repeat counts once.
                     await guest.signal(_report_for(guest.instance.type, sender, server.fails))
+        for number, url in enumerate(_REPORT_URL.findall(text), 1):
+            sender = f"{server.server_id}/{source}/swift-{number}"
+            self._put(url, _report_for(_HEAT_HANDLE, sender, server.fails))
 
     def _admissions(self, text: str) -> Iterator[Awaitable[Guest]]:
         yield from map(self._guests.by_token, _TOKEN.findall(text))
@@ -95,6 +117,9 @@ class SandboxGuests:
 
     async def _answer(self, server: Server, config: Mapping[str, Any]) -> None:
         inputs = {one["name"]: one.get("value") for one in config["inputs"]}
+        if inputs.get("deploy_signal_transport") == "TEMP_URL_SIGNAL":
+            self._put(inputs["deploy_signal_id"], _answer_to(config, server.fails))
+            return
         with contextlib.suppress(Unrecognised, BadInput):
             if inputs.get("deploy_signal_transport") == "CFN_SIGNAL":
                 guest = await self._guests.by_signed_url("POST", inputs["deploy_signal_id"])

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import select
 
 from hotplate.clock import Clock
-from hotplate.records import Status, Tenant
+from hotplate.records import Instance, Phase, Status, Tenant
 from hotplate.store import rows, software, subjects, tables
 from hotplate.store.database import Transaction
 from hotplate.store.shared import SoftwareWriter
@@ -96,15 +96,25 @@ class StoredDeployments:
         return [config.document() for config in found]
 
     async def is_in_a_stack(self, server_id: str, types: Sequence[str]) -> bool:
+        return await self._server(server_id, types) is not None
+
+    async def server(
+        self, server_id: str, types: Sequence[str]
+    ) -> tuple[dict[str, Any], Mapping[str, Any]] | None:
+        found = await self._server(server_id, types)
+        return (found.memo, found.metadata.data) if found and found.phase is Phase.MADE else None
+
+    async def _server(self, server_id: str, types: Sequence[str]) -> Instance | None:
         instances, roots = tables.instances, tables.roots
         query = select(instances).join(roots, roots.c.id == instances.c.root_id)
         query = query.where(
             roots.c.project_id == self._tenant.project_id, instances.c.type.in_(types)
         )
 
-        def read(tx: Transaction) -> bool:
+        def read(tx: Transaction) -> Instance | None:
             servers = (rows.instance(tx.sealer, row) for row in tx.connection.execute(query).all())
-            return any(one.physical_id == server_id and not one.external for one in servers)
+            made = (one for one in servers if one.physical_id == server_id and not one.external)
+            return next(made, None)
 
         return await self._database.read(read)
 

@@ -26,7 +26,7 @@ from hotplate.resources.nova import (
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import ServerHandle
-from hotplate.resources.software import polling
+from hotplate.resources.software import feed, polling
 from hotplate.sdk import (
     Change,
     Claim,
@@ -103,17 +103,20 @@ class Server(ResourceType[ServerProperties]):
 
     @classmethod
     def expand(cls, props: ServerProperties, part: MakePart) -> Mapping[str, Any]:
-        if not props.networks:
-            return {}
-        groups = props.plain().get("security_groups")
-        return {"networks": networks.expand(props.networks, groups, part)}
+        rewritten = dict(polling.expand(props, part))
+        if props.networks:
+            groups = props.plain().get("security_groups")
+            rewritten["networks"] = networks.expand(props.networks, groups, part)
+        return rewritten
 
     @classmethod
     def needs(cls, props: ServerProperties) -> Iterable[Link]:
-        return networks.links(props.networks or [])
+        yield from polling.needs(props)
+        yield from networks.links(props.networks or [])
 
     @classmethod
     def claims(cls, props: ServerProperties) -> Iterable[Claim]:
+        yield from polling.claims(props)
         # One value that is not known yet must not hide the other claims from a preview.
         if isinstance(props.plain().get("networks"), list):
             yield from networks.claims(props.networks or [])
@@ -137,6 +140,7 @@ class Server(ResourceType[ServerProperties]):
 
     async def prepare(self) -> None:
         await boot.check_cloud(self.cloud, self.props)
+        await feed.prepare(self.context, self.props)
         await user_data.encoded(self.context, self.props)  # It may be too long.
         await interfaces.prepare_boot(self.context, self.props)
         self.context.memo["user_data"] = user_data.digest(self.props)
@@ -166,12 +170,15 @@ class Server(ResourceType[ServerProperties]):
         await Interfaces(server, self.props).note_booted()
         await data_volumes.flag_for_deletion(server, self.props)
         await changes.set_tags(server, current, self.props.tags or (), [self.context.marker])
-        if self.props.takes_deployments and not self.context.is_reachable:
+        await feed.publish(self.context)
+        polls_hotplate = self.props.takes_deployments and not self.props.polls_swift
+        if polls_hotplate and not self.context.is_reachable:
             self.context.note(
                 "Hotplate has no --public-url, so the guest cannot fetch deployments."
             )
 
     async def update(self, change: Change[ServerProperties]) -> None:
+        await feed.move(self.context, self.props, change)  # First, as a rebuild hands its URL on.
         await changes.apply(self._handle, self.props, change)
 
     async def release(self, claim: Claim) -> None:
@@ -196,6 +203,7 @@ class Server(ResourceType[ServerProperties]):
 
     async def delete(self) -> None:
         await deletion.delete(self._handle, self.props)
+        await feed.remove(self.context)
 
     async def observe_deletion(self) -> Observation:
         return await deletion.observe(self._handle, self.props)
@@ -226,10 +234,11 @@ class Server(ResourceType[ServerProperties]):
         await power.start_if_halted(self._handle)
 
     def export(self) -> dict[str, Any]:
-        return server_adoption.export(self.context, self.props)
+        return server_adoption.export(self.context, self.props) | feed.export(self.context)
 
     async def adopt(self, data: Mapping[str, Any]) -> str:
         await server_adoption.adopt(self._handle, self.props)
+        await feed.adopt(self.context, self.props, data)
         return self.id
 
     @classmethod

@@ -6,6 +6,8 @@ TYPES = {
     "AWS::IAM::AccessKey": "access:AccessKey",
     "AWS::IAM::User": "access:User",
     "OS::Heat::AccessPolicy": "access:AccessPolicy",
+    "OS::Heat::SwiftSignal": "conditions:SwiftSignal",
+    "OS::Heat::SwiftSignalHandle": "handles:SwiftHandle",
     "OS::Heat::UpdateWaitConditionHandle": "handles:UpdateHandle",
     "OS::Heat::WaitCondition": "conditions:WaitCondition",
     "OS::Heat::WaitConditionHandle": "handles:HeatHandle",

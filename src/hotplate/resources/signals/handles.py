@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
+from hotplate.resources.signals import letterbox
 from hotplate.resources.signals.reports import (
     CFN_KEYS,
     HEAT_KEYS,
@@ -16,12 +17,15 @@ from hotplate.resources.signals.reports import (
     cfn_report,
     heat_report,
 )
+from hotplate.resources.swift import guest_container
 from hotplate.sdk import (
     Attribute,
     Invalid,
     LocalType,
+    MakePart,
     OneOf,
     Properties,
+    Received,
     ResourceError,
     Signal,
     prop,
@@ -29,7 +33,6 @@ from hotplate.sdk import (
 
 P = TypeVar("P", bound=Properties)
 
-_LACKING = {"TEMP_URL_SIGNAL": "Swift", "ZAQAR_SIGNAL": "Zaqar"}
 _TRANSPORTS = [
     "CFN_SIGNAL",
     "TEMP_URL_SIGNAL",
@@ -41,22 +44,49 @@ _TRANSPORTS = [
 
 
 class Handle(LocalType[P]):
-    """Its id is its credential's key, by which a signed URL also leads to it."""
+    """If guests call Hotplate, its id is its credential's key, which a signed URL also has.
+
+    If they write to Swift, it is the name of their object.
+    """
 
     takes_signals = True
     keys: ClassVar[Spelling]
 
     @classmethod
+    def is_in_swift(cls, props: P) -> bool:
+        return False
+
+    @classmethod
     def expects_guests(cls, props: P) -> bool:
-        return True
+        return not cls.is_in_swift(props)
+
+    @classmethod
+    def expand(cls, props: P, part: MakePart) -> Mapping[str, Any]:
+        if cls.is_in_swift(props):
+            guest_container.ask_for(part, keeps_versions=True)
+        return {}
 
     async def create(self) -> str:
-        if self.expects_guests(self.props) and not self.context.is_reachable:
+        if self.is_deaf:
             raise ResourceError("It has no address to give to guests. Add --public-url.")
-        return self.context.credential().key
+        return await self._identify(self.context.default_name)
 
     async def adopt(self, data: Mapping[str, Any]) -> str:
-        return self.context.credential().key
+        return await self._identify(self.id)
+
+    async def _identify(self, name: str) -> str:
+        if self.is_in_swift(self.props):
+            await letterbox.set_up(self.context, name)
+        return self.context.credential().key if self.expects_guests(self.props) else name
+
+    @property
+    def is_deaf(self) -> bool:
+        return self.expects_guests(self.props) and not self.context.is_reachable
+
+    async def reports(self, after: int) -> Sequence[Received]:
+        if self.is_in_swift(self.props):
+            await letterbox.collect(self.context, self.id)
+        return await self.context.signals(after)
 
     async def metadata(self) -> Mapping[str, Any]:
         tally = Tally()
@@ -77,16 +107,17 @@ class Handle(LocalType[P]):
 class HeatHandleProperties(Properties):
     signal_transport: str = prop(
         "How a guest reports: with a token, to a signed URL (CFN_SIGNAL), after logging in "
-        "(HEAT_SIGNAL), or not at all, which leaves it to a user (NO_SIGNAL).",
+        "(HEAT_SIGNAL), to an object in Swift (TEMP_URL_SIGNAL), or not at all, which leaves it "
+        "to a user (NO_SIGNAL). ZAQAR_SIGNAL is refused.",
         OneOf(_TRANSPORTS),
         default="TOKEN_SIGNAL",
     )
 
     def check(self) -> Iterator[Invalid]:
-        if service := _LACKING.get(self.signal_transport):
+        if self.signal_transport == "ZAQAR_SIGNAL":
             yield Invalid(
-                f"Hotplate takes no signals through {service}. Use TOKEN_SIGNAL, CFN_SIGNAL or "
-                "HEAT_SIGNAL.",
+                "Hotplate takes no signals through Zaqar. Use TOKEN_SIGNAL, CFN_SIGNAL, "
+                "HEAT_SIGNAL or TEMP_URL_SIGNAL.",
                 ("signal_transport",),
             )
 
@@ -109,15 +140,19 @@ class HeatHandle(Handle[HeatHandleProperties]):
         "endpoint": Attribute("With TOKEN_SIGNAL, the URL to POST to.", "string"),
         "token": Attribute("With TOKEN_SIGNAL, the X-Auth-Token to send.", "string", secret=True),
         "signal": Attribute(
-            "JSON with the signed URL of CFN_SIGNAL, or the login of HEAT_SIGNAL.",
+            "JSON with the URL of CFN_SIGNAL or TEMP_URL_SIGNAL, or the login of HEAT_SIGNAL.",
             "string",
             secret=True,
         ),
     }
 
     @classmethod
+    def is_in_swift(cls, props: HeatHandleProperties) -> bool:
+        return props.signal_transport == "TEMP_URL_SIGNAL"
+
+    @classmethod
     def expects_guests(cls, props: HeatHandleProperties) -> bool:
-        return props.signal_transport != "NO_SIGNAL"
+        return props.signal_transport not in ("NO_SIGNAL", "TEMP_URL_SIGNAL")
 
     @classmethod
     def read_signal(cls, props: HeatHandleProperties, body: Any) -> Signal:
@@ -138,6 +173,8 @@ class HeatHandle(Handle[HeatHandleProperties]):
         }.get(name)
 
     def _way_in(self) -> dict[str, Any] | None:
+        if self.is_in_swift(self.props):
+            return {"alarm_url": self.context.memo.get("temp_url")}
         credential = self.context.credential()
         if self.props.signal_transport == "CFN_SIGNAL":
             return {"alarm_url": credential.signed_url("waitcondition")}
@@ -153,6 +190,44 @@ class HeatHandle(Handle[HeatHandleProperties]):
                 "alarm_url": credential.signal_url,
             }
         return {} if self.props.signal_transport == "NO_SIGNAL" else None
+
+
+class SwiftHandle(Handle[Properties]):
+    """Collects guests' reports for an OS::Heat::SwiftSignal, in Swift.
+
+    A reference to it is a TempURL. It takes a PUT of nothing, or of a JSON object with any of
+    status (SUCCESS or FAILURE), reason, data and id.
+    """
+
+    name = "OS::Heat::SwiftSignalHandle"
+    service = "swift"
+    properties = Properties
+    keys = HEAT_KEYS
+    attributes = {
+        "curl_cli": Attribute(
+            "A command that reports. Append --data-binary and the JSON.", "string", secret=True
+        ),
+        "endpoint": Attribute("The TempURL to PUT to.", "string", secret=True),
+        "token": Attribute("Empty, as none is needed.", "string"),
+    }
+    referenced_by = "endpoint"
+
+    @classmethod
+    def is_in_swift(cls, props: Properties) -> bool:
+        return True
+
+    @classmethod
+    def read_signal(cls, props: Properties, body: Any) -> Signal:
+        return heat_report(body)
+
+    async def attribute(self, name: str) -> Any:
+        url = self.context.memo.get("temp_url", "")
+        return {
+            "show": {"container": self.context.memo.get("container"), "object": self.id},
+            "curl_cli": shlex.join(["curl", "-i", "-X", "PUT", url]),
+            "endpoint": url,
+            "token": "",
+        }.get(name)
 
 
 class CfnHandle(Handle[Properties]):

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from hotplate.sdk import ResourceError, Signal
+
 STDOUT, STDERR, STATUS_CODE = "deploy_stdout", "deploy_stderr", "deploy_status_code"
 COMPLETE, FAILED = "COMPLETE", "FAILED"
 
@@ -23,6 +25,14 @@ class Outcome:
         last_line = str((self.outputs or {}).get(STDERR) or "").strip().rpartition("\n")[2].strip()
         quote = f". Its {STDERR} ends: {_quoted(last_line)}" if last_line else ""
         return f"Deployment to server failed: {self.reason}{quote}"
+
+
+def checked(body: Any) -> Signal:
+    answer = {} if body is None else body
+    if not isinstance(answer, dict):
+        raise ResourceError("A deployment's signal must be a JSON object.")
+    code = exit_code(answer)
+    return Signal(answer, f"Signal: deployment {f'failed ({code})' if code else 'succeeded'}")
 
 
 def exit_code(answer: Mapping[str, Any]) -> str | None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from hotplate.resources.software import polling
-from hotplate.sdk import Attribute, Invalid, LocalType, prop
+from hotplate.resources.software import feed, polling
+from hotplate.sdk import Attribute, Change, Claim, Invalid, Link, LocalType, MakePart, prop
 
 
 class DeployedServerProperties(polling.Polling):
@@ -36,11 +36,42 @@ class DeployedServer(LocalType[DeployedServerProperties]):
 
     @classmethod
     def expects_guests(cls, props: DeployedServerProperties) -> bool:
-        return True
+        return not props.polls_swift
+
+    @classmethod
+    def expand(cls, props: DeployedServerProperties, part: MakePart) -> Mapping[str, Any]:
+        return polling.expand(props, part)
+
+    @classmethod
+    def needs(cls, props: DeployedServerProperties) -> Iterable[Link]:
+        return polling.needs(props)
+
+    @classmethod
+    def claims(cls, props: DeployedServerProperties) -> Iterable[Claim]:
+        return polling.claims(props)
+
+    async def prepare(self) -> None:
+        await feed.prepare(self.context, self.props)
 
     async def create(self) -> str:
         self.context.credential()  # That fixes its URL.
         return str(uuid.UUID(self.context.marker.removeprefix("hotplate-")))
+
+    async def finish(self) -> None:
+        await feed.publish(self.context)
+
+    async def update(self, change: Change[DeployedServerProperties]) -> None:
+        await feed.move(self.context, self.props, change)
+
+    async def delete(self) -> None:
+        await feed.remove(self.context)
+
+    def export(self) -> dict[str, Any]:
+        return feed.export(self.context)
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        await feed.adopt(self.context, self.props, data)
+        return self.id
 
     async def metadata(self) -> Mapping[str, Any]:
         return await polling.metadata(self.context, self.props)

@@ -15,9 +15,11 @@ from hotplate.resources.software.properties import (
 )
 from hotplate.resources.software.runs import Runs
 from hotplate.resources.software.target import Target
+from hotplate.resources.swift import guest_container
 from hotplate.sdk import (
     Attribute,
     Change,
+    MakePart,
     Observation,
     Properties,
     ResourceError,
@@ -45,7 +47,7 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
     takes_signals = True
     advice = (
         "Read os-collect-config's log on the guest, and check that the guest can reach Hotplate's "
-        "public URL."
+        "public URL, or with TempURLs Swift."
     )
     checked_references = ("server",)
 
@@ -55,15 +57,17 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
 
     @classmethod
     def expects_guests(cls, props: DeploymentProperties) -> bool:
-        return props.is_answered
+        return props.is_answered and not props.is_answered_in_swift
+
+    @classmethod
+    def expand(cls, props: DeploymentProperties, part: MakePart) -> Mapping[str, Any]:
+        if props.is_answered_in_swift:
+            guest_container.ask_for(part)
+        return {}
 
     @classmethod
     def read_signal(cls, props: DeploymentProperties, body: Any) -> Signal:
-        answer = {} if body is None else body
-        if not isinstance(answer, dict):
-            raise ResourceError("A deployment's signal must be a JSON object.")
-        code = answers.exit_code(answer)
-        return Signal(answer, f"Signal: deployment {f'failed ({code})' if code else 'succeeded'}")
+        return answers.checked(body)
 
     async def refuses_update(self, new: DeploymentProperties) -> str | None:
         old: Script | None = self.context.memo.get("script")

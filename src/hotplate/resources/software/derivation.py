@@ -52,11 +52,15 @@ def replacing_inputs(script: Script) -> list[str]:
 
 
 def for_run(
-    script: Script, props: DeploymentProperties, action: str, credential: Credential
+    script: Script,
+    props: DeploymentProperties,
+    action: str,
+    credential: Credential,
+    temp_url: str = "",
 ) -> dict[str, Any]:
     added = [
         {"name": f"deploy_{name}", "type": "String", "description": meaning, "value": value}
-        for name, meaning, value in _facts(props, action, credential)
+        for name, meaning, value in _facts(props, action, credential, temp_url)
     ]
     config = {**script, "inputs": script["inputs"] + added}
     if isinstance(props, Substitution):
@@ -65,7 +69,7 @@ def for_run(
 
 
 def _facts(
-    props: DeploymentProperties, action: str, credential: Credential
+    props: DeploymentProperties, action: str, credential: Credential, temp_url: str
 ) -> list[tuple[str, str, str]]:
     facts = [
         ("server_id", "The server that this is for.", props.server),
@@ -74,10 +78,11 @@ def _facts(
         ("resource_name", "The deployment's name in that stack.", credential.resource),
         ("signal_transport", "How to answer.", props.signal_transport),
     ]
-    if props.signal_transport == "CFN_SIGNAL":
+    if props.signal_transport in ("CFN_SIGNAL", "TEMP_URL_SIGNAL"):
+        url, verb = (temp_url, "PUT") if temp_url else (credential.signed_url(), "POST")
         facts += [
-            ("signal_id", "The URL to answer at.", credential.signed_url()),
-            ("signal_verb", "The HTTP method to answer with.", "POST"),
+            ("signal_id", "The URL to answer at.", url),
+            ("signal_verb", "The HTTP method to answer with.", verb),
         ]
     elif props.signal_transport == "HEAT_SIGNAL":
         facts += [

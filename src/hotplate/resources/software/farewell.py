@@ -24,7 +24,7 @@ async def run(context: Context, runs: Runs, target: Target, script: Script) -> N
     if await target.is_gone():
         skip("the server is gone")
         return
-    if obstacle := await target.obstacle() or runs.obstacle:
+    if obstacle := await target.obstacle() or await runs.obstacle():
         # Only straight after the warning: much later, the user will have forgotten it.
         if context.memo.get("hindered_in") == context.operation - 1:
             skip(obstacle)

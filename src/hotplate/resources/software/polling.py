@@ -2,43 +2,77 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
-from hotplate.sdk import Context, Invalid, Length, OneOf, Properties, prop
+from hotplate.resources.common.known import are_known
+from hotplate.resources.swift import guest_container, spellings
+from hotplate.sdk import Claim, Context, Invalid, Length, Link, MakePart, OneOf, Properties, prop
+
+FEED = "feed"  # The key in a server's memo under which `feed` keeps its object's place.
 
 
 class SwiftData(Properties):
-    container: str | None = prop("The Swift container.", Length(min=1))
-    object: str | None = prop("The Swift object.", Length(min=1))
+    container: str | None = prop(
+        "A container that exists, and has a TempURL key or an account with one. Without it, the "
+        "server gets its own.",
+        Length(min=1),
+    )
+    object: str | None = prop("The object to make. Without it, a name is made up.", Length(min=1))
+
+    def check(self) -> Iterator[Invalid]:
+        yield from spellings.check_container_name(self.container, "container")
 
 
 class Polling(Properties):
     first_collectors: ClassVar[tuple[str, ...]] = ()
 
     software_config_transport: str = prop(
-        "Whether os-collect-config fetches the deployments with its cfn or its heat collector. "
-        "POLL_TEMP_URL and ZAQAR_MESSAGE are refused.",
+        "Whether os-collect-config fetches the deployments from Hotplate, with its cfn or its "
+        "heat collector, or from Swift (POLL_TEMP_URL). ZAQAR_MESSAGE is refused.",
         OneOf(["POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE"]),
         default="POLL_SERVER_CFN",
         update=True,
     )
     deployment_swift_data: SwiftData = prop(
-        "Where POLL_TEMP_URL would keep deployments. It is refused.", default={}, update=True
+        "Where POLL_TEMP_URL keeps the deployments.", default={}, update=True
     )
 
     @property
     def takes_deployments(self) -> bool:
         return True
 
+    @property
+    def polls_swift(self) -> bool:
+        return self.software_config_transport == "POLL_TEMP_URL" and self.takes_deployments
+
     def check(self) -> Iterator[Invalid]:
-        if self.deployment_swift_data.plain():
-            yield Invalid("deployment_swift_data is not supported.", ("deployment_swift_data",))
-        if self.software_config_transport in ("POLL_TEMP_URL", "ZAQAR_MESSAGE"):
+        if self.software_config_transport == "ZAQAR_MESSAGE":
+            message = "The transport ZAQAR_MESSAGE is not supported."
+            yield Invalid(message, ("software_config_transport",))
+        if self.plain()["deployment_swift_data"] and not self.polls_swift:
             yield Invalid(
-                "The transports POLL_TEMP_URL and ZAQAR_MESSAGE are not supported.",
-                ("software_config_transport",),
+                "deployment_swift_data has an effect only with POLL_TEMP_URL, on a server that "
+                "takes deployments.",
+                ("deployment_swift_data",),
             )
+
+
+def expand(props: Polling, part: MakePart) -> Mapping[str, Any]:
+    if not props.polls_swift or props.deployment_swift_data.given("container"):
+        return {}
+    container = guest_container.ask_for(part)
+    return {"deployment_swift_data": props.deployment_swift_data.plain() | {"container": container}}
+
+
+def needs(props: Polling) -> Iterator[Link]:
+    if are_known(props, "deployment_swift_data") and props.deployment_swift_data.container:
+        yield Link("swift.container", props.deployment_swift_data.container)
+
+
+def claims(props: Polling) -> Iterator[Claim]:
+    if are_known(props, "deployment_swift_data") and (data := props.deployment_swift_data).object:
+        yield Claim("swift.object", f"{data.container}/{data.object}")
 
 
 def check_target(resource: str, props: Properties) -> str | None:
@@ -55,6 +89,8 @@ def settings(context: Context, props: Polling) -> dict[str, Any]:
     """Return os-collect-config's settings."""
     if not props.takes_deployments:
         return {}
+    if props.polls_swift:
+        return dict(context.memo[FEED]["settings"] if FEED in context.memo else {})
     credential = context.credential()
     if props.software_config_transport == "POLL_SERVER_HEAT":
         collector = "heat"
@@ -76,6 +112,10 @@ def settings(context: Context, props: Polling) -> dict[str, Any]:
             "stack_name": credential.stack_name,
             "path": f"{credential.resource}.Metadata",
         }
+    return settings_for(props, collector, own)
+
+
+def settings_for(props: Polling, collector: str, own: Mapping[str, str]) -> dict[str, Any]:
     return {collector: own, "collectors": [*props.first_collectors, collector, "local"]}
 
 

@@ -7,8 +7,6 @@ from typing import Any
 
 from hotplate.sdk import Invalid, OneOf, Properties, prop
 
-_REFUSED_TRANSPORTS = ("TEMP_URL_SIGNAL", "ZAQAR_SIGNAL")
-
 
 class Terms(Properties):
     config: str | None = prop("The id of the software config to run.", update=True)
@@ -23,8 +21,8 @@ class Terms(Properties):
         "A guest runs its deployments in the order of their names.", update=True
     )
     signal_transport: str = prop(
-        "How the guest answers: at a signed URL (CFN_SIGNAL), after logging in (HEAT_SIGNAL), or "
-        "not at all (NO_SIGNAL). TEMP_URL_SIGNAL and ZAQAR_SIGNAL are refused.",
+        "How the guest answers: at a signed URL (CFN_SIGNAL), after logging in (HEAT_SIGNAL), in "
+        "Swift (TEMP_URL_SIGNAL), or not at all (NO_SIGNAL). ZAQAR_SIGNAL is refused.",
         OneOf(["CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL"]),
         default="CFN_SIGNAL",
     )
@@ -33,11 +31,15 @@ class Terms(Properties):
     def is_answered(self) -> bool:
         return self.signal_transport != "NO_SIGNAL"
 
+    @property
+    def is_answered_in_swift(self) -> bool:
+        return self.signal_transport == "TEMP_URL_SIGNAL"
+
     def check(self) -> Iterator[Invalid]:
-        if self.signal_transport in _REFUSED_TRANSPORTS:
+        if self.signal_transport == "ZAQAR_SIGNAL":
             yield Invalid(
-                "The transports TEMP_URL_SIGNAL and ZAQAR_SIGNAL are not supported. Use CFN_SIGNAL "
-                "or HEAT_SIGNAL.",
+                "The transport ZAQAR_SIGNAL is not supported. Use CFN_SIGNAL, HEAT_SIGNAL or "
+                "TEMP_URL_SIGNAL.",
                 ("signal_transport",),
             )
 

@@ -1,5 +1,6 @@
-"""Swift."""
+"""Swift: accounts, containers and objects, with TempURLs and both kinds of versioning."""
 
-from hotplate.sandbox.web import Service, keystone_error
+from hotplate.sandbox.swift import containers, objects
+from hotplate.sandbox.swift.service import SERVICE
 
-SERVICE = Service("/object-store", keystone_error)
+__all__ = ["SERVICE", "containers", "objects"]
