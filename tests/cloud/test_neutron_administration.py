@@ -55,6 +55,19 @@ def test_a_network_waits_for_its_policys_rules_and_a_rule_hands_its_place_over(p
     )
 
 
+def test_a_minimum_is_added_while_the_limit_above_it_rises(project):
+    def template(kbps, **more):
+        limit = neutron("QoSBandwidthLimitRule", policy=ref("policy"), max_kbps=kbps)
+        return stack(policy=neutron("QoSPolicy"), limit=limit, **more)
+
+    project.up(template(10), cloud=project.account("admin"))
+    project.faults.answer(r"PUT \S+/bandwidth_limit_rules/", 503)  # So that it comes second.
+    minimum = neutron("QoSMinimumBandwidthRule", policy=ref("policy"), min_kbps=50)
+    made = project.up(template(100, minimum=minimum))
+    assert len([call for call in made.writes if call.method == "POST"]) > 1
+    assert made.statuses["minimum"] == "CREATE_COMPLETE"
+
+
 def test_a_grant_comes_before_what_needs_it_and_is_no_drift(project):
     grant = {"object_type": "network", "object_id": ref("net")}
     template = stack(

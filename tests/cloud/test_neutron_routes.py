@@ -159,6 +159,8 @@ def test_a_floating_ip_comes_back_when_its_gateway_is_replaced(project):
         resources = routed() | {"router": neutron("Router"), name: gateway}
         return stack(**resources, port=port(), fip=floating_ip(port_id=ref("port")))
 
+    if not project.real:
+        project.faults.answer(r"PUT \S+/routers/.*external_gateway_info", 409)
     project.up(template("gateway"))
     ids = project.up(template("renamed")).ids
     assert shown(project, "floatingips", ids["fip"])["port_id"] == ids["port"]

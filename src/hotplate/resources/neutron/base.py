@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from http import HTTPStatus
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from hotplate.sdk import (
     Attribute,
     Change,
     CloudError,
+    Context,
     Drift,
     Invalid,
     Observation,
@@ -23,6 +24,7 @@ from hotplate.sdk import (
 )
 
 P = TypeVar("P", bound=Properties)
+T = TypeVar("T")
 Fields = dict[str, Any]
 
 _STATES = {
@@ -131,6 +133,18 @@ def _says_gone(error: CloudError) -> bool:
 async def write(neutron: Service, collection: str, object_id: str, fields: Fields) -> Fields:
     key = _singular(collection)
     return dict((await neutron.put(collection, object_id, body={key: fields}))[key])
+
+
+async def despite_conflicts(context: Context, create: Callable[[], Awaitable[T]]) -> T:
+    """Repeat a refused create for a while. Some write to an object that others are changing too."""
+    for pause_s in (1, 2, 4, 8):
+        try:
+            return await create()
+        except CloudError as error:
+            if error.status != HTTPStatus.CONFLICT:
+                raise
+        await context.sleep(pause_s, "a conflict to pass")
+    return await create()
 
 
 async def matching(neutron: Service, collection: str, **fields: str) -> list[Fields]:

@@ -131,7 +131,7 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
         await self._with_port.prepare()
 
     async def create(self) -> str:
-        return await self._with_port.create()
+        return await base.despite_conflicts(self.context, self._with_port.create)
 
     async def find(self) -> str | None:
         return await self._with_port.find()

@@ -97,6 +97,10 @@ class Rule(NeutronObject[R]):
                 raise ResourceError(f"tenant_id must be its policy's, {policy['project_id']}.")
         await super().prepare()
 
+    async def create(self) -> str:
+        """A minimum cannot exceed the policy's limit, which may be rising in the same update."""
+        return await base.despite_conflicts(self.context, super().create)
+
     async def lookalikes(self) -> list[str]:
         wanted = {k: v for k, v in self.props.plain().items() if k not in self.not_fields}
         return [one["id"] for one in await self._siblings() if not base.differing(wanted, one)]

@@ -62,7 +62,8 @@ class RouterGateway(ResourceType[RouterGatewayProperties]):
 
     async def create(self) -> str:
         if not self.context.memo["existed"]:
-            await self._write({"network_id": self.props.network})
+            gateway = {"network_id": self.props.network}
+            await base.despite_conflicts(self.context, lambda: self._write(gateway))
         return self._wanted_id()
 
     async def find(self) -> str | None:

@@ -75,7 +75,7 @@ class Routes(ResourceType[P]):
         self.context.memo["routes"] = self.routes_of(self.props)
 
     async def create(self) -> str:
-        await self._change([], self._own)
+        await base.despite_conflicts(self.context, lambda: self._change([], self._own))
         return self.wanted_id()
 
     async def find(self) -> str | None:
