@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.groups.test_scaling import scaling
 from tests.support.project import PUBLIC_NETWORK, sources_of
 
 BUSY = {"faultstring": "Load Balancer 1 is immutable and cannot be updated."}
@@ -70,6 +71,10 @@ def break_(project, kind, object_id):
         project.sandbox.configure(failing=False)
     if read(project, f"{kind}s", object_id)["provisioning_status"] != "ERROR":
         pytest.skip("needs the lab's amphora driver")
+
+
+def broken(document):
+    document["loadbalancer"]["provisioning_status"] = "ERROR"
 
 
 def test_a_stack_takes_turns_and_two_stacks_share_a_balancer(project):
@@ -168,16 +173,34 @@ def test_parts_in_error_are_replaced(project):
     assert addresses(project, new["pool"]) == ["10.61.0.1", "10.61.0.2"]
 
 
-def test_what_was_left_in_a_broken_balancer_goes_once_that_is_repaired(project):
-    project.up(stack(a=member(1)))
-
-    def broken(document):
-        document["loadbalancer"]["provisioning_status"] = "ERROR"
-
+@pytest.mark.parametrize("broken_pool", [False, True])
+def test_what_was_left_in_a_broken_balancer_goes_once_that_is_repaired(project, broken_pool):
+    made = project.up(stack(a=member(1))).ids
+    if broken_pool:
+        break_(project, "pool", made["pool"])
     project.faults.rewrite("GET .*/loadbalancers/", broken, times=3)  # For each of its parts.
     deletes = [call.path for call in project.down().writes if "/lbaas/" in call.path]
     kinds = [path.split("/")[-2] for path in deletes]
-    assert kinds == ["members", "pools", "listeners", "loadbalancers"]
+    assert kinds == ["members", "pools", "listeners", "loadbalancers"][broken_pool:]
+
+
+def test_a_group_shrinks_although_its_balancer_is_in_error(project):
+    group = {"min_size": 0, "desired_capacity": 1, "max_size": 1, "resource": member(1)}
+    step = {"auto_scaling_group_id": ref("group"), "adjustment_type": "change_in_capacity"}
+    resources = {
+        "group": {"type": "OS::Heat::AutoScalingGroup", "properties": group},
+        "less": {
+            "type": "OS::Heat::ScalingPolicy",
+            "properties": step | {"scaling_adjustment": -1},
+        },
+    }
+    made = project.up(stack(**resources)).ids
+    project.faults.rewrite("GET .*/loadbalancers/", broken)
+    project.run(scaling(project, "less"))
+    assert addresses(project, made["pool"]) == ["10.61.0.1"]
+
+    project.up(stack({"name": "repaired"}, **resources))
+    assert addresses(project, made["pool"]) == []
 
 
 def test_anothers_listener_keeps_a_healthy_balancer(project):

@@ -112,7 +112,7 @@ def test_refusals_of_a_balancer(cloud, lb):
     assert refusal(vip_subnet_id=MISSING).refused(400, "not found")
     assert refusal(provider="haproxy").refused(400, "not enabled")
     assert refusal(flavor_id=MISSING).refused(400, "Invalid flavor_id")
-    assert refusal(vip_address=lb.first["vip_address"]).refused(409, "Provider 'amphora'")
+    assert refusal(vip_address=lb.first["vip_address"]).refused(409, "already in use")
     assert refusal(vip_address="192.0.2.1").refused(500, "Provider 'amphora' reports error")
     assert refusal(vip_subnet_id=unsecured["id"]).refused(500, "Provider 'amphora' reports error")
     assert [

@@ -1,6 +1,5 @@
 # Octavia's types, and their older names.
 
-.off: &off {admin_state_up: false}
 .subnet: &subnet
   net: {type: OS::Neutron::Net}
   subnet:
@@ -98,10 +97,25 @@ OS::Octavia::L7Rule:
   changed:
     {type: HEADER, key: X-Colour, compare_type: EQUAL_TO, value: green, invert: true, admin_state_up: false}
 
-OS::Neutron::LBaaS::LoadBalancer: {beside: *subnet, properties: *on_subnet, changed: *off}
-OS::Neutron::LBaaS::Listener: {beside: *balancer, properties: *port_80, changed: *off}
-OS::Neutron::LBaaS::Pool: {beside: *balancer, properties: *spare, changed: *off}
-OS::Neutron::LBaaS::PoolMember: {beside: *pool, properties: *member, changed: {weight: 2}}
-OS::Neutron::LBaaS::HealthMonitor: {beside: *pool, properties: *monitor, changed: {delay: 6}}
-OS::Neutron::LBaaS::L7Policy: {beside: *listener, properties: *reject, changed: *off}
-OS::Neutron::LBaaS::L7Rule: {beside: *policy, properties: *rule, changed: {value: ^/b}}
+.old: &old
+  changed: {admin_state_up: false}
+  sandbox_only: Only its newer name, which has the same code, was tried there.
+.old_balancer: &old_balancer
+  lb: {type: OS::Neutron::LBaaS::LoadBalancer, properties: &private {vip_subnet: private-subnet}}
+.old_listener: &old_listener
+  <<: *old_balancer
+  listener: {type: OS::Neutron::LBaaS::Listener, properties: *port_80}
+.old_pool: &old_pool
+  <<: *old_balancer
+  pool: {type: OS::Neutron::LBaaS::Pool, properties: *spare}
+
+OS::Neutron::LBaaS::LoadBalancer: {<<: *old, properties: *private}
+OS::Neutron::LBaaS::Listener: {<<: *old, beside: *old_balancer, properties: *port_80}
+OS::Neutron::LBaaS::Pool: {<<: *old, beside: *old_balancer, properties: *spare}
+OS::Neutron::LBaaS::PoolMember: {<<: *old, beside: *old_pool, properties: *member}
+OS::Neutron::LBaaS::HealthMonitor: {<<: *old, beside: *old_pool, properties: *monitor}
+OS::Neutron::LBaaS::L7Policy: {<<: *old, beside: *old_listener, properties: *reject}
+OS::Neutron::LBaaS::L7Rule:
+  <<: *old
+  beside: {<<: *old_listener, policy: {type: OS::Neutron::LBaaS::L7Policy, properties: *reject}}
+  properties: *rule

@@ -173,12 +173,12 @@ class Part(OctaviaObject[P]):
         path = (*self.path(), self.id)
         try:
             if await self.read():
-                async with turns.turn(self.context, await self.places()):
+                async with turns.turn(self.context, places := await self.places()):
                     await self.api.delete(*path)
         except Missing:
             return
         except Frozen as frozen:
-            if not await turns.leave_inside(self.context, frozen.place, path):
+            if not await turns.leave_inside(self.context, frozen.place, path, places[-1]):
                 raise
             self.context.memo[_LEFT_INSIDE] = True
 

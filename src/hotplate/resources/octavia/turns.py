@@ -90,7 +90,7 @@ def note_doomed(context: Context) -> None:
     context.memo[_DOOMED_IN] = context.operation
 
 
-async def leave_inside(context: Context, frozen: Place, path: Sequence[str]) -> bool:
+async def leave_inside(context: Context, frozen: Place, path: Sequence[str], parent: Place) -> bool:
     """Leave a part to be deleted with the broken object around it, if the stack will delete that.
 
     Should it be repaired and stay after all, the stack's next write to it deletes the part.
@@ -101,17 +101,21 @@ async def leave_inside(context: Context, frozen: Place, path: Sequence[str]) -> 
     memo = owner.context.memo
     if context.stack_keeps(frozen.id) and memo.get(_DOOMED_IN) != context.operation:
         return False
-    if list(path) not in memo.setdefault(_LEFT, []):
-        memo[_LEFT].append(list(path))
+    leftover = {"path": list(path), "parent": [parent.envelope, parent.id]}
+    if leftover not in memo.setdefault(_LEFT, []):
+        memo[_LEFT].append(leftover)
         await owner.context.save()
         context.note(f"It can only be deleted with the {frozen}, which is broken.")
     return True
 
 
 async def _clear_leftovers(context: Context, place: Place, places: Sequence[Place]) -> None:
-    owner = context.peer(place.id)
+    owner, octavia = context.peer(place.id), context.cloud.service("octavia")
     while owner and (left := owner.context.memo.get(_LEFT)):
-        await context.cloud.service("octavia").delete(*left[0])
+        # One whose own parent is broken goes with that.
+        with contextlib.suppress(Missing, Frozen):
+            await _until_idle(context, [Place(*left[0]["parent"])])
+            await octavia.delete(*left[0]["path"])
         await _until_idle(context, places)
         del left[0]
         await owner.context.save()

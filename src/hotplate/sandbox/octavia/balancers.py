@@ -70,7 +70,8 @@ class Balancers(Collection):
             port = _add_vip_port(call.world, doc, subnet)
         except Fault as fault:
             if fault.status == 409:
-                raise Fault(409, f"{provider} reports a conflict: {fault.message}") from None
+                in_use = f"The VIP IP address is already in use: {fault.message}"
+                raise Fault(409, in_use) from None
             raise Fault(500, f"{provider} reports error: {fault.message}") from None
         doc |= {"vip_port_id": port["id"], "vip_network_id": port["network_id"]}
         doc["vip_address"] = port["fixed_ips"][0]["ip_address"]

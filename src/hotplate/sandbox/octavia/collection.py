@@ -112,7 +112,7 @@ class Collection:
 
     def add(self, call: Call, given: Doc, **fixed: object) -> Doc:
         """Store an object that is ready at once."""
-        doc = {"id": call.world.new_id(), "admin_state_up": True, "tags": []}
+        doc: Doc = {"id": call.world.new_id(), "admin_state_up": True, "tags": []}
         doc |= copy.deepcopy(self.defaults) | {k: v for k, v in given.items() if v is not None}
         doc |= {"created_at": call.world.stamp(""), "updated_at": None}
         doc |= {"provisioning_status": "ACTIVE", **fixed}
