@@ -28,6 +28,7 @@ _OUTSIDE_THE_RULE = (
     *ACTIONS,
     *("name", "description", "enabled", "severity", "repeat_actions", "time_constraints"),
     "state",  # A PUT without it forgets that the alarm has gone off.
+    "evaluate_timestamp",  # After a PUT without it, the alarm is never evaluated again.
 )
 _TRUST = "trust+"
 _SUSPENDED = "suspended"

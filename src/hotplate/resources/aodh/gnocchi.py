@@ -14,7 +14,8 @@ from hotplate.sdk import Format, Invalid, prop
 class GnocchiProperties(properties.AlarmProperties):
     aggregation_method: str = prop("What gives a period's value, such as mean.", update=True)
     granularity: int | None = prop(
-        "The seconds in a period, which the metric's archive policy must keep. Or 60.", update=True
+        "The seconds in a period, which the metric's archive policy must keep. By default 60.",
+        update=True,
     )
     evaluation_periods: int | None = properties.periods_prop()
     comparison_operator: str | None = properties.operator_prop()

@@ -24,7 +24,9 @@ def _queues_prop() -> Any:
 
 
 def operator_prop() -> Any:
-    return prop("How the value is held against the threshold. Or eq.", _OPERATORS, update=True)
+    return prop(
+        "How the value is held against the threshold. By default eq.", _OPERATORS, update=True
+    )
 
 
 def threshold_prop() -> Any:
@@ -32,7 +34,9 @@ def threshold_prop() -> Any:
 
 
 def periods_prop() -> Any:
-    return prop("For how many periods in a row the comparison must hold. Or 1.", update=True)
+    return prop(
+        "For how many periods in a row the comparison must hold. By default 1.", update=True
+    )
 
 
 def check_actions(props: Properties, *names: str) -> Iterator[Invalid]:
@@ -49,12 +53,12 @@ class TimeConstraint(Properties):
     description: str | None = prop("What it is for.")
     start: str = prop("When each window opens.", Format("cron_expression"))
     duration: int = prop("For how many seconds it stays open.", Range(0))
-    timezone: str | None = prop("The time zone of start. Or UTC.", Format("timezone"))
+    timezone: str | None = prop("The time zone of start. By default UTC.", Format("timezone"))
 
 
 class Condition(Properties):
     field: str = prop("The field to test.")
-    op: str | None = prop("The comparison. Or eq.", _OPERATORS)
+    op: str | None = prop("The comparison. By default eq.", _OPERATORS)
     value: str = prop("The value to compare with.")
     type: str = prop(
         "What the value is read as.",

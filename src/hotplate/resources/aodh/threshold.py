@@ -51,11 +51,11 @@ class MeterAlarm(Alarm[P]):
 class ThresholdProperties(properties.AlarmProperties):
     meter_name: str = prop("The meter, such as cpu_util.")
     statistic: str | None = prop(
-        "What gives a period's value. Or avg.",
+        "What gives a period's value. By default avg.",
         OneOf(["count", "avg", "sum", "min", "max"]),
         update=True,
     )
-    period: int | None = prop("The seconds in a period. Or 60.", update=True)
+    period: int | None = prop("The seconds in a period. By default 60.", update=True)
     evaluation_periods: int | None = properties.periods_prop()
     comparison_operator: str | None = properties.operator_prop()
     threshold: float = properties.threshold_prop()

@@ -33,7 +33,7 @@ class OrderProperties(Properties):
     bit_length: int | None = prop("The length in bits. It must be given.")
     mode: str | None = prop("The cipher's mode, such as cbc.")
     expiration: str | None = base.expiration_prop()
-    payload_content_type: str | None = prop("What the keys are served as. Or binary.")
+    payload_content_type: str | None = prop("What the keys are served as. By default binary.")
     pass_phrase: str | None = prop("What a pair's private key is encrypted with.", secret=True)
     ca_id: str | None = _certificate_prop()
     profile: str | None = _certificate_prop()

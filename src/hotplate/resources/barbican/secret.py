@@ -27,7 +27,7 @@ _TEXT, _BINARY = "text/plain", "application/octet-stream"
 class SecretProperties(Properties):
     name: str | None = base.name_prop()
     payload: str | None = prop("The secret. Barbican strips white space off its ends.", secret=True)
-    payload_content_type: str | None = prop("What it is. Or text.", OneOf([_TEXT, _BINARY]))
+    payload_content_type: str | None = prop("What it is. By default text.", OneOf([_TEXT, _BINARY]))
     payload_content_encoding: str | None = prop("How a binary one is written.", OneOf(["base64"]))
     secret_type: str = prop(
         "What it is used as.",

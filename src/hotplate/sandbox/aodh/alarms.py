@@ -20,8 +20,8 @@ _SCHEMES = ("http", "https", "zaqar", "log", "test")
 _TRUSTED_SCHEMES = ("trust+http", "trust+https", "trust+zaqar", "trust+heat")
 _FILTERS = ("name", "type", "state", "severity", "enabled", "project_id", "user_id")
 _READ_ONLY = (
-    *("alarm_id", "project_id", "user_id", "state_reason"),
-    *("timestamp", "state_timestamp", "evaluate_timestamp"),
+    *("alarm_id", "project_id", "user_id"),
+    *("timestamp", "state_timestamp", "state_reason"),
 )
 _STATE = checks.one_of("ok", "alarm", "insufficient data")
 
@@ -78,6 +78,7 @@ _ALARM = shape(
     severity=(checks.one_of("low", "moderate", "critical"), "low"),
     state=(_STATE, "insufficient data"),
     time_constraints=(checks.list_of(_WINDOW), []),
+    evaluate_timestamp=(TEXT, None),
     **dict.fromkeys(_ACTIONS, (checks.list_of(_action), [])),
     **dict.fromkeys(_READ_ONLY, (checks.anything, None)),
     **{f"{kind}_rule": (check, None) for kind, check in RULES.items()},
@@ -182,6 +183,7 @@ def _replace(call: Call, alarm_id: str) -> Answer:
     old = _require(call, alarm_id)
     new = _definition(call, old)
     kept = {key: value for key, value in old.items() if not key.endswith("_rule")}
+    kept["evaluate_timestamp"] = None
     return 200, _view(call.store.put(ALARMS, _with_state(call, kept, new["state"]) | new))
 
 
