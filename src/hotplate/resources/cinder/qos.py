@@ -135,6 +135,7 @@ class QoSAssociation(Additions[QoSAssociationProperties]):
         await self.cloud.cinder.get(*path, query={"vol_type_id": item})
 
     async def remove(self, item: str) -> None:
+        await self.context.save()  # A GET is not fenced as other writes are, but this is.
         path = ("qos-specs", self.props.qos_specs, "disassociate")
         await self.cloud.cinder.get_or_none(*path, query={"vol_type_id": item})
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 from hotplate.sandbox import checks
 from hotplate.sandbox.inventing import id_for
-from hotplate.sandbox.keystone.collection import FLAG, NAME, TEXT, Collection
+from hotplate.sandbox.keystone.collection import FLAG, NAME, TEXT, Checks, Collection
 from hotplate.sandbox.store import Doc, Table
 from hotplate.sandbox.web import Call, Fault
 from hotplate.sandbox.world import OTHER_REGION, REGION, World
 
-Fields = ClassVar[Mapping[str, checks.Check]]
 REGIONS = Table("region", ("parent_region_id",), everywhere=True)
 SERVICES = Table("service", ("_folded_name",), everywhere=True)
 ENDPOINTS = Table("endpoint", ("service_id", "region_id"), everywhere=True)
@@ -23,7 +21,7 @@ _ID = checks.optional(checks.text())
 
 class _Regions(Collection):
     table = REGIONS
-    fields: Fields = {"id": _ID, "description": TEXT, "parent_region_id": _ID}
+    fields: ClassVar[Checks] = {"id": _ID, "description": TEXT, "parent_region_id": _ID}
     required = ()
     defaults: ClassVar[Doc] = {"description": "", "parent_region_id": None}
     filters = ("parent_region_id",)
@@ -56,7 +54,7 @@ class _Regions(Collection):
 
 class _Services(Collection):
     table = SERVICES
-    fields: Fields = {"type": NAME, "name": NAME, "enabled": FLAG}
+    fields: ClassVar[Checks] = {"type": NAME, "name": NAME, "enabled": FLAG}
     required = ("type",)
     defaults: ClassVar[Doc] = {"name": "", "enabled": True}
     filters = ("name", "type")
@@ -73,7 +71,7 @@ class _Services(Collection):
 
 class _Endpoints(Collection):
     table = ENDPOINTS
-    fields: Fields = {
+    fields: ClassVar[Checks] = {
         "service_id": checks.text(),
         "region_id": _ID,
         "interface": checks.one_of("public", "internal", "admin"),

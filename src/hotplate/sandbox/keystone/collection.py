@@ -12,6 +12,8 @@ from hotplate.sandbox.store import Doc, Table
 from hotplate.sandbox.web import Answer, Call, Fault
 from hotplate.sandbox.world import World
 
+Checks = Mapping[str, checks.Check]
+
 TEXT = checks.optional(checks.text(65535))
 NAME = checks.text(least=1, pattern=r".*\S.*")
 SHORT_NAME = checks.text(64, least=1, pattern=r".*\S.*")
@@ -22,7 +24,7 @@ class Collection:
     """Keystone keeps whatever else it is given beside the `fields`."""
 
     table: ClassVar[Table]
-    fields: ClassVar[Mapping[str, checks.Check]]
+    fields: ClassVar[Checks]
     required: ClassVar[tuple[str, ...]] = ("name",)
     defaults: ClassVar[Doc] = {}
     fixed: ClassVar[tuple[str, ...]] = ("id", "domain_id")

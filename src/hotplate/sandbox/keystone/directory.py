@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 from hotplate.sandbox import checks
 from hotplate.sandbox.keystone import assignments
-from hotplate.sandbox.keystone.collection import FLAG, NAME, SHORT_NAME, TEXT, Collection
+from hotplate.sandbox.keystone.collection import FLAG, NAME, SHORT_NAME, TEXT, Checks, Collection
 from hotplate.sandbox.keystone.service import (
     CREDENTIALS,
     DOMAINS,
@@ -24,7 +23,6 @@ from hotplate.sandbox.store import Doc, Table
 from hotplate.sandbox.web import Account, Call, Fault
 from hotplate.sandbox.world import PASSWORD, World
 
-Fields = ClassVar[Mapping[str, checks.Check]]
 _ID = checks.optional(checks.text(64, least=1))
 
 
@@ -36,7 +34,7 @@ def _delete_all(world: World, table: Table, field: str, value: str) -> None:
 
 class _Domains(Collection):
     table = DOMAINS
-    fields: Fields = {"name": SHORT_NAME, "description": TEXT, "enabled": FLAG}
+    fields: ClassVar[Checks] = {"name": SHORT_NAME, "description": TEXT, "enabled": FLAG}
     defaults: ClassVar[Doc] = {"description": "", "enabled": True, "tags": [], "options": {}}
 
     def before_delete(self, world: World, doc: Doc) -> None:
@@ -51,7 +49,7 @@ class _Domains(Collection):
 
 class _Projects(Collection):
     table = PROJECTS
-    fields: Fields = {
+    fields: ClassVar[Checks] = {
         **_Domains.fields,
         **dict.fromkeys(("domain_id", "parent_id"), _ID),
         "tags": checks.list_of(checks.text(least=1, pattern="[^,/]*"), most=80, unique=True),
@@ -86,7 +84,7 @@ class _Projects(Collection):
 
 class _Users(Collection):
     table = USERS
-    fields: Fields = {
+    fields: ClassVar[Checks] = {
         "name": NAME,
         "enabled": FLAG,
         **dict.fromkeys(("description", "password"), TEXT),
@@ -117,7 +115,7 @@ class _Users(Collection):
 
 class _Groups(Collection):
     table = GROUPS
-    fields: Fields = {"name": SHORT_NAME, "description": TEXT, "domain_id": _ID}
+    fields: ClassVar[Checks] = {"name": SHORT_NAME, "description": TEXT, "domain_id": _ID}
     defaults: ClassVar[Doc] = {"description": "", "domain_id": "default"}
 
     def before_delete(self, world: World, doc: Doc) -> None:
@@ -127,7 +125,7 @@ class _Groups(Collection):
 
 class _Roles(Collection):
     table = ROLES
-    fields: Fields = {"name": NAME, "description": TEXT, "domain_id": _ID}
+    fields: ClassVar[Checks] = {"name": NAME, "description": TEXT, "domain_id": _ID}
     defaults: ClassVar[Doc] = {"description": None, "domain_id": None, "options": {}}
 
     def is_listed(self, call: Call, doc: Doc) -> bool:
