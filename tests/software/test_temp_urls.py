@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from hotplate.resources.swift import guest_container
 from hotplate.sandbox.server import serve
 from hotplate.service.actions import Actions
 from tests.cloud.nova_helpers import server
@@ -100,9 +101,9 @@ class Agent:
 
 
 @pytest.mark.parametrize("versioning", ["newer", "older"])
-def test_every_report_counts_once_and_bad_ones_not_at_all(project, swift, versioning):
+def test_every_report_counts_once_and_bad_ones_not_at_all(project, swift, versioning, monkeypatch):
     if versioning == "older":
-        project.faults.answer("POST .*/hotplate-", 400)
+        monkeypatch.setattr(guest_container, "VERSIONS_ENABLED", "x-unknown-to-swift")
     made = project.up(signalling())
     url = made.outputs["url"]
     assert shlex.split(made.outputs["curl"]) == ["curl", "-i", "-X", "PUT", url]
@@ -120,6 +121,15 @@ def test_every_report_counts_once_and_bad_ones_not_at_all(project, swift, versio
     assert "SwiftSignalTimeout: 3 of 4 received" in late.reason
     project.down()
     assert swift.as_guest("PUT", url, b"")[0] == 401
+
+
+def test_without_versions_the_last_report_still_counts(project, swift):
+    project.faults.answer("POST .*/hotplate-", 400, times=2)
+    made = project.up(signalling())
+    assert "keeps no versions" in str([event.reason for event in made.events])
+    for data in "ab":
+        swift.as_guest("PUT", made.outputs["url"], {"data": data})
+    assert json.loads(project.up(signalling(1)).outputs["data"]) == {"1": "b"}
 
 
 def test_a_wait_handle_takes_reports_from_swift_and_from_users(project, swift):
@@ -230,7 +240,10 @@ def test_in_a_users_container_only_the_servers_own_object_is_touched(project, sw
     assert "does not exist" in project.up(template("a", f"{name}-not"), fails=True).reason
     if "x-account-meta-temp-url-key" not in swift.headers():
         assert "has a TempURL key" in project.up(template("a"), fails=True).reason
-    swift.call("POST", name, headers={"x-container-meta-temp-url-key-2": "theirs"})
+    swift.call("POST", name, headers={"x-container-read": ".r:*"})
+    assert "without a token" in project.up(template("a"), fails=True).reason
+    private = {"x-container-meta-temp-url-key-2": "theirs", "x-remove-container-read": "yes"}
+    swift.call("POST", name, headers=private)
     assert "did not make" in project.up(template("theirs"), fails=True).reason
     url = url_of(project.up(template("to poll/ü")))
     project.mark("box")
@@ -238,6 +251,17 @@ def test_in_a_users_container_only_the_servers_own_object_is_touched(project, sw
     project.down()
     assert swift.names(name) == ["theirs"]
     assert swift.call("GET", name, "theirs").document == b"kept"
+
+
+def test_an_accounts_key_signs_for_a_container_that_the_stack_names(project, swift):
+    if project.real:
+        pytest.skip("the key would stay on the account")
+    data = {"container": "named", "object": "vm"}
+    own = resource("Swift::Container", name="named", **{"X-Account-Meta": {"Temp-URL-Key": "k"}})
+    assert (
+        listed(swift, url_of(project.up(polled(box=box(deployment_swift_data=data), own=own))))
+        == []
+    )
 
 
 def test_an_object_is_removed_after_a_crash_while_it_was_written(project, swift):

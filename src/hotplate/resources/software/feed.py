@@ -157,6 +157,11 @@ async def adopt(context: Context, props: Polling, data: Mapping[str, Any]) -> No
 async def _place(context: Context, props: Polling, made_up: str) -> Place:
     data = props.deployment_swift_data
     storage, name = Storage(context.cloud, str(data.container)), data.object or made_up
+    if ".r:" in (await storage.headers() or {}).get("x-container-read", ""):
+        raise ResourceError(
+            f"The Swift container {storage.name!r} can be read without a token, and deployments "
+            "hold secrets. Name a private one in deployment_swift_data."
+        )
     request = {"metadata_url": await storage.temp_url("GET", name)}
     return {
         "region": context.cloud.token.region,
