@@ -143,8 +143,9 @@ OS::Neutron::FloatingIPPortForward:
     "property internal_ip_address: replaces": *stranded
 OS::Neutron::Quota:
   admin: true
-  properties: {project: other, network: 500, port: 5000}
-  changed: {network: 600, port: null, router: 500}
+  beside: {team: {type: OS::Keystone::Project}}
+  properties: {project: {get_resource: team}, network: 5, port: 50}
+  changed: {network: 6, port: null, router: 0}
 OS::Neutron::RouterGateway:
   beside: {router: {type: OS::Neutron::Router}, other: {type: OS::Neutron::Router}}
   properties: {router_id: {get_resource: router}, network_id: $PUBLIC_NETWORK}
