@@ -106,15 +106,75 @@ def test_a_replacement_takes_over_a_port_and_a_fixed_address(project):
     assert ports["10.71.0.11"]["id"] == old.ids["port"]
 
 
-def test_an_address_moves_between_novas_port_and_a_helper_port(project):
-    def template(**entry):
-        return stack(**network(), vm=server(networks=[{"fixed_ip": "10.71.0.11", **entry}]))
+NET, SUBNET = {"network": ref("net")}, {"subnet": ref("net_subnet")}
+FIXED = {"fixed_ip": "10.71.0.33"}
 
-    vm_id = project.up(template(network=ref("net"))).ids["vm"]
-    project.up(template(subnet=ref("net_subnet"), tag="first"))
-    assert by_address(project, vm_id)["10.71.0.11"]["name"].startswith(project.name)
-    project.up(template(network=ref("net")))
-    assert by_address(project, vm_id)["10.71.0.11"]["name"] == ""
+
+def on(*entries, cidr="10.71.0.0/24", **more):
+    vm = server(networks=list(entries), **more)
+    return stack(attributes("vm", "addresses"), **network(cidr=cidr), vm=vm)
+
+
+def interfaces(result):
+    return [(one["port"], one["addr"]) for one in result.outputs["addresses"][result.ids["net"]]]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([NET], [SUBNET]),
+        ([SUBNET], [NET]),
+        ([NET], [NET | SUBNET]),
+        ([SUBNET], [NET | SUBNET]),
+        ([SUBNET | FIXED], [SUBNET]),
+        ([SUBNET | FIXED], [NET | FIXED]),
+        ([NET, NET | FIXED, SUBNET], [SUBNET, NET, NET | SUBNET]),
+    ],
+)
+def test_an_entry_that_is_spelled_anew_keeps_its_port_and_address(project, before, after):
+    made = project.up(on(*before))
+    assert interfaces(project.up(on(*after))) == interfaces(made)
+    assert project.up(on(*after)).steps == []
+    assert project.drift() == {}
+
+    project.adopt(on(*after), project.abandon())
+    assert sorted(interfaces(project.up(on(*before)))) == sorted(interfaces(made))
+
+
+@sandbox_only
+@pytest.mark.parametrize(("before", "after"), [(NET, SUBNET), (SUBNET, NET)])
+@pytest.mark.parametrize(
+    "change", [{"user_data": "new"}, {"cidr": "10.71.0.0/23"}, {"cidr": "10.72.0.0/24"}, None]
+)
+def test_a_port_that_was_kept_is_neither_leaked_nor_in_the_way(project, before, after, change):
+    project.up(on(before))
+    ((port, _),) = interfaces(project.up(on(after)))
+    if change is None:
+        project.up(on(*NO_NETWORK))
+        assert project.get("neutron", "ports", port) is None
+        return
+    changed = project.up(on(after, **change))
+    (port,) = project.get("neutron", "ports", query={"network_id": changed.ids["net"]})["ports"]
+    assert port["device_id"] == changed.ids["vm"]
+    assert [ip["subnet_id"] for ip in port["fixed_ips"]] == [changed.ids["net_subnet"]]
+    assert project.up(on(after, **change)).steps == []
+
+
+@sandbox_only
+def test_entries_that_are_added_leave_the_others_their_ports(project):
+    (first,) = interfaces(project.up(on(SUBNET)))
+    grown = project.up(on(NET, NET))
+    assert project.up(on(NET, NET)).steps == []
+    assert interfaces(project.up(on(NET, NET, SUBNET | FIXED)))[:2] == interfaces(grown)
+    assert interfaces(grown)[0] == first
+
+
+def test_an_address_moves_between_novas_port_and_a_helper_port(project):
+    vm_id = project.up(on(NET | FIXED)).ids["vm"]
+    project.up(on(SUBNET | FIXED | {"tag": "first"}))
+    assert by_address(project, vm_id)["10.71.0.33"]["name"].startswith(project.name)
+    project.up(on(NET | FIXED))
+    assert by_address(project, vm_id)["10.71.0.33"]["name"] == ""
 
 
 def test_the_old_server_gets_its_port_back_when_its_replacement_fails(project):

@@ -176,7 +176,7 @@ class Convergence:
         node.parts = {}
         desired = written = await node.resolver.resolve(node.definition, pins, last_change)
         node.written = written
-        async for desired, due in node.resolver.expansions(written, node.parts):
+        async for desired, due in node.resolver.expansions(written, node.parts, pins):
             for wish in (desired, *due):
                 handover.announce_claims(self._run, wish)
             node.desired = desired

@@ -36,13 +36,14 @@ async def foretell(run: Run, owner: Node, holder: Instance, claim: Claim) -> Fat
 async def _foretell(run: Run, node: Node, holder: Instance, claim: Claim) -> Fate:
     resolver, name = _looking_ahead(node), node.definition.name
     last_change = max((other.last_change for other in node.dependencies), default=0)
-    written = await resolver.resolve(node.definition, resolver.compared_with(name), last_change)
+    pins = resolver.compared_with(name)
+    written = await resolver.resolve(node.definition, pins, last_change)
     if node.path != holder.path:
         return await _within(run, node, written, holder, claim) if written.is_nest else Fate.GOES
 
     wishes: dict[str, Desired] = {}
     parts: dict[str, Instance] = {}
-    async for desired, due in resolver.expansions(written, parts):
+    async for desired, due in resolver.expansions(written, parts, pins):
         wishes |= {wish.part: wish for wish in (desired, *due)}
         for part in due:
             if kept := _decide(run, part, run.books.at(part.path, part.part)).kept:

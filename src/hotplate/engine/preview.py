@@ -199,7 +199,7 @@ class _Preview:
         written = await resolver.resolve(definition, pins, last_change)
         parts: dict[str, Instance] = {}
         decided = []
-        async for desired, due in resolver.expansions(written, parts):
+        async for desired, due in resolver.expansions(written, parts, pins):
             for wish in due or [desired]:
                 handover.announce_claims(self._run, wish)
                 decision = await self._choose(wish)

@@ -131,15 +131,19 @@ class Resolver:
             return None
 
     async def expansions(
-        self, owner: Desired, parts: Mapping[str, Instance]
+        self, owner: Desired, parts: Mapping[str, Instance], pins: Instance | None
     ) -> AsyncIterator[tuple[Desired, list[Desired]]]:
         """Yield the resource with its helpers' ids filled in, and the helpers that are due next.
 
         The caller adds those to `parts` as they come into place. The last yield has none due.
         """
         handed_out: set[str] = set()
+        if pins and pins.type == owner.type.name and pins.memo:
+            memo = pins.memo
+        else:
+            memo = (self.run.adoption or {}).get(owner.path, {}).get("data")
         while True:
-            desired, due = await persist(self.run, None, lambda: self._expand(owner, parts))
+            desired, due = await persist(self.run, None, lambda: self._expand(owner, parts, memo))
             due = [part for part in due if part.part not in handed_out]
             handed_out.update(part.part for part in due)
             yield desired, due
@@ -147,7 +151,7 @@ class Resolver:
                 return
 
     async def _expand(
-        self, owner: Desired, parts: Mapping[str, Instance]
+        self, owner: Desired, parts: Mapping[str, Instance], memo: Mapping[str, Any] | None
     ) -> tuple[Desired, list[Desired]]:
         asked: dict[str, tuple[AnyType, Mapping[str, Any]]] = {}
 
@@ -156,7 +160,12 @@ class Resolver:
             return parts[key].physical_id if key in parts else UNKNOWN
 
         try:
-            rewritten = {} if owner.external_id else owner.type.expand(owner.props, part)
+            if owner.external_id:
+                rewritten: Mapping[str, Any] = {}
+            elif memo:
+                rewritten = owner.type.expand_again(owner.props, part, memo)
+            else:
+                rewritten = owner.type.expand(owner.props, part)
         except NotKnownYet:
             return owner, []
         secret = bool(owner.secret_properties & rewritten.keys())

@@ -208,6 +208,14 @@ class ResourceType(abc.ABC, Generic[P]):
         return {}
 
     @classmethod
+    def expand_again(cls, props: P, part: MakePart, memo: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Like `expand`, for an object that may be kept, and so may keep what it has.
+
+        `memo` is that object's, and must not be changed. In an adoption it is the user's data.
+        """
+        return cls.expand(props, part)
+
+    @classmethod
     def needs(cls, props: P) -> Iterable[Link]:
         """What must be ready first, and deleted later, though templates do not say so."""
         return ()

@@ -12,7 +12,7 @@ from typing import Any
 
 from hotplate.resources.common.servers import CAN_DETACH_PORTS, detach_port
 from hotplate.resources.neutron import base, obstacles, relations, spellings
-from hotplate.resources.nova import networks
+from hotplate.resources.nova import networks, seats
 from hotplate.resources.nova.attempts import Attempt
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import (
@@ -118,6 +118,7 @@ class Interfaces:
             wishes = [Wish(network=ports[0]["network_id"])]
         paired = _pair_up(wishes, ports, lambda wish, port: True)
         self._store({paired[index]["id"]: wishes[index] for index in sorted(paired)})
+        self._note_seats(ports)
 
     async def adopt(self) -> None:
         """Put the ports that the entries stand for on the books."""
@@ -134,6 +135,7 @@ class Interfaces:
                 f"Server {self._server.id} lacks {missing[0]}, which its networks ask for."
             )
         self._store({paired[index]["id"]: wishes[index] for index in sorted(paired)})
+        self._note_seats(ports)
 
     async def in_order(self) -> list[Body]:
         """Return all its ports: ours as they were attached, and then any others."""
@@ -162,6 +164,7 @@ class Interfaces:
         for index, wish in enumerate(wishes):
             if index not in paired:
                 await self._attach(wish)
+        self._note_seats(await self._server.ports())
 
     async def drift(self) -> list[Drift]:
         drifts, wishes, ours = [], _wishes(self._context, self._props), self._ours()
@@ -275,6 +278,22 @@ class Interfaces:
             addresses = ", ".join(ip["ip_address"] for ip in port["fixed_ips"]) or "no address"
             self._context.note(f"Detaching port {port['id']} ({addresses}).")
             await detach_port(self._server.context, self._server.id, port["id"])
+
+    def _note_seats(self, ports: Sequence[Body]) -> None:
+        by_id = {port["id"]: port for port in ports}
+        helpers = {port_id: key for key, port_id in self._context.helpers().items()}
+        made_for_it = [
+            seats.Seat(
+                network=by_id[port_id]["network_id"],
+                subnets={ip["ip_address"]: ip["subnet_id"] for ip in by_id[port_id]["fixed_ips"]},
+                tag=wish.tag,
+                helper=helpers.get(port_id),
+                is_pinned=wish.fixed_ip is not None,
+            )
+            for port_id, wish in self._ours().items()
+            if port_id in by_id and (not wish.port or port_id in helpers)
+        ]
+        self._memo[seats.KEY] = seats.written(made_for_it)
 
     def _ours(self) -> dict[str, Wish]:
         return {port_id: Wish(**wish) for port_id, wish in self._memo.get("interfaces", ())}

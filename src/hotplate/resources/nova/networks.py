@@ -11,6 +11,8 @@ from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.neutron import relations
 from hotplate.resources.neutron.floating_ip import FloatingIPAssociation
 from hotplate.resources.neutron.port import Port, PortExtras
+from hotplate.resources.nova import seats
+from hotplate.resources.nova.seats import Seat
 from hotplate.sdk import (
     Claim,
     Context,
@@ -73,22 +75,24 @@ def check(entries: Sequence[NetworkEntry], server: Properties) -> Iterator[Inval
 
 
 def expand(
-    entries: Sequence[NetworkEntry], security_groups: Any, part: MakePart
+    entries: Sequence[NetworkEntry], security_groups: Any, part: MakePart, held: Sequence[Seat] = ()
 ) -> list[dict[str, Any]]:
     """Return the entries, with a helper port in place of each that Nova could not make a port for.
 
     Plain entries stay as they are. Nova's own ports go with the server, so nothing has to be freed
-    and a soft-deleted server stays restorable.
+    and a soft-deleted server stays restorable. But an entry of either kind keeps a port that is
+    `held` already, whoever made it.
     """
     rewritten = []
-    seen: Counter[str] = Counter()
-    for entry in entries:
-        plain = entry.plain()
-        if not entry.given("port") and _needs_helper(entry):
-            identity = _identity(entry)
-            seen[identity] += 1
-            key = f"port {identity}" + (f" ({seen[identity]})" if seen[identity] > 1 else "")
-            plain["port"] = part(key, Port, _port_properties(entry, security_groups))
+    keys = _helper_keys(entries)
+    requests = {n: _request(one, keys[n]) for n, one in enumerate(entries) if _can_be_seated(one)}
+    seated = seats.assign(requests, held)
+    for index, entry in enumerate(entries):
+        plain, seat = entry.plain(), seated.get(index)
+        if helper := seat.helper if seat else keys[index]:
+            plain["port"] = part(helper, Port, _port_properties(entry, security_groups))
+        elif seat and entry.subnet:  # Nova takes no subnet, but the address implies it.
+            plain |= {"network": seat.network, "fixed_ip": requests[index].addresses_of(seat)[0]}
         if entry.floating_ip:
             target = {"floatingip_id": entry.floating_ip, "port_id": plain["port"]}
             part(f"floating_ip {entry.floating_ip}", FloatingIPAssociation, target)
@@ -151,6 +155,30 @@ def _says_something(value: Any) -> bool:
 
 def _needs_helper(entry: NetworkEntry) -> bool:
     return entry.given("subnet") or entry.given("port_extra_properties") or bool(entry.floating_ip)
+
+
+def _helper_keys(entries: Sequence[NetworkEntry]) -> list[str | None]:
+    keys: list[str | None] = []
+    seen: Counter[str] = Counter()
+    for entry in entries:
+        if entry.given("port") or not _needs_helper(entry):
+            keys.append(None)
+            continue
+        identity = _identity(entry)
+        seen[identity] += 1
+        keys.append(f"port {identity}" + (f" ({seen[identity]})" if seen[identity] > 1 else ""))
+    return keys
+
+
+def _can_be_seated(entry: NetworkEntry) -> bool:
+    is_placed = not (entry.given("port") or entry.given("allocate_network"))
+    return is_placed and are_known(entry, "network", "subnet", "fixed_ip", "tag")
+
+
+def _request(entry: NetworkEntry, helper: str | None) -> seats.Request:
+    asks_more = entry.given("port_extra_properties") or bool(entry.floating_ip)
+    place = entry.network, entry.subnet, entry.fixed_ip, entry.tag or None
+    return seats.Request(*place, helper, asks_more)
 
 
 def _identity(entry: NetworkEntry) -> str:

@@ -17,6 +17,7 @@ from hotplate.resources.nova import (
     power,
     resize,
     root_disk,
+    seats,
     server_adoption,
     server_attributes,
     server_drift,
@@ -103,10 +104,16 @@ class Server(ResourceType[ServerProperties]):
 
     @classmethod
     def expand(cls, props: ServerProperties, part: MakePart) -> Mapping[str, Any]:
+        return cls.expand_again(props, part, {})
+
+    @classmethod
+    def expand_again(
+        cls, props: ServerProperties, part: MakePart, memo: Mapping[str, Any]
+    ) -> Mapping[str, Any]:
         rewritten = dict(polling.expand(props, part))
         if props.networks:
             groups = props.plain().get("security_groups")
-            rewritten["networks"] = networks.expand(props.networks, groups, part)
+            rewritten["networks"] = networks.expand(props.networks, groups, part, seats.read(memo))
         return rewritten
 
     @classmethod

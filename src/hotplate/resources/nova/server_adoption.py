@@ -9,7 +9,7 @@ from typing import Any
 from hotplate.resources.common import adoption, servers
 from hotplate.resources.neutron import base, relations, spellings
 from hotplate.resources.neutron.port import Port
-from hotplate.resources.nova import networks, root_volume, user_data
+from hotplate.resources.nova import networks, root_volume, seats, user_data
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.rebuild import Rebuild
 from hotplate.resources.nova.server_properties import ServerProperties
@@ -21,7 +21,8 @@ def export(context: Context, props: ServerProperties) -> dict[str, str]:
     """List the helper ports as Heat does, so that it deletes them should it adopt the server."""
     own = context.helpers().values()
     ports = [{"id": entry.port} for entry in props.networks or () if entry.port in own]
-    return {"internal_ports": json.dumps(ports)} if ports else {}
+    data = {"internal_ports": json.dumps(ports)} if ports else {}
+    return data | ({seats.KEY: context.memo[seats.KEY]} if seats.read(context.memo) else {})
 
 
 async def adopt(server: ServerHandle, props: ServerProperties) -> None:
@@ -51,7 +52,7 @@ async def helpers(
         (wanted if kind is Port else associations)[key] = dict(properties)
         return key
 
-    networks.expand(props.networks or [], None, note)
+    networks.expand(props.networks or [], None, note, seats.read(data))
     for association in associations.values():
         floating_ip = await base.read(cloud.neutron, "floatingips", association["floatingip_id"])
         if floating_ip and floating_ip["port_id"] and association["port_id"] in wanted:
