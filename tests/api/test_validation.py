@@ -83,15 +83,16 @@ def test_it_judges_the_template_and_not_values_that_can_yet_change(validate):
 
 
 def test_nested_templates_are_checked_and_shown_on_request(validate):
+    inner = {"type": "My::Leaf", "properties": {"extra": 1}}  # Heat checks only the top level's.
     takes = {"given": {"type": "string"}, "later": {"type": "string"}}
     files = {
-        "child.yaml": json.dumps(HOT | stack(parameters=takes, inner={"type": "My::Leaf"})),
+        "child.yaml": json.dumps(HOT | stack(parameters=takes, inner=inner)),
         "leaf.yaml": json.dumps(HOT | {"description": "A leaf"}),
     }
     body = {"files": files, "environment": {"resource_registry": {"My::Leaf": "leaf.yaml"}}}
     child = {
         "type": "child.yaml",
-        "properties": {"given": "x", "later": ref("network"), "extra": 1},
+        "properties": {"given": "x", "later": ref("network")},
     }
     template = stack(network=net(), child=child)
     assert "NestedParameters" not in validate(template, **body)
@@ -105,6 +106,8 @@ def test_nested_templates_are_checked_and_shown_on_request(validate):
             },
         }
     }
+    extra = stack(child={"type": "child.yaml", "properties": {"extra": 1}})
+    assert "no parameter 'extra'" in validate(extra, 400, **body)
     files["leaf.yaml"] = json.dumps(HOT | {"resource": {}})
     assert "leaf.yaml at resource: A template cannot have" in validate(template, 400, **body)
 

@@ -15,8 +15,9 @@ _HEAD = """# Resource types
 Changing a property replaces the resource, unless it is marked *updatable*. Every type also has the
 attribute `show`. [Resources](resources.md) says how they behave.
 
-**Checked against** says where a type has passed [the conformance kit](plugins.md#the-conformance-kit):
-always on the sandbox, and where it says so also on the real service in [the lab](../tools/lab/README.md).
+**Checked against** says where a type has passed
+[the conformance kit](plugins.md#the-conformance-kit): always on the sandbox, and where it says so
+also on the real service in [the lab](../tools/lab/README.md).
 """
 
 

@@ -9,6 +9,8 @@ import pytest
 
 from hotplate.engine.catalog import Catalog, attributes_of
 from hotplate.sdk import Format, Length, OneOf, Range
+from hotplate.service.validation import validate
+from hotplate.template import Sources
 from tests.catalogue.entries import entries
 
 FACTS = os.environ.get("HOTPLATE_TEST_HEAT_FACTS")
@@ -104,3 +106,11 @@ def test_a_type_differs_from_heats_only_as_listed(name):
     listed = entries()[name].get("differences", {})
     assert {key: found[key] for key in found.keys() - listed.keys()} == {}, "(ours, Heat's)"
     assert listed.keys() <= found.keys()
+
+
+@pytest.mark.skipif(not FACTS, reason="set HOTPLATE_TEST_HEAT_FACTS to resource-types.json")
+def test_each_of_heats_types_is_built_or_is_refused_as_not_implemented():
+    for name in facts().keys() - {"OS::Quantum*"}:
+        text = json.dumps({"heat_template_version": "wallaby", "resources": {"r": {"type": name}}})
+        problems = validate(Sources("t", {"t": text}), Catalog())
+        assert not any("has no resource type" in one.message for one in problems), name

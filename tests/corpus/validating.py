@@ -15,7 +15,11 @@ from tests.support.stores import Stores
 _LEAST_VALID = 0.95
 
 # What Heat refuses and Hotplate takes, by the reason, with a pattern for the templates' text.
-_TAKEN_ON_PURPOSE = {}
+_TAKEN_ON_PURPOSE = {
+    "An attribute's path has a parameter with no value, for which Heat blames the attribute.": (
+        r"get_attr:\s+(- \w+\s+)+- { get_param"
+    ),
+}
 
 
 def check(folder, verdicts):

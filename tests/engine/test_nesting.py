@@ -2,8 +2,11 @@
 
 import pytest
 
+from hotplate.engine.catalog import Catalog
+from hotplate.service.validation import validate
 from hotplate.store import queries
 from tests.support.process import Crashed
+from tests.support.project import sources_of
 from tests.support.templates import (
     attr,
     files,
@@ -367,3 +370,14 @@ def test_a_crash_at_any_commit_leaves_a_tree_that_resumes_with_no_duplicate(proj
         "a": "COMPLETE",
         "a/b": "COMPLETE",
     }
+
+
+def test_parameter_defaults_mend_a_nested_default_that_breaks_its_constraint(project):
+    key = {"type": "string", "default": "", "constraints": [{"allowed_pattern": "a+"}]}
+    child = files(child=stack({"key": param("key")}, {"key": key}))
+    template = stack({"key": attr("c", "key")}, c=nested("child.yaml"))
+    (warning,) = validate(sources_of(template, files=child), Catalog())
+    assert warning.severity == "warning"
+    assert "The default of parameter 'key' must match" in project.refusal(template, files=child)
+    environment = {"parameter_defaults": {"key": "a"}}
+    assert project.up(template, files=child, environment=environment).outputs == {"key": "a"}

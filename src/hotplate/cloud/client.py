@@ -43,6 +43,7 @@ _BREAKS_A_HEADER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 class Answer:
     document: Any
     headers: Mapping[str, str]  # Names are in lower case.
+    status: int
 
 
 class NoSuchRegion(CloudError):
@@ -310,7 +311,7 @@ class Service:
         if response.status > HTTPStatus.MULTIPLE_CHOICES:
             raise CloudError.from_response(title, request.method, response)
         document = self._document(response, writes=writes) if is_json else response.body
-        return Answer(document, response.headers)
+        return Answer(document, response.headers, response.status)
 
     def _document(self, response: Response, *, writes: bool) -> Any:
         title = self._api.title

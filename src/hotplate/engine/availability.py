@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from hotplate.cloud.apis import api_named
 from hotplate.engine.catalog import AnyType
 from hotplate.engine.outline import Outline
@@ -13,21 +15,21 @@ UNAVAILABLE = 99001  # Heat's code, which `ignore_errors` takes.
 
 
 async def lack_of_service(
-    cloud: Cloud, resource_type: AnyType, position: Position | None = None
+    cloud: Cloud, resource_type: AnyType, position: Position | None = None, more: Sequence[str] = ()
 ) -> Problem | None:
-    name, service, extension = resource_type.name, resource_type.service, resource_type.extension
-    if service is None:
-        return None
-    if not cloud.offers(service):
+    name, own, extension = resource_type.name, resource_type.service, resource_type.extension
+    service = next((one for one in (own, *more) if one and not cloud.offers(one)), None)
+    if service:
         service_type = api_named(service).service_type
         needed, reason = service, f"{service} {service_type} endpoint is not in service catalog."
-    elif extension and not await cloud.service(service).has_extension(extension):
-        needed = f"the extension {extension} of {service}"
-        reason = f"Required extension {extension} in {service} service is not available."
+    elif own and extension and not await cloud.service(own).has_extension(extension):
+        service, needed = own, f"the extension {extension} of {own}"
+        reason = f"Required extension {extension} in {own} service is not available."
     else:
         return None
     return Mistake(
-        f"{name} needs {needed}, which this cloud lacks.",
+        f"{'' if service == own else 'With these properties '}{name} needs {needed}, "
+        "which this cloud lacks.",
         position,
         kind="ResourceTypeUnavailable",
         headline=f"HEAT-E{UNAVAILABLE} Service {service} is not available for resource type "
@@ -37,9 +39,9 @@ async def lack_of_service(
 
 async def lacks_in(cloud: Cloud, outline: Outline) -> list[Problem]:
     """Return those of one stack's own resources."""
-    blueprint = outline.blueprint
-    found = [
-        await lack_of_service(cloud, resource_type, blueprint.resources[name].type_position)
-        for name, resource_type in outline.types.items()
-    ]
-    return [blueprint.locate(problem) for problem in found if problem]
+    blueprint, found = outline.blueprint, []
+    for name, resource_type in outline.types.items():
+        position = blueprint.resources[name].type_position
+        if lack := await lack_of_service(cloud, resource_type, position, outline.services_of(name)):
+            found.append(blueprint.locate(lack))
+    return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
@@ -200,7 +201,16 @@ class Outline:
 
     @property
     def services(self) -> set[str]:
-        return {kind.service for one in self.tree for kind in one.types.values() if kind.service}
+        return {need for one in self.tree for name in one.types for need in one.services_of(name)}
+
+    def services_of(self, name: str) -> Sequence[str]:
+        """Return its type's, and those that its properties call for, as TempURLs do for Swift."""
+        its_type, static = self.types[name], self.static(name)
+        found = [its_type.service]
+        if static.properties and not static.problems:
+            with contextlib.suppress(NotKnownYet):
+                found += its_type.more_services(its_type.properties.restore(static.properties))
+        return [service for service in found if service]
 
     @property
     def needs_cloud(self) -> bool:

@@ -6,7 +6,7 @@ import json
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -132,6 +132,7 @@ class Sandbox:
         backups: bool | None = None,
         guests: bool | None = None,
         failing: bool | None = None,
+        without: Sequence[str] | None = None,
         speed: float | None = None,
         compute_version: str | None = None,
         volume_version: str | None = None,
@@ -141,6 +142,7 @@ class Sandbox:
         `strict` refuses to invent anything. `soft_delete` makes Nova keep deleted servers.
         Without `backups` Cinder has no backup service, and without `guests` servers have none.
         A server or volume that is asked for while it is `failing` ends in an error.
+        `without` names services to leave out of the catalog, and extensions of Neutron's list.
         `speed` divides the time that transitions take. The versions are the highest
         microversions on offer.
         """
@@ -154,6 +156,7 @@ class Sandbox:
             "backups": backups,
             "guests": guests,
             "failing": failing,
+            "without": without,
             "speed": speed,
             "compute_version": compute_version,
             "volume_version": volume_version,

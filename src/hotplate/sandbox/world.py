@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import random
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Concatenate, ParamSpec
@@ -35,6 +35,7 @@ class Settings:
     backups: bool = True
     guests: bool = True
     failing: bool = False
+    without: Sequence[str] = ()  # Services that the catalog leaves out, and Neutron's extensions.
     speed: float = 1.0
     compute_version: str = NEWEST_COMPUTE
     volume_version: str = NEWEST_VOLUME

@@ -216,6 +216,11 @@ class ResourceType(abc.ABC, Generic[P]):
         return cls.expand(props, part)
 
     @classmethod
+    def more_services(cls, props: P) -> Iterable[str]:
+        """The services that these properties call for, beside the type's own."""
+        return ()
+
+    @classmethod
     def needs(cls, props: P) -> Iterable[Link]:
         """What must be ready first, and deleted later, though templates do not say so."""
         return ()

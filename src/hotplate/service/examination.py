@@ -63,11 +63,13 @@ def examine(sources: Sources, catalog: Catalog) -> Examined:
 def _examined(sources: Sources, catalog: Catalog) -> tuple[Examined, list[Problem]]:
     pseudo = pseudo_parameters(UNKNOWN, UNKNOWN, UNKNOWN)
     outline = Outline(compile_stack(sources, pseudo=pseudo, require_values=False), catalog)
-    # Heat's validation lets pass a property that a nested template does not take.
+    # Below the top level, Heat's validation lets pass a property that a template does not take.
+    children = filter(None, (outline.sample(name).outline for name in outline.types))
+    at_top = {problem for one in (outline, *children) for problem in one.blueprint.problems}
     problems = [
         problem
         for problem in outline.problems()
-        if problem.kind != "UnknownUserParameter" or problem in outline.blueprint.problems
+        if problem.kind != "UnknownUserParameter" or problem in at_top
     ]
     return _described(outline, set(map(id, outline.tree))), problems
 

@@ -36,7 +36,6 @@ from hotplate.records import (
     Status,
     Summary,
 )
-from hotplate.service import implied_services
 from hotplate.service.access import Access
 from hotplate.service.validation import has_errors, in_order
 from hotplate.store import history, queries, revisions
@@ -187,7 +186,6 @@ async def _propose(
     try:
         asks_about_cloud = uses_project or outline.names_region
         wants_cloud = outline.needs_cloud or (asks_about_cloud and access.has_default)
-        wants_cloud = wants_cloud or implied_services.are_needed(outline)
         cloud, binding = await _cloud_for(access, target, aim.cloud_name, wants_cloud)
     except HotplateError:
         if has_errors(problems):
@@ -207,7 +205,6 @@ async def _propose(
     earlier = target.stack.summary if target.stack else Summary()
     if not run.is_rollback:
         problems += await parameter_problems(resolver, earlier)
-        problems += implied_services.lacking(outline, cloud)
         problems += immutable_problems(outline, earlier)
     problems += await property_problems(resolver)
     if has_errors(problems):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from hotplate.problems import Position, Problem, closest
 from hotplate.template.constraints import Constraints, read_constraints
@@ -71,6 +71,8 @@ def read_parameters(
     version: Version,
     report: Report,
     require_values: bool,
+    *,
+    is_nested: bool,
 ) -> dict[str, Parameter]:
     declarations = report.section(template, "parameters")
     for name, setting in given.items():
@@ -86,7 +88,7 @@ def read_parameters(
     parameters = {}
     for name, node in declarations.items():
         key = template.value["parameters"].keys[name]
-        declaration = _Declaration(key, node, version, report)
+        declaration = _Declaration(key, node, version, report, is_nested)
         parameters[name] = declaration.bind(given.get(name), defaults.get(name), require_values)
     _check_groups(template.get("parameter_groups"), declarations, report)
     return parameters
@@ -110,7 +112,10 @@ def _flag(node: Node, key: str) -> bool:
 
 
 class _Declaration:
-    def __init__(self, key: Node, node: Node, version: Version, report: Report) -> None:
+    def __init__(
+        self, key: Node, node: Node, version: Version, report: Report, is_nested: bool
+    ) -> None:
+        self.is_nested = is_nested
         self.name, self.key, self.node, self.report = str(key.value), key, node, report
         self.hidden = _flag(node, "hidden")
         self.type = ""
@@ -137,9 +142,12 @@ class _Declaration:
         value = None
         setting = next((s for s in (given, default) if s and s.value.data is not None), None)
         own_default = self.node.get("default")
-        # Heat looks at a default that is overridden only if there are constraints.
-        if own_default and (setting is None or self.constraints.checked):
-            value = self._accept(Given(Value(own_default.plain()), own_default), "default")
+        # Heat looks at a default that is overridden only if there are constraints. In a nested
+        # stack `parameter_defaults` takes its place, so it may yet be mended by an environment.
+        is_replaced = self.is_nested and default is not None and default.value.data is not None
+        if own_default and not is_replaced and (setting is None or self.constraints.checked):
+            own = Given(Value(own_default.plain()), own_default)
+            value = self._accept(own, "default", only_warns=self.is_nested and not required)
         if setting:
             value = self._accept(setting, "value")
         if value is None and required and self.type in TYPES:
@@ -165,7 +173,7 @@ class _Declaration:
             description=str(_plain(self.node, "description") or ""),
         )
 
-    def _accept(self, given: Given, role: str) -> Value:
+    def _accept(self, given: Given, role: str, *, only_warns: bool = False) -> Value:
         secret = self.hidden or given.value.secret
         where = given.node or self.key
         subject = f"The {role} of parameter {self.name!r}"
@@ -196,7 +204,8 @@ class _Declaration:
                 message = f"{subject} must {demand}. {description or ''}".rstrip()
                 hint = None if secret else closest(data, constraint.choices)
                 kind = "InvalidSchemaError" if role == "default" else ""
-                self.report.add([Problem(message, where.position, hint, kind=kind)])
+                severity: Literal["error", "warning"] = "warning" if only_warns else "error"
+                self.report.add([Problem(message, where.position, hint, severity, kind=kind)])
                 accepted = UNKNOWN
         return Value(accepted, secret)
 

@@ -95,7 +95,7 @@ def compile_child(
     blueprint.has_secret_text = has_secret_text
     if template := _read_template(parent.sources, file, blueprint.report):
         given |= _blanks(template, given, parent.environment.parameter_defaults)
-        _fill(blueprint, template, pseudo, facade, require_values)
+        _fill(blueprint, template, pseudo, facade, require_values, is_nested=True)
     blueprint.problems = [
         parent.locate(_as_missing_property(problem, owner))
         if problem.kind == "UserParameterMissing"
@@ -169,6 +169,8 @@ def _fill(
     pseudo: Mapping[str, Any],
     facade: Facade | None,
     require_values: bool,
+    *,
+    is_nested: bool = False,
 ) -> None:
     report, environment = blueprint.report, blueprint.environment
     blueprint.file, blueprint.is_cfn = template.file, cfn.is_cfn(template)
@@ -186,6 +188,7 @@ def _fill(
         version,
         report,
         require_values,
+        is_nested=is_nested,
     )
     if blueprint.has_secret_text:
         _mask_declarations(blueprint)

@@ -27,7 +27,7 @@ _MOST_HANGS_REMEMBERED = 1000
 
 # The engine asks these of every instance while it works on others. So where one fails the SDK's
 # own answer stands in, and validation refuses the resource whose properties made it fail.
-_ASKED_FOR_OTHERS = ("needs", "offers", "claims", "takes_along", "always_replaced")
+_ASKED_FOR_OTHERS = ("needs", "offers", "claims", "takes_along", "always_replaced", "more_services")
 _ALSO_FOR_OTHERS = ("claims_within", "detaches", "goes_on_holding", "needs_for_deletion")
 
 

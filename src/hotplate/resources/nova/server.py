@@ -103,6 +103,10 @@ class Server(ResourceType[ServerProperties]):
             )
 
     @classmethod
+    def more_services(cls, props: ServerProperties) -> list[str]:
+        return ["swift"] if props.polls_swift else []
+
+    @classmethod
     def expand(cls, props: ServerProperties, part: MakePart) -> Mapping[str, Any]:
         return cls.expand_again(props, part, {})
 

@@ -61,6 +61,10 @@ class Handle(LocalType[P]):
         return not cls.is_in_swift(props)
 
     @classmethod
+    def more_services(cls, props: P) -> list[str]:
+        return ["swift"] if cls.is_in_swift(props) else []
+
+    @classmethod
     def expand(cls, props: P, part: MakePart) -> Mapping[str, Any]:
         if cls.is_in_swift(props):
             guest_container.ask_for(part, keeps_versions=True)

@@ -39,6 +39,10 @@ class DeployedServer(LocalType[DeployedServerProperties]):
         return not props.polls_swift
 
     @classmethod
+    def more_services(cls, props: DeployedServerProperties) -> list[str]:
+        return ["swift"] if props.polls_swift else []
+
+    @classmethod
     def expand(cls, props: DeployedServerProperties, part: MakePart) -> Mapping[str, Any]:
         return polling.expand(props, part)
 

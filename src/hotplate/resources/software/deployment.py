@@ -60,6 +60,10 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
         return props.is_answered and not props.is_answered_in_swift
 
     @classmethod
+    def more_services(cls, props: DeploymentProperties) -> list[str]:
+        return ["swift"] if props.is_answered_in_swift else []
+
+    @classmethod
     def expand(cls, props: DeploymentProperties, part: MakePart) -> Mapping[str, Any]:
         if props.is_answered_in_swift:
             guest_container.ask_for(part)

@@ -61,7 +61,7 @@ class Storage:
     async def make(self, headers: Headers) -> bool:
         """Return False if it was there already. The headers are set even then."""
         answer = await self.swift.transfer("PUT", self.name, headers=headers)
-        return b"Accepted" not in answer.document  # The body of a 202.
+        return answer.status == HTTPStatus.CREATED
 
     async def change(self, headers: Headers) -> None:
         await self.swift.transfer("POST", self.name, headers=as_changes(headers))

@@ -149,11 +149,12 @@ def _describe(call: Call, grant: Grant) -> Doc:
         "project": {"domain": domain, "id": project["id"], "name": project["name"]},
         "is_domain": False,
         "roles": [_brief(call, ROLES, role) for role in grant.roles],
-        "catalog": _catalog(call.origin, project["id"]),
+        "catalog": _catalog(call, project["id"]),
     }
 
 
-def _catalog(origin: str, project_id: str) -> list[Doc]:
+def _catalog(call: Call, project_id: str) -> list[Doc]:
+    origin = call.origin
     return [
         {
             "id": name,
@@ -174,6 +175,7 @@ def _catalog(origin: str, project_id: str) -> list[Doc]:
             ],
         }
         for kind, name, path in _CATALOG
+        if name not in call.world.settings.without
     ]
 
 

@@ -28,6 +28,10 @@ def _versions(call: Call) -> Answer:
     return 200, {"versions": [{"id": "v2.0", "status": "CURRENT", "links": links}]}
 
 
+def _offered(call: Call) -> list[str]:
+    return [alias for alias in _EXTENSIONS.split() if alias not in call.world.settings.without]
+
+
 def _extension(alias: str) -> Doc:
     updated = "2020-01-01T00:00:00-00:00"
     return {"name": alias, "alias": alias, "description": alias, "updated": updated, "links": []}
@@ -35,11 +39,11 @@ def _extension(alias: str) -> Doc:
 
 @SERVICE.route("GET", "/v2.0/extensions")
 def _list_extensions(call: Call) -> Answer:
-    return 200, {"extensions": [_extension(alias) for alias in _EXTENSIONS.split()]}
+    return 200, {"extensions": [_extension(alias) for alias in _offered(call)]}
 
 
 @SERVICE.route("GET", "/v2.0/extensions/*")
 def _show_extension(call: Call, alias: str) -> Answer:
-    if alias not in _EXTENSIONS.split():
+    if alias not in _offered(call):
         raise Fault(404, f"Extension with alias {alias} does not exist")
     return 200, {"extension": _extension(alias)}
