@@ -112,3 +112,24 @@ OS::Aodh::PrometheusAlarm:
   changed: {<<: *changed, query: "rate(cpu[5m])", threshold: 0.8, comparison_operator: gt}
   replacing: *replacing
   differences: *differences
+OS::Aodh::LBMemberHealthAlarm:
+  beside:
+    net: {type: OS::Neutron::Net}
+    subnet:
+      type: OS::Neutron::Subnet
+      properties: {network: {get_resource: net}, cidr: 10.61.0.0/24}
+    balancer: {type: OS::Octavia::LoadBalancer, properties: {vip_subnet: {get_resource: subnet}}}
+    pool: &pool
+      type: OS::Octavia::Pool
+      properties: {loadbalancer: {get_resource: balancer}, protocol: TCP, lb_algorithm: ROUND_ROBIN}
+    other: *pool
+  properties: {pool: {get_resource: pool}, stack: {get_param: OS::stack_id}, autoscaling_group_id: a}
+  changed:
+    <<: *changed
+    alarm_actions: [trust+heat://]
+    pool: {get_resource: other}
+    autoscaling_group_id: b
+  replacing: {stack: other}
+  differences:
+    <<: *differences
+    "property pool: constraints": Heat looks the pool up too, but declares no constraint.

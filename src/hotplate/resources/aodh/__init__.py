@@ -8,5 +8,6 @@ TYPES = {
     "OS::Aodh::GnocchiAggregationByMetricsAlarm": "gnocchi:ByMetricsAlarm",
     "OS::Aodh::GnocchiAggregationByResourcesAlarm": "gnocchi:ByResourcesAlarm",
     "OS::Aodh::GnocchiResourcesAlarm": "gnocchi:ResourceAlarm",
+    "OS::Aodh::LBMemberHealthAlarm": "member_health:MemberHealthAlarm",
     "OS::Aodh::PrometheusAlarm": "prometheus:PrometheusAlarm",
 }

@@ -27,7 +27,7 @@ def shape(argument: str, **fields: tuple[Check, Any]) -> Check:
         given = checks.record({}, extra=True)(value)
         if unknown := [name for name in given if name not in fields]:
             raise Fault(400, f"Unknown attribute for argument {argument}: {', '.join(unknown)}")
-        made = {}
+        made: Doc = {}
         for name, (of_field, default) in fields.items():
             if given.get(name) is not None:
                 made |= checks.record({name: of_field})({name: given[name]})
@@ -168,6 +168,6 @@ def confined(call: Call, kind: str, rule: Doc) -> Doc:
         own = {"or": [{"=": {"created_by_project_id": project}}, {"and": measured}]}
         return rule if call.account.admin else rule | {"query": json.dumps({"and": [own, search]})}
     if kind == "threshold" and all(one["field"] != "project_id" for one in rule["query"]):
-        own = {"field": "project_id", "op": "eq", "value": project}
-        return rule if call.account.admin else rule | {"query": [*rule["query"], own]}
+        test = {"field": "project_id", "op": "eq", "value": project}
+        return rule if call.account.admin else rule | {"query": [*rule["query"], test]}
     return rule

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from hotplate.sandbox import checks
 from hotplate.sandbox.barbican import service
 from hotplate.sandbox.barbican.service import CONTAINERS, SECRETS, SERVICE, invalid
@@ -40,7 +42,7 @@ def _view(call: Call, container: Doc) -> Doc:
 
 
 def _secrets_of(call: Call, kind: str, entries: list[Doc]) -> Doc:
-    secrets = {one.get("name"): service.id_of(one["secret_ref"]) for one in entries}
+    secrets: dict[Any, str] = {one.get("name"): service.id_of(one["secret_ref"]) for one in entries}
     if len(secrets) < len(entries):
         raise invalid("Container", "Duplicate reference names are not allowed", "secret_refs")
     if len(set(secrets.values())) < len(entries):
