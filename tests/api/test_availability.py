@@ -33,7 +33,8 @@ def test_a_missing_service_or_extension_is_reported_as_heat_does(http):
         (resource("Heat::WaitConditionHandle", signal_transport="TEMP_URL_SIGNAL"), no_swift),
         (
             resource("Neutron::Trunk", port="parent"),
-            "Service neutron is not available for resource type {}, reason: Required extension trunk",
+            "Service neutron is not available for resource type {}, "
+            "reason: Required extension trunk",
         ),
     ]
     for definition, words in cases:

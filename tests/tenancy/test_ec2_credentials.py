@@ -22,7 +22,8 @@ def keys_of(request, tenancy, monkeypatch):
 
     def real(login):
         path = f"/users/{login.user_id}/credentials/OS-EC2"
-        made = login.keystone.post(path, {"tenant_id": login.project_id}).json["credential"]
+        reply = tenancy.accounts.keystone.post(path, {"tenant_id": login.project_id})
+        made = reply.json["credential"]
         return made["access"], made["secret"]
 
     def pretended(login):
