@@ -19,6 +19,13 @@ _ADDITION = re.compile(
     r"POST \S*/(os-volume_attachments|os-interface|security-group-rules)"
     r"|PUT \S*/add_router_interface"
 )
+_OTHER_CREATE = re.compile(
+    r"POST \S*/(alarms|containers|orders|secrets|zones|recordsets|images|flavors|types|trunks)"
+    r"|POST \S*/(loadbalancers|listeners|pools|members|healthmonitors|l7policies|rules)"
+    r"|POST \S*/(policies|subnetpools|address-scopes|segments|rbac-policies|port_forwardings)"
+    r"|POST \S*/(projects|users|groups|roles|domains|os-aggregates|qos-specs)"
+    r"|PUT \S*/object-store/v1/[^/]+/[^/]+"
+)
 _BUILD = re.compile(r"POST \S*/(servers|volumes)")
 _STATUS_READ = re.compile(r"GET \S*/(servers|volumes|networks|ports|routers)/[0-9a-f-]{36}")
 _RARER_READS = 0.15  # Polls outnumber writes, and less hangs on them.
@@ -85,7 +92,9 @@ class Call:
         self.is_write = request.is_write and not self.is_login
         self.is_marked_create = bool(_MARKED_CREATE.fullmatch(self.line))
         self.makes_object = self.is_marked_create or bool(_UNMARKED_CREATE.fullmatch(self.line))
-        self.is_create = self.makes_object or bool(_ADDITION.fullmatch(self.line))
+        self.is_create = self.makes_object or any(
+            pattern.fullmatch(self.line) for pattern in (_ADDITION, _OTHER_CREATE)
+        )
 
     def possible_faults(self) -> list[Fault]:
         if self.is_invention:
