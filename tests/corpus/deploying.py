@@ -1,6 +1,5 @@
 """Every template that can stand alone, up, up again and down on a sandbox."""
 
-import dataclasses
 import multiprocessing
 import re
 from collections import Counter
@@ -9,7 +8,7 @@ from hotplate.engine.catalog import Catalog
 from hotplate.problems import BadInput
 from hotplate.service.validation import read_sources
 from hotplate.simulation.trial import Trial
-from tests.corpus.inventing import required_values
+from tests.corpus.inventing import corrected, under_a_parent, with_invented_values
 
 _LEAST_COMPLETE = 0.9
 _NEEDS_ADMIN = r"HTTP 403|administrator"
@@ -37,12 +36,17 @@ def check(folder, verdicts):
 
 
 def _try(path):
-    sources = read_sources(str(path), [], {})
-    sources = dataclasses.replace(sources, parameters=required_values(sources))
+    sources = with_invented_values(read_sources(str(path), [], {}))
     kind, causes = _trial(sources, is_admin=False)
+    while kind == "refused" and (better := corrected(sources, causes[0])):
+        sources = better
+        kind, causes = _trial(sources, is_admin=False)
     if kind in ("refused", "fails") and re.search(_NEEDS_ADMIN, causes[0]):
         kind, causes = _trial(sources, is_admin=True)
         return kind + " as the administrator" * (kind == "complete"), causes
+    if kind == "fails" and (parent := under_a_parent(sources)):
+        kind, causes = _trial(parent, is_admin=False)
+        return kind + " under a parent that makes what it needs" * (kind == "complete"), causes
     return kind, causes
 
 

@@ -9,6 +9,7 @@ from tests.contract.cloud import MISSING
 KINDS = ["glance.image", "nova.flavor", "nova.keypair", "neutron.network"]
 MORE = [
     "neutron.subnet",
+    "neutron.port",
     "neutron.router",
     "neutron.security_group",
     "cinder.volume",
@@ -67,6 +68,23 @@ def test_a_port_on_an_invented_network_needs_no_router_for_a_floating_ip(cloud):
     port = cloud.make("port", network_id=invent(cloud, "neutron.network", "inside").content)
     ip = cloud.make("floatingip", floating_network_id=cloud.public, port_id=port["id"])
     assert ip["fixed_ip_address"] == port["fixed_ips"][0]["ip_address"]
+
+
+def test_the_private_network_needs_a_router_only_in_a_strict_sandbox(cloud):
+    port = cloud.make("port", network_id=invent(cloud, "neutron.network", "private").content)
+    asked = {"floating_network_id": cloud.public, "port_id": port["id"]}
+    cloud.wire.box.configure(strict=True)
+    assert cloud.post("floatingip", **asked).refused(404, "not reachable")
+    cloud.wire.box.configure(strict=False)
+    assert cloud.make("floatingip", **asked)["port_id"] == port["id"]
+
+
+def test_an_invented_network_takes_any_address_once(cloud):
+    network = invent(cloud, "neutron.network", "inside").content
+    asked = {"network_id": network, "fixed_ips": [{"ip_address": "172.16.9.9"}]}
+    assert cloud.make("port", **asked)["fixed_ips"][0]["ip_address"] == "172.16.9.9"
+    assert cloud.post("port", **asked).status == 409
+    assert cloud.post("port", **asked | {"network_id": cloud.subnet()["network_id"]}).status == 400
 
 
 def test_invented_subnets_overlap_no_other(cloud):

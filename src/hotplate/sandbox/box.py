@@ -102,8 +102,8 @@ class Sandbox:
         path = parts.path.removeprefix(prefix)
         service = _SERVICES.get("/".join(path.split("/")[:2]), _NO_SERVICE)
         with self._world() as world, self._store.within(region):
-            if region and world.count(f"requests to {region}") == 1:
-                furnish(world)  # Only now, because few sandboxes ever need it.
+            if region:
+                _furnish_once(world, region)  # Only now, because few sandboxes ever need it.
             call = Call(
                 world,
                 method=method.upper(),
@@ -174,6 +174,10 @@ class Sandbox:
             found = self._store.everything()
             return {(kind, doc["id"]): doc for kind, doc in found if kind not in _NO_OBJECTS}
 
+    def furnish_all_regions(self) -> None:
+        with self._world() as world, self._store.within(OTHER_REGION):
+            _furnish_once(world, OTHER_REGION)
+
     def starting_guests(self) -> list[Guest]:
         """Return the running servers whose guests have yet to act on their user data."""
         return [guest for found in self._ask_guests(guests_of.starting) for guest in found]
@@ -213,3 +217,8 @@ def _check_version(name: str, value: str | None, oldest: str, newest: str) -> No
         low, version, high = map(parse_version, (oldest, value, newest))
         if not (low and version and high and low <= version <= high):
             raise ValueError(f"{name} must be from {oldest} to {newest}, not {value!r}")
+
+
+def _furnish_once(world: World, region: str) -> None:
+    if world.count(f"requests to {region}") == 1:
+        furnish(world)

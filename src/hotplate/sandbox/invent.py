@@ -14,10 +14,11 @@ from hotplate.sandbox.cinder.volumes import new_volume
 from hotplate.sandbox.inventing import INVENTORS, existing, id_for, invents
 from hotplate.sandbox.neutron.collection import Collection
 from hotplate.sandbox.neutron.networks import NETWORKS_API
+from hotplate.sandbox.neutron.ports import PORTS_API
 from hotplate.sandbox.neutron.routers import ROUTERS_API
 from hotplate.sandbox.neutron.security_groups import GROUPS_API
 from hotplate.sandbox.neutron.subnets import SUBNETS_API
-from hotplate.sandbox.neutron.tables import NETWORKS, SUBNETS
+from hotplate.sandbox.neutron.tables import NETWORKS, PORTS, SUBNETS
 from hotplate.sandbox.nova.flavors import FLAVORS, add_flavor
 from hotplate.sandbox.nova.keypairs import add_keypair, find_keypair
 from hotplate.sandbox.seed import add_network
@@ -83,6 +84,14 @@ def _subnet(call: Call, name: str) -> str:
     return str(fixed["id"])
 
 
+@invents("neutron.port")
+def _port(call: Call, name: str) -> str:
+    if found := existing(call, PORTS, name, lambda doc: PORTS_API.visible(call, doc)):
+        return found
+    fields = {"name": name[:255], "network_id": _network(call, "network of invented ports")}
+    return str(PORTS_API.create(call, fields, id=id_for(call, name))["id"])
+
+
 def _in_neutron(api: Collection, **more: object) -> Callable[[Call, str], str]:
     def invent(call: Call, name: str) -> str:
         found = existing(call, api.table, name, lambda doc: api.visible(call, doc))
@@ -112,8 +121,9 @@ def _new_network(call: Call, name: str, subnet: Doc | None = None) -> str:
             if not any(cidr.overlaps(other) for other in taken):
                 owner = Call(call.world, replace(call.account, admin=True))
                 fixed = {"id": id_for(call, name), "_invented": True}
+                guess = {"_guessed": True} | (subnet or {})
                 return add_network(
-                    owner, name, str(cidr), external=True, dhcp=True, of_subnet=subnet, **fixed
+                    owner, name, str(cidr), external=True, dhcp=True, of_subnet=guess, **fixed
                 )
     raise Fault(409, "No address range is left for another invented network.")
 

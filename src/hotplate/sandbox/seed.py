@@ -31,7 +31,7 @@ def furnish(world: World) -> None:
     add_flavor(world, "3", "m1.medium", ram=4096, vcpus=2, disk=40)
     glance.add_image(world, admin.account.project_id, "cirros")
     add_network(admin, "public", "203.0.113.0/24", external=True, dhcp=False)
-    add_network(demo, "private", "10.0.0.0/22", external=False, dhcp=True)
+    add_network(demo, "private", "10.0.0.0/22", external=False, dhcp=True, _seeded=True)
     add_agents(world)
     add_type(world, DEFAULT_TYPE, "Default Volume Type")
     add_type(world, "fast", "A second type, to retype to")

@@ -63,6 +63,7 @@ class Trial:
 
     async def _up_and_down(self) -> None:
         world, plans = self.world, list[Plan]()
+        world.sandbox.furnish_all_regions()  # Or what a region starts with would count as left.
         found = inventory_of(world.sandbox)
 
         def up(stacks: Stacks) -> Awaitable[Ticket]:

@@ -176,7 +176,8 @@ def router_between(call: Call, subnet_id: str, external_id: str, port: Doc) -> s
         if router and (router.get("_invented") or gateway.get("network_id") == external_id):
             return str(router["id"])
     # A template that names an existing network takes its router for granted.
-    if call.store.require(NETWORKS, port["network_id"]).get("_invented"):
+    network = call.store.require(NETWORKS, port["network_id"])
+    if network.get("_invented") or (network.get("_seeded") and not call.world.settings.strict):
         return None
     raise Fault(
         404,

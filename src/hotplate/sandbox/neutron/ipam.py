@@ -44,6 +44,12 @@ def fits(subnet: Doc, address: str) -> bool:
     return parsed.version == subnet["ip_version"] and first <= int(parsed) <= last
 
 
+def _takes(subnet: Doc, address: str) -> bool:
+    """An invented range is a guess, and the template knows better."""
+    is_alike = ip_address(address).version == subnet["ip_version"]
+    return fits(subnet, address) or bool(subnet.get("_guessed") and is_alike)
+
+
 def pool_spans(subnet: Doc) -> list[tuple[int, int]]:
     pools = subnet["allocation_pools"]
     return [(int(ip_address(pool["start"])), int(ip_address(pool["end"]))) for pool in pools]
@@ -104,8 +110,8 @@ def _subnet_for(world: World, port: Doc, subnets: list[Doc], request: Doc) -> Do
         return subnet
     if "ip_address" not in request:
         raise invalid("IP allocation requires subnet_id or ip_address")
-    for subnet in subnets:
-        if fits(subnet, request["ip_address"]):
+    for subnet in sorted(subnets, key=lambda subnet: not fits(subnet, request["ip_address"])):
+        if _takes(subnet, request["ip_address"]):
             return subnet
     raise Fault(
         400,
@@ -126,7 +132,7 @@ def _exact(
 ) -> Doc:
     entry = _entry(subnet, address)
     routed = port["device_owner"].startswith("network:router")
-    if not fits(subnet, address) and not (routed and address == subnet["gateway_ip"]):
+    if not _takes(subnet, address) and not (routed and address == subnet["gateway_ip"]):
         message = f"IP address {address} is not a valid IP for the specified subnet."
         raise Fault(400, message, "InvalidIpForSubnet")
     if is_automatic(subnet) and not routed and entry not in (*held, automatic(subnet, port)):
