@@ -48,6 +48,8 @@ def test_a_plug_in_uses_its_context_from_its_own_thread(shell, folder):
         ("probe", "block", "finish hung for 0.3 s"),
         ("probe", "raise", "KeyError: 'oops'"),
         ("probe", "exit", "SystemExit: 3"),
+        ("probe", "seen", "probe must return an Observation"),
+        ("finish", "note", "note takes text"),
     ],
 )
 def test_a_step_that_goes_wrong_fails_its_resource_and_leaks_nothing(
@@ -106,6 +108,12 @@ def test_a_delete_that_it_cannot_do_removes_the_rest_and_can_be_forced(shell, fo
         ("def (", "SyntaxError"),
         ("", "no list called TYPES"),
         ("TYPES = [int]", "not a subclass"),
+        (
+            "from hotplate.sdk import *\n"
+            "class A(LocalType): name, properties, delete = 'A::B', Properties, lambda self: 0\n"
+            "TYPES = [A]",
+            "A::B.delete must be an `async def`",
+        ),
         (
             "from hotplate.sdk import *\n"
             "class Value(LocalType): name, properties = 'OS::Heat::Value', Properties\n"

@@ -69,12 +69,14 @@ class Unruly(ResourceType[UnrulyProperties]):
         async def probe():
             await self._step("probe")
             looks.append(self.context.now())
+            if self.props.how == "seen":
+                return Observation.pending(KeyError("no text"))
             return Observation.ready() if len(looks) > 1 else Observation.pending("once more")
 
         async with self.context.exclusively("the same for all"):
             await self.context.until("a second look", probe)
         self.context.memo["looks"] = len(looks)
-        self.context.note("It has looked twice.")
+        self.context.note(KeyError() if self.props.how == "note" else "It has looked twice.")
 
     async def delete(self):
         await self._step("delete")

@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import functools
 import inspect
-import json
 import logging
 import threading
 import types
@@ -14,8 +13,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from hotplate.engine.plugins.calls import PluginError, blamed, promptly
+from hotplate.engine.plugins.results import checked
 from hotplate.engine.plugins.steps import Crossing, Step, crossing, current_step
-from hotplate.sdk import Context, Drift, Holder, Invalid, Observation, Properties, ResourceType
+from hotplate.problems import HotplateError
+from hotplate.sdk import Context, Invalid, Properties, ResourceType
 from hotplate.sdk.properties import NotKnownYet, Schema
 
 AnyType = type[ResourceType[Any]]
@@ -29,41 +30,9 @@ _MOST_HANGS_REMEMBERED = 1000
 # own answer stands in, and validation refuses the resource whose properties made it fail.
 _ASKED_FOR_OTHERS = ("needs", "offers", "claims", "takes_along", "always_replaced", "more_services")
 _ALSO_FOR_OTHERS = ("claims_within", "detaches", "goes_on_holding", "needs_for_deletion")
+# The plan of a delete needs this one, and must not say that nothing is lost.
+_STAND_INS = {"lost_with": "whatever it holds"}
 
-
-def _is_id(result: Any) -> bool:
-    return isinstance(result, str) and result != "" and result.isprintable()
-
-
-def _is_json(result: Any) -> bool:
-    try:
-        json.dumps(result, allow_nan=False)
-    except (TypeError, ValueError):
-        return False
-    return True
-
-
-def _is_observation(result: Any) -> bool:
-    return isinstance(result, Observation) and _is_json([result.seen, dict(result.body)])
-
-
-def _all(kind: type) -> Callable[[Any], bool]:
-    return lambda result: (
-        isinstance(result, list | tuple) and all(isinstance(one, kind) for one in result)
-    )
-
-
-_RESULTS: dict[str, tuple[str, Callable[[Any], bool]]] = {
-    "create": ("an id", _is_id),
-    "adopt": ("an id", _is_id),
-    "find": ("an id or None", lambda result: result is None or _is_id(result)),
-    "observe": ("an Observation of JSON data", _is_observation),
-    "observe_deletion": ("an Observation of JSON data", _is_observation),
-    "attribute": ("JSON data", _is_json),
-    "metadata": ("JSON data", _is_json),
-    "drift": ("a list of Drift", _all(Drift)),
-    "holders": ("a list of Holder", _all(Holder)),
-}
 
 _inside = threading.local()  # Whether this thread is running one of the plug-in's declarations.
 
@@ -123,10 +92,7 @@ def _step(plugin: AnyType, name: str, function: Any, on_threads: bool) -> Callab
                 result = await function(self, *given, **named)
             except SystemExit as error:
                 raise blamed(what, error) from None
-        expected, is_right = _RESULTS.get(name, ("", lambda result: True))
-        if not is_right(result):
-            raise PluginError(f"The plug-in's {what} must return {expected}.")
-        return result
+        return checked(plugin.name, name, result)
 
     return step
 
@@ -136,17 +102,19 @@ class _Declarations:
 
     def __init__(self, type_name: str) -> None:
         self._type_name = type_name
-        self._hangs: dict[str, PluginError] = {}
+        self._hangs: dict[str, tuple[PluginError, threading.Event]] = {}
 
     def wrap(self, name: str, function: Any) -> Callable[..., Any]:
         @functools.wraps(function)
         def declaration(self_or_class: Any, *given: Any) -> Any:
             try:
                 return self.call(name, function, self_or_class, *given)
-            except PluginError as error:
-                if name not in (*_ASKED_FOR_OTHERS, *_ALSO_FOR_OTHERS):
+            except HotplateError as error:
+                if name not in (*_ASKED_FOR_OTHERS, *_ALSO_FOR_OTHERS, *_STAND_INS):
                     raise
                 _log.warning("%s", error)
+                if name in _STAND_INS:
+                    return _STAND_INS[name]
                 usual = inspect.getattr_static(ResourceType, name)
                 return getattr(usual, "__func__", usual)(self_or_class, *given)
 
@@ -156,15 +124,17 @@ class _Declarations:
         if current_step.get() or getattr(_inside, "is_set", False):
             return function(*given)
         key = repr([name, *(one.plain() for one in given if isinstance(one, Properties))])
-        if key in self._hangs:  # Each wait holds up the event loop, so none is made twice.
-            raise self._hangs[key]
+        if key in self._hangs:  # Each wait holds up the event loop, so none is made while it hangs.
+            hang, has_returned = self._hangs[key]
+            if not has_returned.is_set():
+                raise hang
+            self._hangs.pop(key, None)
         has_ended = threading.Event()
 
         def work() -> Any:
             _inside.is_set = True
             try:
-                result = function(*given)
-                return _drained(result) if inspect.isgenerator(result) else result
+                return checked(self._type_name, name, function(*given))
             finally:
                 has_ended.set()
 
@@ -172,23 +142,8 @@ class _Declarations:
             return promptly(f"{self._type_name}.{name}", work, _DECLARATION_S)
         except PluginError as error:
             if not has_ended.is_set() and len(self._hangs) < _MOST_HANGS_REMEMBERED:
-                self._hangs[key] = error
+                self._hangs[key] = error, has_ended
             raise
-
-
-def _drained(generator: Iterator[Any]) -> Iterator[Any]:
-    """Run it now. An unknown value still ends it only after what it had yielded."""
-    items: list[Any] = []
-    try:
-        items.extend(generator)
-    except NotKnownYet:
-
-        def until_unknown() -> Iterator[Any]:
-            yield from items
-            raise NotKnownYet
-
-        return until_unknown()
-    return iter(items)
 
 
 def _guarded_properties(
@@ -196,12 +151,14 @@ def _guarded_properties(
 ) -> type[Properties]:
     def check(self: Properties) -> Iterator[Invalid]:
         try:
-            problems = list(declarations.call("check", shape.check, self))
-            yield from problems
-            for name in _ASKED_FOR_OTHERS if plugin and not problems else ():
+            is_sound = True
+            for problem in declarations.call("check", shape.check, self) or ():
+                is_sound = False
+                yield problem
+            for name in _ASKED_FOR_OTHERS if plugin and is_sound else ():
                 with contextlib.suppress(NotKnownYet):
                     declarations.call(name, getattr(plugin, name), self)
-        except PluginError as error:
+        except HotplateError as error:
             yield Invalid(str(error))
 
     def within(schema: Schema) -> Schema:

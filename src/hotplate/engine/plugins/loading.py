@@ -85,6 +85,9 @@ def _checked(plugin: Any, found: Mapping[str, AnyType]) -> AnyType:
         raise PluginError(f"{name} lacks {', '.join(missing)}.")
     if plugin.has_effect and plugin.find is ResourceType.find:
         raise PluginError(f"{name} lacks find, without which a lost reply would leak an object.")
+    for step, _ in inspect.getmembers(ResourceType, inspect.iscoroutinefunction):
+        if not inspect.iscoroutinefunction(getattr(plugin, step)):
+            raise PluginError(f"{name}.{step} must be an `async def`.")
     if name in BUILT_IN or name in found:
         raise PluginError(f"There is a type called {name} already.")
     _check_names(name, shape)

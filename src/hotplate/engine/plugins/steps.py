@@ -12,15 +12,17 @@ import contextvars
 import inspect
 import json
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
 from hotplate.engine.plugins.calls import PluginError, blamed, in_thread
+from hotplate.engine.plugins.results import checked
 from hotplate.sdk import Cloud, ResourceType, Service
 
 _LOOK_EVERY_S = 0.25
+_STORING = ("note", "once", "sleep", "until", "until_guests")
 
 current_step: contextvars.ContextVar[Step | None] = contextvars.ContextVar("step", default=None)
 """Set only on the plug-in's side."""
@@ -28,7 +30,7 @@ current_step: contextvars.ContextVar[Step | None] = contextvars.ContextVar("step
 
 class Step:
     def __init__(self, what: str, memo: dict[str, Any]) -> None:
-        self._what, self._stored_memo = what, memo
+        self.what, self._stored_memo = what, memo
         self.memo: dict[str, Any] = _as_json(memo)
         """The plug-in's copy, so that it cannot change the record while that is being stored."""
 
@@ -57,12 +59,12 @@ class Step:
                 if len(self._errands) > self._probing:
                     self._heard_at = time.monotonic()
                 elif not ended.is_set() and time.monotonic() - self._heard_at > patience_s:
-                    raise PluginError(f"The plug-in's {self._what} hung for {patience_s:g} s.")
+                    raise PluginError(f"The plug-in's {self.what} hung for {patience_s:g} s.")
         finally:
             self._end()
         self._store_memo(self._copy_of_memo())
         if error := outcome.exception():
-            raise self._own_errors.get(id(error)) or blamed(self._what, error) from None
+            raise self._own_errors.get(id(error)) or blamed(self.what, error) from None
         return outcome.result()
 
     def _end(self) -> None:
@@ -137,7 +139,7 @@ class Step:
         try:
             return _as_json(self.memo)
         except (TypeError, ValueError) as error:
-            message = f"The plug-in's {self._what} put something in its memo that is not JSON"
+            message = f"The plug-in's {self.what} put something in its memo that is not JSON"
             raise PluginError(f"{message}: {error}") from None
 
     def _store_memo(self, memo: dict[str, Any]) -> None:
@@ -161,9 +163,7 @@ class Crossing:
         if inspect.iscoroutinefunction(found):
             return partial(_await, step, found)
         if inspect.ismethod(found):
-            return lambda *given, **named: crossing(
-                step.cross(partial(found, *given, **named)).result()
-            )
+            return partial(_call, step, found)
         is_nested = name in ("context", "configs", "deployments")
         return Crossing(found) if is_nested else crossing(found)
 
@@ -193,12 +193,37 @@ def crossing(thing: Any) -> Any:
     return Crossing(thing) if is_the_engines else thing
 
 
-async def _await(step: Step, method: Callable[..., Any], *given: Any, **named: Any) -> Any:
+def _call(step: Step, method: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
+    return crossing(step.cross(_errand(step, method, given, named, lambda value: value)).result())
+
+
+async def _await(step: Step, method: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
     def passed(value: Any) -> Any:
         return step.calling_back(value) if callable(value) else value
 
-    errand = partial(method, *map(passed, given), **{k: passed(v) for k, v in named.items()})
-    return await asyncio.wrap_future(step.cross(errand))
+    return await asyncio.wrap_future(step.cross(_errand(step, method, given, named, passed)))
+
+
+def _errand(
+    step: Step,
+    method: Callable[..., Any],
+    given: Sequence[Any],
+    named: Mapping[str, Any],
+    passed: Callable[[Any], Any],
+) -> Callable[[], Any]:
+    """Events and waits are stored with those of other resources, and would fail them all."""
+    if method.__name__ in _STORING:
+        bound = inspect.signature(method).bind(*given, **named).arguments
+        if not all(isinstance(bound.get(name, ""), str) for name in ("text", "what")):
+            raise PluginError(f"In the plug-in's {step.what}, {method.__name__} takes text.")
+        if probe := bound.get("probe"):
+
+            async def checked_probe() -> Any:
+                return checked(step.what, "probe", await probe())
+
+            bound["probe"] = checked_probe
+        given, named = (), bound
+    return partial(method, *map(passed, given), **{k: passed(v) for k, v in named.items()})
 
 
 def _as_json(memo: dict[str, Any]) -> dict[str, Any]:
