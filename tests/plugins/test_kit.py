@@ -24,6 +24,10 @@ class IgnoresUpdates(VolumeSnapshot):
         pass
 
 
+class IgnoresUpdatesAndNamesNoService(IgnoresUpdates):
+    service, api = None, property(lambda self: self.cloud.cinder)
+
+
 class SeesNoDrift(VolumeSnapshot):
     async def drift(self, body):
         return []
@@ -54,6 +58,7 @@ class WritesWhenAdopted(VolumeSnapshot):
         (Leaks, "create", "It leaks"),
         (FindsNothing, "lost_replies", "Gave up"),
         (IgnoresUpdates, "update", "does not read back"),
+        (IgnoresUpdatesAndNamesNoService, "update", "does not read back"),
         (SeesNoDrift, "update", "does not tell"),
         (DeletesOnlyOnce, "delete_twice", "It is not there"),
         (WritesWhenAdopted, "adopt", "wrote to the cloud"),
@@ -69,3 +74,8 @@ def test_a_fault_is_found(faulty, check, complaint):
     )
     with pytest.raises(AssertionError, match=complaint):
         CHECK[check](case)
+
+
+def test_a_case_that_only_replaces_does_not_pass_for_an_update():
+    with pytest.raises(AssertionError, match="changes none of"):
+        CHECK["update"](Case("OS::Nova::Flavor", {"ram": 1, "vcpus": 1}, replacing={"ram": 2}))

@@ -9,7 +9,8 @@ from typing import Any
 
 from hotplate.engine.catalog import AnyType, Catalog, attributes_of
 from hotplate.records import Instance, Options
-from hotplate.sdk import CloudError, Observation, State
+from hotplate.resources import BUILT_IN
+from hotplate.sdk import CloudError, Observation, ResourceType, State
 from hotplate.service import drifting
 from hotplate.service.abandoning import Export, abandon
 from hotplate.testing.case import Case
@@ -62,10 +63,10 @@ def lost_replies(case: Case) -> None:
 
 def update(case: Case) -> None:
     """A change is applied in place or by replacement, as declared, and can be taken back."""
+    schemas = _type_of(case).properties.schemas()
+    updatable = [n for n, schema in schemas.items() if schema.update and n not in case.replacing]
+    demand(case.changed or not updatable, f"The case changes none of {', '.join(updatable)}.")
     if not (case.changed or case.replacing):
-        schemas = _type_of(case).properties.schemas()
-        updatable = [name for name, schema in schemas.items() if schema.update]
-        demand(not updatable, f"The case changes none of {', '.join(updatable)}.")
         return
     rig = Rig(case, _type_of(case))
 
@@ -74,7 +75,7 @@ def update(case: Case) -> None:
         if case.changed:
             await _update_in_place(rig, made, case.changed)
             stale = await rig.resource(made.properties)
-            if case.shows_drift and stale.service:
+            if case.shows_drift and _can_drift(stale):
                 drifts = await stale.drift((await stale.observe()).body)
                 demand(drifts, "`drift` does not tell the new properties from the old.")
             await _update_in_place(rig, made, {})
@@ -140,11 +141,18 @@ async def _demand_settled(rig: Rig, instance: Instance, changes: Mapping[str, An
     report = await drifting.report(rig.stacks, await rig.stacks.root(rig.name))
     demand(not report["drifted"], f"It does not read back as written: {report['drifted']}")
     resource = await rig.resource()
+    if _can_drift(resource) and not resource.service:  # The report leaves such types out.
+        drifts = await resource.drift((await resource.observe()).body)
+        demand(not drifts, f"It does not read back as written: {drifts}")
     if not resource.always_replaced(resource.props):
         rig.writes.clear()
         again = await rig.up(changes)
         demand(again.id == instance.id, "An update with no change replaced it.")
         demand(not rig.writes, f"An update with no change wrote to the cloud: {rig.writes}")
+
+
+def _can_drift(resource: ResourceType[Any]) -> bool:
+    return bool(resource.service) or (resource.has_effect and resource.name not in BUILT_IN)
 
 
 def _entries(export: Export) -> dict[str, Any]:
