@@ -52,6 +52,25 @@ def once(api, name, status):
     return wait_until(look)
 
 
+def test_text_comes_back_from_xml_as_it_was(api):
+    text = "one\r\ntwo <&> \u00e9"
+    asked = {"Action": "ValidateTemplate", "TemplateBody": json.dumps(cfn(Description=text))}
+    answer = ElementTree.fromstring(api.root.post("/v1/", data=asked).content)
+    assert answer.findtext("ValidateTemplateResult/Description") == text
+
+
+@pytest.mark.parametrize(
+    ("action", "asked", "message"),
+    [
+        ("ListStacks", {"StackStatusFilter": "CREATE_FAILED"}, "StackStatusFilter.member.1"),
+        ("ValidateTemplate", {"TemplateBody": "{}", "Parameters": "a=1"}, "Parameters.member.1"),
+        ("ValidateTemplate", {"TemplateBody": "{}", "TemplateUrl": "x"}, "only one of"),
+    ],
+)
+def test_a_value_that_would_be_ignored_is_refused(api, action, asked, message):
+    assert message in fault_of(ask(api.root, action, **asked))[2]
+
+
 def test_a_stack_is_created_read_updated_and_deleted(api):
     options = {"TimeoutInMinutes": "5", "OnFailure": "ROLLBACK"}
     arn = result_of(change(api, "CreateStack", "web", more=options, Word="é&<"))["StackId"]

@@ -20,6 +20,7 @@ _CHANGE = (
     f"StackName|{_TEMPLATE}|TimeoutInMinutes|DisableRollback|OnFailure"
     r"|Capabilities(\.member\.[0-9]+)?"
 )
+_LISTS = ("Capabilities", "Parameters", "StackStatusFilter")  # Bare, each is the empty list.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,8 @@ class Action:
         for name in asked:
             if not re.fullmatch(f"{_OF_ANY_REQUEST}|{self.takes}", name):
                 raise bad_request(f"{asked['Action']} does not support the parameter {name!r}.")
+            if name in _LISTS and asked[name]:
+                raise bad_request(f"{name} is a list, whose first item is {name}.member.1.")
 
 
 ACTIONS = {

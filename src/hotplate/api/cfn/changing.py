@@ -80,7 +80,7 @@ async def _examined(call: Call, asked: Asked) -> Examined:
 
 def _as_heats(asked: Asked) -> dict[str, Any]:
     """Return the body of the same request to Heat's own API."""
-    at_most_one(asked, "TemplateBody", "TemplateURL")
+    at_most_one(asked, "TemplateBody", "TemplateURL", "TemplateUrl")
     url = asked.get("TemplateURL") or asked.get("TemplateUrl")
     if not (url or asked.get("TemplateBody")):
         raise ApiError(400, "MissingParameter", "The request lacks TemplateBody or TemplateURL.")

@@ -57,9 +57,9 @@ def require(asked: Mapping[str, str], *names: str) -> None:
         raise ApiError(400, "MissingParameter", f"The request lacks {' and '.join(missing)}.")
 
 
-def at_most_one(asked: Mapping[str, str], first: str, second: str) -> None:
-    if asked.get(first) and asked.get(second):
-        message = f"Give only one of {first} and {second}."
+def at_most_one(asked: Mapping[str, str], *names: str) -> None:
+    if len(given := list(filter(asked.get, names))) > 1:
+        message = f"Give only one of {' and '.join(given)}."
         raise ApiError(400, "InvalidParameterCombination", message)
 
 
@@ -72,6 +72,7 @@ def document(request: Request, name: str, content: Any, status: int = 200) -> Re
         return reply({name: content}, status)
     # No namespace and no declaration: os-collect-config can read neither.
     text = ElementTree.tostring(_element(name, content), encoding="us-ascii")
+    text = text.replace(b"\r", b"&#13;")  # A parser reads a bare one as a line feed.
     return Response(text, status, media_type="application/xml")
 
 
