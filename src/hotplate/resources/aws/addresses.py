@@ -6,11 +6,11 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hotplate.resources.aws.external import external_network
 from hotplate.resources.aws.layer import Layer
 from hotplate.resources.aws.translation import Into
 from hotplate.resources.common import adoption
 from hotplate.resources.neutron import base, relations
+from hotplate.resources.neutron.external import external_network
 from hotplate.resources.neutron.floating_ip import FloatingIP, FloatingIPAssociation
 from hotplate.sdk import (
     Attribute,
@@ -52,7 +52,7 @@ class EIP(Layer[EIPProperties]):
     async def look_up(self) -> Mapping[str, Any]:
         neutron, server, own = self.cloud.neutron, self.props.server, self.context.physical_id
         body = own and await base.read(neutron, "floatingips", adoption.require_uuid(own))
-        network = body["floating_network_id"] if body else await external_network(neutron)
+        network = body["floating_network_id"] if body else await external_network(self.cloud)
         port = await _port_of(self.context, server, body or None) if server else None
         return {"floating_network": network, "port_id": port}
 

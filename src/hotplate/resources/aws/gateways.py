@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hotplate.resources.aws.external import external_network
 from hotplate.resources.neutron import base, obstacles, relations
 from hotplate.resources.neutron.base import Fields
+from hotplate.resources.neutron.external import external_network
 from hotplate.sdk import (
     Change,
     Claim,
@@ -85,7 +85,7 @@ class VPCGatewayAttachment(ResourceType[AttachmentProperties]):
     async def prepare(self) -> None:
         if await _attached_to(self.cloud.neutron, self.props.vpc):
             raise ResourceError(f"The VPC {self.props.vpc} has a gateway attached already.")
-        self.context.memo["external"] = await external_network(self.cloud.neutron)
+        self.context.memo["external"] = await external_network(self.cloud)
 
     async def create(self) -> str:
         vpc, external = self.props.vpc, self.context.memo["external"]

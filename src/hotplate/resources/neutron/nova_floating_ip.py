@@ -9,6 +9,7 @@ from hotplate.resources.common import adoption, servers
 from hotplate.resources.common.known import are_known
 from hotplate.resources.neutron import base, fixed_ips, floating_ip, relations
 from hotplate.resources.neutron.base import Fields, NeutronObject
+from hotplate.resources.neutron.external import external_network
 from hotplate.sdk import (
     Attribute,
     Change,
@@ -68,24 +69,14 @@ class FloatingIP(NeutronObject[FloatingIPProperties]):
         return "its address"
 
     async def prepare(self) -> None:
-        self.context.memo["pool"] = self.props.pool or await self._default_pool()
+        pool = self.props.pool or await external_network(self.cloud, "Name one as pool.")
+        self.context.memo["pool"] = pool
 
     async def post(self, fields: Fields) -> str:
         return await super().post(fields | {"floating_network_id": self.context.memo["pool"]})
 
     async def attribute(self, name: str) -> Any:
         return await super().attribute(self.renamed.get(name, name))
-
-    async def _default_pool(self) -> str:
-        query = {"router:external": "true"}
-        listed = await self.neutron.list("networks", key="networks", query=query)
-        pools = [one for one in listed if one.get("router:external")]
-        clouds = [one for one in pools if one["project_id"] != self.cloud.project_id]
-        pools = [one for one in pools if one.get("is_default")] or clouds or pools
-        if len(pools) != 1:
-            names = ", ".join(sorted(one["name"] or one["id"] for one in pools)) or "none"
-            raise ResourceError(f"Name an external network as pool. The cloud has: {names}.")
-        return str(pools[0]["id"])
 
 
 class AssociationProperties(Properties):
