@@ -66,6 +66,34 @@ def test_a_limit_is_enforced_and_goes_back_even_below_what_is_in_use(admin):
     assert limits(admin, "Nova", here, "instances") == [0]
 
 
+@pytest.mark.parametrize(
+    ("service", "limit"), [("Nova", "cores"), ("Cinder", "volumes"), ("Neutron", "network")]
+)
+def test_a_member_who_may_not_set_a_quota_can_delete_the_stack(project, service, limit):
+    quota = resource(f"{service}::Quota", project=own_ids(project)[1], **{limit: 77})
+    assert "HTTP 403" in project.up(stack(a=quota), fails=True).reason
+    assert project.down().status == "DELETE_COMPLETE"
+
+
+def test_a_role_that_could_not_be_given_is_not_taken_away(admin):
+    roles = [{"role": outside(admin, "role"), "project": outside(admin, "project")}]
+    given = resource("Keystone::UserRoleAssignment", user=outside(admin, "user"), roles=roles)
+    admin.faults.answer(r"(PUT|DELETE) \S+/projects/\S+/roles/", 403, times=2)
+    assert "HTTP 403" in admin.up(stack(a=given), fails=True).reason
+    assert admin.down().writes == []
+
+
+def test_a_flavor_that_another_made_under_the_same_id_is_not_the_stacks(admin):
+    name = unique()
+    admin.up(stack(a=resource("Nova::Flavor", flavorid=name, ram=64, vcpus=1)))
+    admin.call("nova", "DELETE", "flavors", name)
+    theirs = {"id": name, "name": name, "ram": 128, "vcpus": 1, "disk": 0}
+    admin.call("nova", "POST", "flavors", body={"flavor": theirs})
+    admin.afterwards(lambda: admin.call("nova", "DELETE", "flavors", name))
+    assert list(admin.drift()) == ["a"]
+    assert admin.down().writes == []
+
+
 def test_a_quota_whose_project_has_gone_can_be_deleted(admin):
     theirs = outside(admin, "project")
     admin.up(stack(a=resource("Nova::Quota", project=theirs, cores=1)))

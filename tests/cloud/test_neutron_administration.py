@@ -120,9 +120,3 @@ def test_a_quota_puts_back_what_was_there_and_touches_nothing_else(project):
     assert limits(router=7) == (50, 60, 7)
     project.down()
     assert limits() == (0, ports, 7)
-
-
-def test_a_member_who_may_not_set_a_quota_can_delete_the_stack(project):
-    quota = neutron("Quota", project=project_of(project), network=50)
-    assert "HTTP 403" in project.up(stack(quota=quota), fails=True).reason
-    assert project.down().status == "DELETE_COMPLETE"

@@ -7,7 +7,15 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
 
-from hotplate.sdk import Change, Claim, Observation, Properties, ResourceError, ResourceType
+from hotplate.sdk import (
+    Change,
+    Claim,
+    CloudError,
+    Observation,
+    Properties,
+    ResourceError,
+    ResourceType,
+)
 
 P = TypeVar("P", bound=Properties)
 
@@ -94,13 +102,22 @@ class Additions(Setting[P]):
     async def _add_as_ours(self, item: str) -> None:
         self.context.memo["added"] = list(dict.fromkeys([*self.added, item]))
         await self.context.save()
-        await self.add(item)
+        try:
+            await self.add(item)
+        except CloudError as error:
+            # Taking it back would be refused as well, and keep the stack from being deleted.
+            if not (error.transient or error.may_have_happened):
+                await self._forget(item)
+            raise
 
     async def _take_back(self, items: Iterable[str]) -> None:
         for item in items:
             await self.remove(item)
-            self.context.memo["added"] = [other for other in self.added if other != item]
-            await self.context.save()
+            await self._forget(item)
+
+    async def _forget(self, item: str) -> None:
+        self.context.memo["added"] = [other for other in self.added if other != item]
+        await self.context.save()
 
     def export(self) -> dict[str, Any]:
         return {"added": json.dumps(self.added)}

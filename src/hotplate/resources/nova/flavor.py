@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from hotplate.resources.common import adoption, metadata, sets, versions
 from hotplate.resources.common.known import are_known
-from hotplate.sdk import Attribute, Change, Claim, Drift, Properties, RestObject, prop
+from hotplate.sdk import Attribute, Change, Claim, Drift, Observation, Properties, RestObject, prop
 
 _IS_PUBLIC = "os-flavor-access:is_public"
 
@@ -76,6 +76,23 @@ class Flavor(RestObject[FlavorProperties]):
         ours = (one for one in listed if one.get("description") == self.context.marker)
         return next((one["id"] for one in ours), None)
 
+    async def observe(self) -> Observation:
+        found = await super().observe()
+        return Observation.gone() if self._is_anothers(found.body) else found
+
+    async def delete(self) -> None:
+        if not self._is_anothers(await self.read() or {}):
+            await super().delete()
+
+    def _is_anothers(self, body: Mapping[str, Any]) -> bool:
+        """A chosen id can be used again once it is free. But a flavor's size never changes."""
+        if not (body and self.props.chosen_id()):
+            return False
+        return any(body[key] != value for key, value in self._unchangeable().items())
+
+    def _unchangeable(self) -> dict[str, Any]:
+        return {key: getattr(self.props, key) for key in ("vcpus", "ram", "disk")}
+
     async def finish(self) -> None:
         await self._set_specs(())
         await self._set_access(())
@@ -94,8 +111,8 @@ class Flavor(RestObject[FlavorProperties]):
         return drifts + sets.drift("tenants", await self._access(), self._tenants(self.props))
 
     async def take_on(self, body: dict[str, Any]) -> None:
-        for key in ("vcpus", "ram", "disk"):
-            adoption.require_same(self.id, key, body[key], getattr(self.props, key))
+        for key, value in self._unchangeable().items():
+            adoption.require_same(self.id, key, body[key], value)
 
     async def attribute(self, name: str) -> Any:
         if name == "extra_specs":
