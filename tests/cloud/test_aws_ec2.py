@@ -6,6 +6,7 @@ from hotplate.engine.catalog import Catalog
 from hotplate.resources.aws.layer import Layer
 from hotplate.sdk import ResourceType
 from tests.cloud.aws_helpers import aws, instance, pairs, ports, server, subnet
+from tests.support.process import Crashed
 from tests.support.templates import attr, ref, stack
 
 
@@ -43,6 +44,7 @@ def test_a_layer_passes_on_every_step_that_its_native_types_have():
     steps = {name for name in vars(ResourceType) if callable(getattr(ResourceType, name))}
     # Its own schema says what replaces it, and it has no deployments to add to its metadata.
     steps -= {"__init__", "replaced_by", "always_replaced", "metadata"}
+    steps.remove("expand_again")  # An instance has only one way to spell a port that is made.
     missed = [
         (layer.name, step)
         for layer in types
@@ -79,6 +81,28 @@ def test_a_refused_route_table_leaves_the_subnet_where_it_was(project):
     project.faults.answer(f"PUT .*{made.ids['table']}/add_router_interface", 400)
     project.up(vpc(route=route()), fails=True)
     assert router_of(project, made, "a") == main
+
+
+def test_a_subnet_that_is_caught_between_two_routers_goes_back(project):
+    made = project.up(vpc())
+    main = router_of(project, made, "a")
+    project.faults.crash_after("PUT .*/remove_router_interface")
+    with pytest.raises(Crashed):
+        project.up(vpc(route=route()))
+    project.up(vpc())
+    assert router_of(project, made, "a") == main
+
+
+def test_a_subnet_moves_between_route_tables_and_survives_a_new_range(project):
+    other = aws("RouteTable", VpcId=ref("vpc"))
+    project.up(vpc(other=other, route=route()))
+    made = project.up(vpc(other=other, renamed=route("other")))
+    assert router_of(project, made, "a") == made.ids["other"]
+    made = project.up(vpc(other=other, renamed=route("other"), a=subnet(9)))
+    assert router_of(project, made, "a") == made.ids["other"]
+    project.mark("a")
+    made = project.up(vpc(other=other, renamed=route("other"), a=subnet(9)))
+    assert router_of(project, made, "a") == made.ids["other"]
 
 
 def test_a_replaced_vpc_makes_room_on_its_router(project):

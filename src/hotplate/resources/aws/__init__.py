@@ -18,6 +18,7 @@ TYPES = {
     "AWS::EC2::VPCGatewayAttachment": "gateways:VPCGatewayAttachment",
     "AWS::EC2::Volume": "volumes:Volume",
     "AWS::EC2::VolumeAttachment": "volumes:VolumeAttachment",
+    "Hotplate::WayBackToMainRouter": "route_tables:WayBack",
     "OS::Heat::InstanceGroup": "groups:InstanceGroup",
     "OS::Heat::Stack": "stacks:HeatStack",
 }

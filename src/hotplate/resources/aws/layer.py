@@ -88,6 +88,10 @@ class Layer(ResourceType[P]):
             yield Invalid(invalid.message, path)
 
     @classmethod
+    def more_services(cls, props: P) -> Iterable[str]:
+        return cls.native.more_services(cls.as_native(props))
+
+    @classmethod
     def needs(cls, props: P) -> Iterable[Link]:
         return cls.native.needs(cls.as_native(props))
 

@@ -60,3 +60,9 @@ async def leave(neutron: Service, router: str | None, subnet: str) -> None:
         except CloudError as error:
             if "NotFound" not in error.kind:
                 raise
+
+
+async def give_back(context: Context, subnet: str) -> None:
+    main = await of(context.cloud.neutron, "subnets", subnet)
+    if main and await base.read(context.cloud.neutron, "routers", main):
+        await join(context, main, subnet)

@@ -11,10 +11,13 @@ from hotplate.resources.aws.layer import Layer
 from hotplate.resources.aws.translation import Into
 from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.common.patience import Patience
-from hotplate.resources.neutron import base, relations
+from hotplate.resources.common.settings import Setting
+from hotplate.resources.neutron import relations
 from hotplate.resources.neutron.router import Router
 from hotplate.resources.neutron.router_interface import RouterInterface
-from hotplate.sdk import Change, CloudError, Link, Observation, Properties, prop
+from hotplate.sdk import Change, Cloud, CloudError, Link, MakePart, Observation, Properties, prop
+
+_WAY_BACK = "way_back"
 
 
 class RouteTableProperties(Properties):
@@ -50,6 +53,32 @@ class RouteTable(Layer[RouteTableProperties]):
         await gateways.connect_if_attached(self.cloud.neutron, self.props.vpc, self.id)
 
 
+class WayBackProperties(Properties):
+    subnet: str = prop("The subnet.", names="neutron.subnet")
+
+
+class WayBack(Setting[WayBackProperties]):
+    """Returns a subnet to its main router when it is deleted, unless another router has it.
+
+    An association that is stopped between the two routers has no object, and so is never deleted.
+    """
+
+    name = "Hotplate::WayBackToMainRouter"
+    service = "neutron"
+    properties = WayBackProperties
+    is_helper = True
+
+    async def apply(self) -> None:
+        """Its record is all that it needs."""
+
+    async def delete(self) -> None:
+        if not is_leaving(self.context, self.props.subnet):
+            await main_router.give_back(self.context, self.props.subnet)
+
+    async def adopt(self, data: Mapping[str, Any]) -> str:
+        return self.context.default_name
+
+
 class AssociationProperties(Properties):
     table: str = prop("The route table.", key="RouteTableId", names="neutron.router")
     subnet: str = prop("The subnet.", key="SubnetId", names="neutron.subnet")
@@ -62,6 +91,17 @@ class SubnetRouteTableAssociation(Layer[AssociationProperties]):
     properties = AssociationProperties
     native = RouterInterface
     becomes = {"RouteTableId": Into("router"), "SubnetId": Into("subnet")}
+
+    @classmethod
+    def expand(cls, props: AssociationProperties, part: MakePart) -> Mapping[str, Any]:
+        part(_WAY_BACK, WayBack, {"subnet": props.plain()["SubnetId"]})
+        return {}
+
+    @classmethod
+    async def adopted_parts(
+        cls, cloud: Cloud, props: AssociationProperties, physical_id: str, data: Mapping[str, Any]
+    ) -> Mapping[str, str]:
+        return {_WAY_BACK: _WAY_BACK}
 
     async def prepare(self) -> None:
         """This writes, because `create` may send only the one request that `find` looks for."""
@@ -88,20 +128,15 @@ class SubnetRouteTableAssociation(Layer[AssociationProperties]):
             return await super().create()
         except CloudError as error:
             if not (error.transient or error.may_have_happened):
-                await self._give_back(self.props.subnet)
+                await main_router.give_back(self.context, self.props.subnet)
             raise
 
     async def delete(self) -> None:
         await super().delete()
         subnet = relations.interface_parts(self.id)[2]
         if not is_leaving(self.context, subnet):
-            await self._give_back(subnet)
+            await main_router.give_back(self.context, subnet)
 
     async def adopt(self, data: Mapping[str, Any]) -> str:
         """Heat keeps no id for it, so the properties count."""
         return relations.interface_id(self.props.table, "subnet_id", self.props.subnet)
-
-    async def _give_back(self, subnet: str) -> None:
-        main = await main_router.of(self.cloud.neutron, "subnets", subnet)
-        if main and await base.read(self.cloud.neutron, "routers", main):
-            await main_router.join(self.context, main, subnet)
