@@ -182,3 +182,16 @@ AWS::AutoScaling::ScalingPolicy:
   changed:
     {AdjustmentType: PercentChangeInCapacity, ScalingAdjustment: 50, MinAdjustmentStep: 1, Cooldown: 5}
   replacing: {AutoScalingGroupName: other}
+AWS::AutoScaling::LaunchConfiguration:
+  properties: {ImageId: $IMAGE, InstanceType: $FLAVOR}
+  replacing: {InstanceType: $OTHER_FLAVOR}
+  differences:
+    "property BlockDeviceMappings.Ebs.Iops: missing": *unimplemented
+    "property BlockDeviceMappings.Ebs.SnapshotId: required": *needed
+    "property BlockDeviceMappings.Ebs.VolumeType: missing": *unimplemented
+    "property BlockDeviceMappings.Ebs: required": *needed
+    "property BlockDeviceMappings.NoDevice: missing": *unimplemented
+    "property BlockDeviceMappings.VirtualName: missing": *unimplemented
+    "property KernelId: missing": *unimplemented
+    "property RamDiskId: missing": *unimplemented
+    "property SecurityGroups: constraints": A group is looked up by name, so a missing one is refused early.

@@ -150,6 +150,3 @@ AWS::IAM::AccessKey:
   differences:
     "property Serial: missing": Heat declares it only to refuse it as not implemented.
     "property Status: missing": Heat declares it only to refuse it as not implemented.
-AWS::AutoScaling::LaunchConfiguration:
-  properties: {ImageId: $IMAGE, InstanceType: $FLAVOR}
-  replacing: {InstanceType: $OTHER_FLAVOR}
