@@ -150,7 +150,7 @@ def test_an_order_that_no_plug_in_can_fill_ends_in_an_error(filled):
         ("secrets", {"expiration": "2017-01-01"}, 400, "before current time"),
         ("orders", {"type": "certificate", "meta": {}}, 400, "is not one of"),
         ("orders", {"type": "key", "meta": {"bit_length": 256}}, 400, "'algorithm' is required"),
-        ("orders", {"type": "key", "meta": AES | {"bit_length": 7}}, 400, "multiple of 8"),
+        ("orders", {"type": "key", "meta": AES | {"bit_length": 7}}, 400, "not supported"),
     ],
     ids=lambda given: given if isinstance(given, str) else "",
 )
@@ -169,7 +169,7 @@ def test_barbican_refuses_containers(barbican, make):
 
     assert container("generic", ("a", first), ("a", second)).refused(400, "Duplicate reference")
     assert container("generic", ("a", first), ("b", first)).refused(400, "Duplicate secret ids")
-    assert container("generic", ("a", first[-36:])).refused(400, "configured hostname")
+    assert container("generic", ("a", first[-36:])).refused(400, "not supported")
     assert container("generic", ("a", first[:-36] + str(uuid.uuid4()))).refused(
         404, "doesn't exist"
     )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hotplate.engine.context import at_rest, persist, resource_for
+from hotplate.engine.plugins.calls import PluginError
 from hotplate.engine.run import Run
 from hotplate.plan.steps import Difference, drift_differences
 from hotplate.records import Instance, Phase, Tenant
@@ -41,9 +42,10 @@ async def survey(run: Run, instances: Sequence[Instance]) -> list[Finding]:
         resource = resource_for(run, instance)
         try:
             found = await (resource.observe() if run.is_preview else at_rest(resource))
-        except ResourceError as error:  # Such as another user's key pair. The rest still counts.
+            return await compare(instance, resource, found, run)
+        except (ResourceError, PluginError) as error:
+            # Such as another user's key pair. The rest still counts.
             return Finding(instance, State.PENDING, str(error))
-        return await compare(instance, resource, found, run)
 
     looks = [persist(run, one, functools.partial(look_once, one)) for one in instances]
     findings = []

@@ -301,7 +301,7 @@ class Outline:
         if definition.deletion_policy == "Snapshot" and not resource_type.can_snapshot:
             message = f"{definition.resolved_type} does not support the deletion policy Snapshot."
             yield Problem(message, at("deletion_policy"))
-        if definition.deletion_policy == "Retain" and resource_type.kind:
+        if definition.deletion_policy == "Retain":
             for other in sorted(definition.depends_on & self.types.keys()):
                 if self._dooms(other, resource_type):
                     message = (

@@ -49,7 +49,7 @@ def _secrets_of(call: Call, kind: str, entries: list[Doc]) -> Doc:
         raise invalid("Container", "Duplicate secret ids are not allowed", "secret_refs")
     # Any host will do, because one sandbox is reached under several.
     if not all("://" in one["secret_ref"] for one in entries):
-        raise Fault(400, "Secret_ref does not match the configured hostname, please try again")
+        raise Fault(400, "Provided field value is not supported")
     if kind in _NAMES and secrets:
         needed, optional = _NAMES[kind]
         if secrets.keys() - needed - optional:

@@ -35,7 +35,7 @@ def _create(call: Call) -> Answer:
         if not meta.get(name):
             raise invalid("Order", f"{name!r} is required field for this type of order", "meta")
     if meta["bit_length"] % 8:
-        raise Fault(400, "bit_length: Must be a positive integer that is a multiple of 8")
+        raise Fault(400, "Provided field value is not supported")
     order = service.callers_record(call) | {
         "status": "PENDING",
         "type": given["type"],
