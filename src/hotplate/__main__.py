@@ -1,5 +1,3 @@
-import sys
+from hotplate.cli import run
 
-from hotplate.cli import main
-
-sys.exit(main())
+run()

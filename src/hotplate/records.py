@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -237,7 +238,7 @@ class Summary:
     description: str = ""
     parameters: dict[str, Value] = field(default_factory=dict)
     immutable: list[str] = field(default_factory=list)
-    resources: dict[str, Listed] = field(default_factory=dict)
+    resources: Mapping[str, Listed] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)  # Their descriptions.
     parameter_types: dict[str, str] = field(default_factory=dict)
     output_forms: dict[str, str] = field(default_factory=dict)  # See `OutputDefinition.form`.

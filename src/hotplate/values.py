@@ -57,7 +57,11 @@ def leaves(data: Any) -> Iterator[Any]:
 
 
 def is_known(data: Any) -> bool:
-    return all(leaf is not UNKNOWN for leaf in leaves(data))
+    if isinstance(data, dict):
+        return all(map(is_known, data.values()))
+    if isinstance(data, list):
+        return all(map(is_known, data))
+    return data is not UNKNOWN
 
 
 def without_unknowns(data: Any, stand_in: Any) -> Any:
@@ -87,6 +91,8 @@ def as_json(data: Any) -> Any:
 
     JSON has no infinity and no NaN, so those become text too.
     """
+    if isinstance(data, str):
+        return data
     if isinstance(data, float) and not math.isfinite(data):
         return str(data)
     if isinstance(data, dict):
@@ -94,6 +100,6 @@ def as_json(data: Any) -> Any:
             key if isinstance(key, str) else json.dumps(key): as_json(item)
             for key, item in data.items()
         }
-    if isinstance(data, list | tuple):
+    if isinstance(data, (list, tuple)):
         return [as_json(item) for item in data]
     return data

@@ -4,7 +4,7 @@ import io
 
 from rich.console import Console
 
-from hotplate.cli.progress import draw
+from hotplate.cli.live_tree import draw
 from tests.support.groups import group
 from tests.support.templates import files, nested, stack, value
 

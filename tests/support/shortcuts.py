@@ -40,19 +40,19 @@ def take():
     gc.set_threshold(20_000, 20, 100)
 
 
-def _open_store_quickly(home, executor):
+def _open_store_quickly(home, executor, readers=0):
     """The fixtures' homes start from a copy of a new store, and do not wait for the disk.
 
     A killed process loses nothing by that: only a power cut would.
     """
     if home.secret_key != SECRET_KEY:
-        return _open_store(home, executor)
+        return _open_store(home, executor, readers)
     store = home.path / "hotplate.db"
     if not store.exists():
         home.path.mkdir(mode=0o700, exist_ok=True)
         store.touch(mode=0o600)
         store.write_bytes(_new_store())
-    database = _open_store(home, executor)
+    database = _open_store(home, executor, readers)
     database._connection._connection.exec_driver_sql("PRAGMA synchronous=OFF")
     return database
 

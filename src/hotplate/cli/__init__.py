@@ -1,5 +1,5 @@
 """The `hotplate` command."""
 
-from hotplate.cli.entry import main
+from hotplate.cli.entry import main, run
 
-__all__ = ["main"]
+__all__ = ["main", "run"]

@@ -61,7 +61,10 @@ class Backend(Protocol):
 
     async def stacks(self) -> StackList: ...
 
-    async def stack(self, name: str, *, or_deleted: bool = False) -> StackDocument: ...
+    async def stack(
+        self, name: str, *, or_deleted: bool = False, brief: bool = False
+    ) -> StackDocument:
+        """A `brief` one may lack its resources."""
 
     async def events(self, name: str, after: int = 0) -> EventList: ...
 

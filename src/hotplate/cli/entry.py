@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from cyclopts import CycloptsError
 
 from hotplate.cli.app import app
 from hotplate.cli.output import BAD_INPUT, FAILED, INTERRUPTED, Output
 from hotplate.problems import BadInput, HotplateError
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
+
+
+def run() -> NoReturn:
+    """Be the whole process. Imports and stacks are nearly all kept, so garbage is rare."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    code = main()
+    gc.freeze()  # Or leaving would look through it all once more.
+    sys.exit(code)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -42,7 +42,8 @@ async def follow(
                 if following["status"] == "ROLLBACK_IN_PROGRESS":
                     await backend.see_through(following)
     operation = await backend.operation(operation["stack_id"], operation["number"])
-    status, stack = operation["status"], await backend.stack(operation["stack_id"], or_deleted=True)
+    status = operation["status"]
+    stack = await backend.stack(operation["stack_id"], or_deleted=True, brief=not output.as_json)
     if is_in_progress(status):
         going_on = [] if stack["interrupted"] else ["It goes on without this command."]
         return Outcome(INTERRUPTED, stack, [text.headline(stack), *going_on])

@@ -69,7 +69,9 @@ class RemoteBackend:
     async def stacks(self) -> StackList:
         return await self._server.get("/stacks", StackList)
 
-    async def stack(self, name: str, *, or_deleted: bool = False) -> StackDocument:
+    async def stack(
+        self, name: str, *, or_deleted: bool = False, brief: bool = False
+    ) -> StackDocument:
         query = "?or_deleted=true" if or_deleted else ""
         return await self._server.get(_path(name) + query, StackDocument)
 

@@ -15,7 +15,6 @@ from hotplate.engine.catalog import Catalog
 from hotplate.problems import BadInput
 from hotplate.service import validation
 from hotplate.service.documents import problem_from
-from hotplate.service.editor_schema import template_schema
 from hotplate.template import Sources
 
 _WIDTH = 100
@@ -60,6 +59,8 @@ def describe_types(output: Output, target: Target, name: str | None) -> int:
 
 
 def print_schema(output: Output) -> int:
+    from hotplate.service.editor_schema import template_schema
+
     catalog = Catalog.installed(os.environ)
     for trouble in catalog.troubles:
         output.say(trouble)

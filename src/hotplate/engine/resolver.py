@@ -90,8 +90,9 @@ class Resolver:
         read_in = pins.read_in if pins and still_valid else self.run.generation
 
         async def step() -> Desired:
-            desired = await reader.evaluate(lambda scope: self._evaluate(definition, scope))
-            desired = dataclasses.replace(desired, reads=reader.from_cloud, read_in=read_in)
+            desired = await reader.evaluate(
+                lambda scope: self._evaluate(definition, scope, reader.from_cloud, read_in)
+            )
             return await self._with_ids(desired, pins.names if pins else {})
 
         return await persist(self.run, pins, step)
@@ -111,6 +112,9 @@ class Resolver:
 
     def blank(self, definition: ResourceDefinition) -> Desired:
         """Return a resource with no values, which is enough to record a failure against."""
+        return self._desired(definition, properties={})
+
+    def _desired(self, definition: ResourceDefinition, **values: Any) -> Desired:
         return Desired(
             stack_id=self.site.stack_id,
             path=self.path(definition.name),
@@ -118,15 +122,16 @@ class Resolver:
             written_type=definition.type,
             source=definition.position.brief,
             region=self.site.region,
-            properties={},
             deletion_policy=definition.deletion_policy,
             delete_hooks=sorted(hook for hook in definition.hooks if hook.endswith("-delete")),
+            **values,
         )
 
     def sketch(self, definition: ResourceDefinition) -> Desired | None:
         """Resolve as far as is possible at once, with no call and no wait."""
         try:
-            return self._evaluate(definition, Reader(self.run, self, {}, sketching=True).scope())
+            scope = Reader(self.run, self, {}, sketching=True).scope()
+            return self._evaluate(definition, scope, {}, 0)
         except (BadInput, EvaluationError, ResourceError):
             return None
 
@@ -211,16 +216,24 @@ class Resolver:
         known = {pin_key(key.partition(":")[0], found): found for key, found in owner.names.items()}
         return await self._with_ids(part, known)
 
-    def _evaluate(self, definition: ResourceDefinition, scope: Scope) -> Desired:
+    def _evaluate(
+        self, definition: ResourceDefinition, scope: Scope, reads: dict[str, Value], read_in: int
+    ) -> Desired:
         resource_type = self.outline.types[definition.name]
-        reading = Reading()
-        if definition.external_id is None:
+        if definition.external_id is not None:
+            reading = Reading()
+        elif definition.has_constant_properties:
+            kept = self.outline.static(definition.name)
+            reading = Reading(as_json(kept.properties), kept.secret, kept.problems)  # A copy.
+        else:
             reading = read_properties(definition, resource_type, definition.properties(scope))
         if reading.problems:
             raise BadInput(reading.problems)
         metadata = definition.metadata.evaluate(scope)
-        desired = dataclasses.replace(
-            self.blank(definition),
+        desired = self._desired(
+            definition,
+            reads=reads,
+            read_in=read_in,
             properties=reading.properties,
             secret_properties=reading.secret,
             metadata=Value(as_json(metadata.data or {}), metadata.secret),

@@ -17,6 +17,7 @@ from hotplate.engine.books import Books
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.names import Names
 from hotplate.engine.pace import Pace
+from hotplate.engine.prepared import Prepared
 from hotplate.engine.threads import Threads
 from hotplate.plan import protection
 from hotplate.plan.paths import is_within, lineage
@@ -53,6 +54,7 @@ class Runtime:
     limits: Limits = field(default_factory=Limits)
     threads: Threads | None = None
     public_url: str | None = None  # Where guests reach this engine.
+    prepared: Prepared = field(default_factory=Prepared)
 
     async def compute(self, project_id: str, work: Callable[[], T]) -> T:
         """Do pure work whose length is up to a user."""

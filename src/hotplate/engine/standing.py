@@ -19,8 +19,10 @@ from hotplate.template import compile_stack
 
 async def root_outline(run: Run, revision_id: str) -> Outline:
     root = run.root
-    sources = await run.runtime.database.read(lambda tx: revisions.get(tx, revision_id))
     pseudo = pseudo_parameters(root.name, root.id, run.project_id)
+    if not run.is_preview and (outline := run.runtime.prepared.take(revision_id, pseudo)):
+        return outline
+    sources = await run.runtime.database.read(lambda tx: revisions.get(tx, revision_id))
     return await run.runtime.compute(
         root.project_id, lambda: Outline(compile_stack(sources, pseudo=pseudo), run.catalog).warm()
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import enum
+import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -24,7 +25,10 @@ class Verb(enum.StrEnum):
     DELETE = "delete"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+_LEAST_FIRST = list(Verb)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Desired:
     """A resource, or one of its helper objects, with values resolved and names looked up."""
 
@@ -56,11 +60,11 @@ class Desired:
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
-    @property
+    @functools.cached_property
     def is_nest(self) -> bool:
         return issubclass(self.type, NestType)
 
-    @property
+    @functools.cached_property
     def props(self) -> Any:
         return self.type.properties.restore(self.properties)
 
@@ -85,9 +89,11 @@ class Desired:
         """Return what the type declares, up to the first value that is not known yet."""
         found: list[T] = []
         if self.external_id is None:
-            with contextlib.suppress(NotKnownYet):
+            try:
                 for item in declaration(self.props):
                     found.append(item)
+            except NotKnownYet:
+                pass
         return found
 
 
@@ -149,10 +155,12 @@ def decide(
     if existing[0].current and existing[0].was_ready and options[0].verb is not Verb.REPLACE:
         # One that was never in use has none of its contents, however well it matches.
         options = [one for one, its in zip(options, existing, strict=True) if its.was_ready]
-    return min(options, key=lambda decision: list(Verb).index(decision.verb))
+    return min(options, key=lambda decision: _LEAST_FIRST.index(decision.verb))
 
 
 def changed_properties(desired: Desired, instance: Instance) -> frozenset[str]:
+    if same(instance.properties, desired.properties):
+        return frozenset(instance.unsettled)
     # Restoring fills in the defaults of properties that the type gained since this was stored.
     old, new = desired.type.properties.restore(instance.properties).plain(), desired.properties
     differing = {name for name in old.keys() | new.keys() if not same(old.get(name), new.get(name))}

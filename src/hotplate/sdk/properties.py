@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import functools
 import types
@@ -121,7 +120,7 @@ class Properties:
 
     def plain(self) -> dict[str, Any]:
         """Return the properties as JSON data under their template names, without the unset ones."""
-        return copy.deepcopy(self._plain)
+        return {name: _copied(data) for name, data in self._plain.items()}
 
     @classmethod
     def schemas(cls) -> Mapping[str, Schema]:
@@ -134,10 +133,12 @@ class Properties:
         self._plain = {}
         for attribute, schema in cls._declared()[1].items():
             value = plain.get(schema.name)
-            if value is None and schema.default is not None:
-                value = copy.deepcopy(schema.default)
-            if value is not None:
-                self._plain[schema.name] = value
+            if value is None:
+                if schema.default is None:
+                    setattr(self, attribute, None)
+                    continue
+                value = _copied(schema.default)
+            self._plain[schema.name] = value
             try:
                 setattr(self, attribute, _restored(schema, value))
             except NotKnownYet:
@@ -166,6 +167,12 @@ class Properties:
                 named = dataclasses.replace(declared, name=declared.name or attribute)
                 by_attribute[attribute] = _typed(named, annotation)
         return {schema.name: schema for schema in by_attribute.values()}, by_attribute
+
+
+def _copied(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _copied(item) for key, item in data.items()}
+    return [_copied(item) for item in data] if isinstance(data, list) else data
 
 
 def _map_names(

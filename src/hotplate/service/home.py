@@ -14,7 +14,7 @@ import platformdirs
 
 from hotplate.problems import BadInput
 from hotplate.service.settings import whole_number_in
-from hotplate.store.database import Database, Executor
+from hotplate.store.database import Database, Executor, ThreadExecutor
 from hotplate.store.sealing import WrongKey, demand_long_enough
 from hotplate.store.sqlite import SqliteConnection
 
@@ -85,10 +85,14 @@ class Home:
             if not self.sandbox.exists():
                 self.sandbox.touch(mode=0o600)  # It gets user data and the like, unencrypted.
 
-    def open_store(self, executor: Executor) -> Database:
-        """Open the folder's own."""
+    def open_store(self, executor: Executor, readers: int = 0) -> Database:
+        """Open the folder's own, with that many more threads for reading."""
         with self.opening():
-            return Database(self.connect(), executor)
+            connection = self.connect()
+        if not readers:
+            return Database(connection, executor)
+        connection.open_readers(readers)
+        return Database(connection, executor, ThreadExecutor(readers))
 
     @contextlib.contextmanager
     def opening(self) -> Iterator[None]:

@@ -131,6 +131,11 @@ class Proposal:
     binding: Binding | None
     moves: list[Move]  # Those that come first.
 
+    @property
+    def pseudo_parameters(self) -> dict[str, Any]:
+        project_id = self.cloud.project_id if self.cloud else self.target.project_id
+        return pseudo_parameters(self.target.name, self.target.id, project_id)
+
     def foresight(self) -> Foresight:
         summaries, redact = self.preview.summaries, self.preview.redact
 
@@ -181,8 +186,9 @@ async def _propose(
         outline = Outline(compile_stack(sources, pseudo=pseudo), runtime.catalog)
         return outline, outline.problems()
 
-    outline, problems = await runtime.compute(target.project_id, lambda: outlined(UNKNOWN))
-    uses_project = sources.needs_project
+    uses_project, bound = sources.needs_project, target.root and target.root.binding
+    likely = UNKNOWN if uses_project else bound.project_id if bound else target.project_id
+    outline, problems = await runtime.compute(target.project_id, lambda: outlined(likely))
     try:
         asks_about_cloud = uses_project or outline.names_region
         wants_cloud = outline.needs_cloud or (asks_about_cloud and access.has_default)
@@ -193,8 +199,8 @@ async def _propose(
         raise
     if cloud and sources.needs_zones:
         sources = dataclasses.replace(sources, availability_zones=await zones(cloud))
-    if uses_project or sources.needs_zones:
-        project_id = cloud.project_id if cloud else target.project_id
+    project_id = cloud.project_id if cloud else target.project_id
+    if project_id != likely or sources.needs_zones:
         outline, problems = await runtime.compute(target.project_id, lambda: outlined(project_id))
 
     rearranged, moves = _with_moves_undone(target, aim.undoes_moves_from)

@@ -34,9 +34,11 @@ class Reports:
         interrupted = unfinished - await self._stacks.dispatch.attended(unfinished)
         return {"stacks": [_summary(one.root, one, one.root.id in interrupted) for one in found]}
 
-    async def stack(self, name: str, *, or_deleted: bool = False) -> StackDocument:
+    async def stack(
+        self, name: str, *, or_deleted: bool = False, brief: bool = False
+    ) -> StackDocument:
         root = await self._stacks.root(name, or_deleted=or_deleted)
-        view = await self._stacks.view(root.id)
+        view = await self._stacks.view(root.id, only="" if brief else None)
         stack, now = view.stack, self._stacks.runtime.clock()
         return {
             **_summary(view.root, stack, await self._stacks.is_interrupted(view.operation)),

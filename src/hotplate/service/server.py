@@ -88,7 +88,7 @@ async def open_server(
     """Unfinished operations run from when it is entered, and are handed over when it is left."""
     home = Home.from_environment(environ)
     async with contextlib.AsyncExitStack() as running:
-        store = await running.enter_async_context(open_store(home))
+        store = await running.enter_async_context(open_store(home, is_shared=True))
         catalog = Catalog(extra_types, Plugins(environ))
         for trouble in catalog.troubles:  # Loading them later would hold up requests.
             _log.warning("%s", trouble)

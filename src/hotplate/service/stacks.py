@@ -176,7 +176,9 @@ class Stacks(Directory):
         cloud = delegation_id = None
         # An administrator's own credentials are for another project, so the stored ones stay.
         is_foreign = self.tenant.is_admin and root.project_id != self.tenant.project_id
-        instances = await self._database.read(lambda tx: queries.instances(tx, root.id))
+        instances = []
+        if approve or force:
+            instances = await self._database.read(lambda tx: queries.instances(tx, root.id))
         if not root.is_deleted or (force and instances):
             if not is_foreign:
                 self.demand_own(root)
@@ -272,7 +274,7 @@ class Stacks(Directory):
             checked_generation=target.generation,
             checked_moves=len(target.moves),
             sources=proposal.outline.blueprint.sources,
-            summary=proposal.outline.summary(),
+            summary=proposal.preview.summaries[""],
             binding=proposal.binding,
             delegation_id=await self.access.delegate(root) if proposal.binding else None,
             options=options,
@@ -288,6 +290,9 @@ class Stacks(Directory):
         operation = await self._database.write(
             request.subject, lambda tx: requests.change(tx, request, now)
         )
+        if operation.revision_id:
+            offer = self.runtime.prepared.offer
+            offer(operation.revision_id, proposal.pseudo_parameters, proposal.outline)
         self.dispatch.wake(operation.root_id)  # Not the target's, if it joined another's create.
         return Ticket(operation, proposal.cloud, now)
 

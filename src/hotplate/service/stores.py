@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from hotplate.store.postgres.address import Address
 
 _SLOW_POLL_S = 2.0  # Only for a notification that was lost.
+_READERS = 2
 _DRIVERS = ("procrastinate", "psycopg", "psycopg_pool")
 
 
@@ -34,8 +35,11 @@ class Store:
     worker: Callable[[Runtime, CloudFor], Worker]  # For a server.
 
 
-def open_store(home: Home) -> contextlib.AbstractAsyncContextManager[Store]:
-    return _open_postgres(home) if home.database_url else _open_sqlite(home)
+def open_store(
+    home: Home, *, is_shared: bool = False
+) -> contextlib.AbstractAsyncContextManager[Store]:
+    """It `is_shared` in a process that serves many users at once."""
+    return _open_postgres(home) if home.database_url else _open_sqlite(home, is_shared)
 
 
 def postgres_address(url: str) -> Address:
@@ -47,8 +51,8 @@ def postgres_address(url: str) -> Address:
 
 
 @contextlib.asynccontextmanager
-async def _open_sqlite(home: Home) -> AsyncIterator[Store]:
-    database = home.open_store(ThreadExecutor())
+async def _open_sqlite(home: Home, is_shared: bool) -> AsyncIterator[Store]:
+    database = home.open_store(ThreadExecutor(), _READERS if is_shared else 0)
     try:
         yield Store(
             database,

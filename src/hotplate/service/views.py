@@ -50,12 +50,14 @@ class StackView:
 
 
 def read_view(tx: Transaction, root_id: str, only: str | None = None) -> StackView:
-    """Return a whole tree, or with `only` the resource of that path, reading no other's rows."""
+    """Return a whole tree, or with `only` the resource of that path, which may be empty."""
     stack = queries.stack(tx, root_id)
     if only is None:
         stacks = [stack, *queries.stacks_of(tx, root_id)]
         tree = Tree(tx, root_id, stacks, queries.instances(tx, root_id))
         return tree.view(stack, list(tree.within(stack)))
+    if not only:
+        return Tree(tx, root_id, [stack], []).view(stack, [])
     above, _, name = only.rpartition("/")
     holders = trees.at_path(tx, root_id, above) if above else [stack]
     tree = Tree(tx, root_id, holders, queries.instances(tx, root_id, only))

@@ -38,7 +38,11 @@ class ThreadExecutor:
 
 
 class Database:
-    def __init__(self, connection: Connection, executor: Executor) -> None:
+    def __init__(
+        self, connection: Connection, executor: Executor, readers: Executor | None = None
+    ) -> None:
+        """With `readers`, reads wait for no write and a short one for no long one."""
+        self._readers = readers
         self._connection, self._executor, self.sealer = connection, executor, connection.sealer
         self.news = News()
         self._queues: dict[str, list[_Write]] = {}  # By subject.
@@ -46,7 +50,7 @@ class Database:
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
         """Run the work on one consistent snapshot."""
-        return await self._executor.run(partial(self._connection.read, work))
+        return await (self._readers or self._executor).run(partial(self._connection.read, work))
 
     async def write(self, subject: str, work: Callable[[Transaction], T]) -> T:
         """Run the work atomically, and return once it is durable. See `store.subjects`.
@@ -67,6 +71,8 @@ class Database:
     async def close(self) -> None:
         if self._writers:
             await asyncio.wait(self._writers)
+        if self._readers:
+            self._readers.close()
         await self._executor.run(self._connection.close)
         self._executor.close()
 

@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import dataclasses
 
-from sqlalchemy import ColumnElement, and_, delete, insert, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, insert, select, update
 
 from hotplate.records import Event, Pause, Status
 from hotplate.store import queries, rows, tables
 from hotplate.store.database import Transaction
 
 _HOOKS, _EVENTS = tables.hooks, tables.events
+_PAUSES = (
+    select(_HOOKS.c.path, _HOOKS.c.hook, _EVENTS.c.time)
+    .join(_EVENTS)
+    .where(_HOOKS.c.root_id == bindparam("root"), ~_HOOKS.c.cleared)
+    .order_by(_EVENTS.c.number)
+)
+_FORGET_ALL = delete(_HOOKS).where(_HOOKS.c.root_id == bindparam("root"))
 
 
 def reach(tx: Transaction, root_id: str, generation: int, hook: str, event: Event) -> None:
@@ -46,17 +53,11 @@ def clear(tx: Transaction, root_id: str, path: str, hook: str, now: float) -> bo
 
 
 def pauses(tx: Transaction, root_id: str) -> list[Pause]:
-    query = (
-        select(_HOOKS.c.path, _HOOKS.c.hook, _EVENTS.c.time)
-        .join(_EVENTS)
-        .where(_HOOKS.c.root_id == root_id, ~_HOOKS.c.cleared)
-        .order_by(_EVENTS.c.number)
-    )
-    return [Pause(*row) for row in tx.connection.execute(query)]
+    return [Pause(*row) for row in tx.connection.execute(_PAUSES, {"root": root_id})]
 
 
 def forget_all(tx: Transaction, root_id: str) -> None:
-    tx.connection.execute(delete(_HOOKS).where(_HOOKS.c.root_id == root_id))
+    tx.connection.execute(_FORGET_ALL, {"root": root_id})
 
 
 def _is(root_id: str, path: str, hook: str) -> ColumnElement[bool]:

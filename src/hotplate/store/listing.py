@@ -161,7 +161,7 @@ def events(
         _among(_EVENT_TYPE, wanted.types),
         _in_states(_events, wanted.states),
     )
-    found = tx.connection.execute(_paged(tx, query, keys, marker, paging))
+    found = tx.connection.execute(_paged(tx, query, keys, marker, paging)).all()
     return [rows.event(tx.sealer, row) for row in found]
 
 

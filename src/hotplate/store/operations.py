@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from hotplate.records import Action, Approval, Event, Operation, Output, Root, Status, Wait
 from hotplate.store import (
@@ -26,6 +26,28 @@ from hotplate.store import (
     tables,
 )
 from hotplate.store.database import Transaction
+
+# Building a statement costs more than running it.
+_KEY = bindparam("key", type_=tables.roots.c.id.type)
+_queue, _stacks = tables.queued_actions, tables.stacks
+_ADD_OPERATION, _ADD_EVENT = insert(tables.operations), insert(tables.events)
+_CHANGE_ROOT = update(tables.roots).where(tables.roots.c.id == _KEY)
+_CHANGE_STACK = update(_stacks).where(_stacks.c.id == _KEY)
+_CHANGE_LIVE_STACKS = update(_stacks).where(
+    _stacks.c.root_id == _KEY, _stacks.c.deleted_at.is_(None)
+)
+_CHANGE_OPERATION = update(tables.operations).where(
+    tables.operations.c.root_id == _KEY, tables.operations.c.generation == bindparam("number")
+)
+_NEXT_EPOCH = _CHANGE_ROOT.values(epoch=tables.roots.c.epoch + 1)
+_NOTE_GOOD = _CHANGE_ROOT.values(
+    converged=True,
+    sealed_good_summary=select(_stacks.c.sealed_summary)
+    .where(_stacks.c.id == _KEY)
+    .scalar_subquery(),
+)
+_QUEUED = select(_queue).where(_queue.c.root_id == _KEY).order_by(_queue.c.number)
+_EMPTY_QUEUE = delete(_queue).where(_queue.c.root_id == _KEY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,31 +73,30 @@ def begin(tx: Transaction, root: Root, terms: Terms, now: float) -> Operation:
     if root.generation:
         _overtake(tx, queries.operation(tx, root.id, root.generation), action, now)
     generation, reason = root.generation + 1, f"Stack {action} started"
-    update_root(tx, root.id, generation=generation)
-    if not action.queues:
-        update_root(tx, root.id, converged=False, suspended=False)
-    if terms.revision_id:
-        update_root(tx, root.id, revision_id=terms.revision_id)
+    unsettled = {} if action.queues else {"converged": False, "suspended": False}
+    aim = {"revision_id": terms.revision_id} if terms.revision_id else {}
+    update_root(tx, root.id, generation=generation, **unsettled, **aim)
     tx.connection.execute(
-        insert(tables.operations).values(
-            root_id=root.id,
-            generation=generation,
-            action=action,
-            revision_id=terms.revision_id,
-            snapshot_id=terms.snapshot_id,
-            approved=rows.approval_column(terms.approved),
-            observes=terms.observes,
-            forced=terms.forced,
-            undoes_moves_from=terms.undoes_moves_from,
-            undoable=terms.undoable,
-            rollback=terms.rollback,
-            cancelled=False,
-            timeout_s=terms.timeout_s,
-            requested_at=now,
-            status=Status.IN_PROGRESS,
-            sealed_reason=tx.sealer.seal(reason),
-            sealed_adoption=None if terms.adoption is None else tx.sealer.seal(terms.adoption),
-        )
+        _ADD_OPERATION,
+        {
+            "root_id": root.id,
+            "generation": generation,
+            "action": action,
+            "revision_id": terms.revision_id,
+            "snapshot_id": terms.snapshot_id,
+            "approved": rows.approval_column(terms.approved),
+            "observes": terms.observes,
+            "forced": terms.forced,
+            "undoes_moves_from": terms.undoes_moves_from,
+            "undoable": terms.undoable,
+            "rollback": terms.rollback,
+            "cancelled": False,
+            "timeout_s": terms.timeout_s,
+            "requested_at": now,
+            "status": Status.IN_PROGRESS,
+            "sealed_reason": tx.sealer.seal(reason),
+            "sealed_adoption": None if terms.adoption is None else tx.sealer.seal(terms.adoption),
+        },
     )
     if root.generation and not action.is_unseen:
         update_stack(tx, root.id, changed_at=now)
@@ -121,14 +142,11 @@ def enqueue(
 
 
 def queued(tx: Transaction, root_id: str) -> list[rows.AnyRow]:
-    table = tables.queued_actions
-    query = select(table).where(table.c.root_id == root_id).order_by(table.c.number)
-    return list(tx.connection.execute(query))
+    return list(tx.connection.execute(_QUEUED, {"key": root_id}))
 
 
 def empty_queue(tx: Transaction, root_id: str) -> None:
-    table = tables.queued_actions
-    tx.connection.execute(delete(table).where(table.c.root_id == root_id))
+    tx.connection.execute(_EMPTY_QUEUE, {"key": root_id})
     scalings.forget_all(tx, root_id)
 
 
@@ -137,13 +155,14 @@ def take(tx: Transaction, root_id: str, now: float) -> tuple[Root, Operation]:
 
     The deadline counts from now: time in which no process ran the operation is not held against it.
     """
-    update_root(tx, root_id, epoch=tables.roots.c.epoch + 1)
+    tx.connection.execute(_NEXT_EPOCH, {"key": root_id})
     tx.tell(root_id)  # For an earlier job that is still at work.
     root = queries.root(tx, root_id)
     operation = queries.operation(tx, root_id, root.generation)
     if operation.status is Status.IN_PROGRESS:
-        update_operation(tx, operation, deadline=now + operation.timeout_s, sealed_stalls=None)
-    return root, queries.operation(tx, root_id, root.generation)
+        operation = dataclasses.replace(operation, deadline=now + operation.timeout_s)
+        update_operation(tx, operation, deadline=operation.deadline, sealed_stalls=None)
+    return root, operation
 
 
 def end(
@@ -193,7 +212,7 @@ def end(
         _roll_back(tx, operation, now)
     else:
         _begin_queued(tx, root_id, now)
-    return queries.operation(tx, root_id, taken.generation)
+    return dataclasses.replace(operation, status=status, reason=reason)
 
 
 def note_stalls(tx: Transaction, operation: Operation, waits: Mapping[str, Wait]) -> None:
@@ -208,21 +227,16 @@ def delegate(tx: Transaction, root_id: str, delegation_id: str | None) -> None:
 
 
 def update_root(tx: Transaction, root_id: str, **values: Any) -> None:
-    tx.connection.execute(update(tables.roots).where(tables.roots.c.id == root_id).values(values))
+    tx.connection.execute(_CHANGE_ROOT, {"key": root_id, **values})
 
 
 def update_stack(tx: Transaction, stack_id: str, **values: Any) -> None:
-    table = tables.stacks
-    tx.connection.execute(update(table).where(table.c.id == stack_id).values(values))
+    tx.connection.execute(_CHANGE_STACK, {"key": stack_id, **values})
 
 
 def update_operation(tx: Transaction, operation: Operation, **values: Any) -> None:
-    table = tables.operations
-    tx.connection.execute(
-        update(table)
-        .where(table.c.root_id == operation.root_id, table.c.generation == operation.generation)
-        .values(values)
-    )
+    which = {"key": operation.root_id, "number": operation.generation}
+    tx.connection.execute(_CHANGE_OPERATION, which | values)
 
 
 def _overtake(tx: Transaction, last: Operation, action: Action, now: float) -> None:
@@ -240,18 +254,16 @@ def _overtake(tx: Transaction, last: Operation, action: Action, now: float) -> N
 
 
 def _note_success(tx: Transaction, operation: Operation, now: float) -> None:
-    root_id, stacks = operation.root_id, tables.stacks
-    summary = select(stacks.c.sealed_summary).where(stacks.c.id == root_id).scalar_subquery()
-    good = {"good_revision_id": operation.revision_id, "sealed_good_summary": summary}
-    update_root(tx, root_id, converged=True, **good)
+    root_id = operation.root_id
+    tx.connection.execute(_NOTE_GOOD, {"key": root_id, "good_revision_id": operation.revision_id})
     if protected := queries.root(tx, root_id).protected:  # A retained resource may have left.
         left = [path for path in protected if not path or queries.instances(tx, root_id, path)]
         update_root(tx, root_id, protected=sorted(left))
     if operation.action is Action.DELETE:
         update_root(tx, root_id, live_name=None, delegation_id=None)
-        live = update(stacks).where(stacks.c.root_id == root_id, stacks.c.deleted_at.is_(None))
         ended = {"action": Action.DELETE, "status": Status.COMPLETE, "updated_at": now}
-        tx.connection.execute(live.values(deleted_at=now, **ended))  # Abandoned nested ones too.
+        # Abandoned nested ones too.
+        tx.connection.execute(_CHANGE_LIVE_STACKS, {"key": root_id, "deleted_at": now, **ended})
 
 
 def _roll_back(tx: Transaction, failed: Operation, now: float) -> None:
@@ -305,4 +317,4 @@ def _announce(
         status=status,
         reason=reason,
     )
-    tx.connection.execute(insert(tables.events), rows.event_row(tx.sealer, root_id, event))
+    tx.connection.execute(_ADD_EVENT, rows.event_row(tx.sealer, root_id, event))

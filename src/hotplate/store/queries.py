@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam, or_, select, true
@@ -11,7 +12,23 @@ from hotplate.store import rows, tables
 from hotplate.store.database import Transaction
 from hotplate.store.errors import Fenced
 
-# These are polled, and building a statement costs more than running it.
+# These are frequent, and building a statement costs more than running it.
+_roots, _operations, _instances = tables.roots, tables.operations, tables.instances
+_ID = bindparam("id", type_=_roots.c.id.type)
+_ROOT = select(_roots).where(_roots.c.id == _ID)
+_NAMED = select(_roots).where(_roots.c.live_name == bindparam("name")).order_by(_roots.c.id)
+_STACK = select(tables.stacks).where(tables.stacks.c.id == _ID)
+_ALL_NESTED = select(tables.stacks).where(tables.stacks.c.root_id == _ID, tables.stacks.c.id != _ID)
+_LIVE_NESTED = _ALL_NESTED.where(tables.stacks.c.deleted_at.is_(None))
+_OPERATIONS = select(_operations).where(_operations.c.root_id == _ID)
+_OPERATION = _OPERATIONS.where(_operations.c.generation == bindparam("generation"))
+_LATEST_OPERATION = _OPERATIONS.order_by(_operations.c.generation.desc()).limit(1)
+_INSTANCES = (
+    select(_instances)
+    .where(_instances.c.root_id == _ID)
+    .order_by(*_instances.c["created_at", "id"])
+)
+_RECEIPTS = select(tables.receipts).where(tables.receipts.c.root_id == _ID)
 _UNFINISHED = (
     select(tables.operations.c.root_id)
     .where(tables.operations.c.status == Status.IN_PROGRESS)
@@ -37,16 +54,24 @@ def reachable(tenant: Tenant) -> ColumnElement[bool]:
 
 
 def root_with_id(tx: Transaction, root_id: str, tenant: Tenant) -> Root | None:
-    query = select(tables.roots).where(tables.roots.c.id == root_id, reachable(tenant))
-    row = tx.connection.execute(query).one_or_none()
+    row = tx.connection.execute(_root_within(tenant), {"id": root_id}).one_or_none()
     return rows.root(tx.sealer, row) if row else None
+
+
+@functools.lru_cache(maxsize=256)
+def _root_within(tenant: Tenant) -> Select[*tuple[Any, ...]]:
+    return _ROOT.where(reachable(tenant))
+
+
+@functools.lru_cache(maxsize=256)
+def _named_within(tenant: Tenant) -> Select[*tuple[Any, ...]]:
+    return _NAMED.where(visible(_roots.c.project_id, tenant))
 
 
 def roots_named(tx: Transaction, name: str, tenant: Tenant) -> list[Root]:
     """Return the live roots of a name. Only a tenant that sees several projects can get several."""
-    roots = tables.roots
-    query = select(roots).where(roots.c.live_name == name, visible(roots.c.project_id, tenant))
-    return [rows.root(tx.sealer, row) for row in tx.connection.execute(query.order_by(roots.c.id))]
+    found = tx.connection.execute(_named_within(tenant), {"name": name})
+    return [rows.root(tx.sealer, row) for row in found]
 
 
 def last_deleted_root(tx: Transaction, name: str, tenant: Tenant) -> Root | None:
@@ -90,13 +115,11 @@ def unfinished(tx: Transaction) -> list[str]:
 
 
 def root(tx: Transaction, root_id: str) -> Root:
-    query = select(tables.roots).where(tables.roots.c.id == root_id)
-    return rows.root(tx.sealer, tx.connection.execute(query).one())
+    return rows.root(tx.sealer, tx.connection.execute(_ROOT, {"id": root_id}).one())
 
 
 def stack(tx: Transaction, stack_id: str) -> Stack:
-    query = select(tables.stacks).where(tables.stacks.c.id == stack_id)
-    return rows.stack(tx.sealer, tx.connection.execute(query).one())
+    return rows.stack(tx.sealer, tx.connection.execute(_STACK, {"id": stack_id}).one())
 
 
 def good_summary(tx: Transaction, root_id: str) -> Summary | None:
@@ -107,11 +130,10 @@ def good_summary(tx: Transaction, root_id: str) -> Summary | None:
 
 def stacks_of(tx: Transaction, root_id: str, *, with_deleted: bool = False) -> list[Stack]:
     """Return the nested stacks of a tree, each after its parent."""
-    table = tables.stacks
-    query = select(table).where(table.c.root_id == root_id, table.c.id != root_id)
-    if not with_deleted:
-        query = query.where(table.c.deleted_at.is_(None))
-    found = [rows.stack(tx.sealer, row) for row in tx.connection.execute(query)]
+    query = _ALL_NESTED if with_deleted else _LIVE_NESTED
+    found = [
+        rows.stack(tx.sealer, row) for row in tx.connection.execute(query, {"id": root_id}).all()
+    ]
     return sorted(found, key=lambda one: (one.path.split("/"), one.created_at))
 
 
@@ -122,15 +144,13 @@ def stack_template(tx: Transaction, stack_id: str) -> dict[str, str]:
 
 
 def operation(tx: Transaction, root_id: str, generation: int) -> Operation:
-    table = tables.operations
-    query = select(table).where(table.c.root_id == root_id, table.c.generation == generation)
-    return rows.operation(tx.sealer, tx.connection.execute(query).one())
+    found = tx.connection.execute(_OPERATION, {"id": root_id, "generation": generation})
+    return rows.operation(tx.sealer, found.one())
 
 
 def latest_operation(tx: Transaction, root_id: str) -> Operation:
-    table = tables.operations
-    query = select(table).where(table.c.root_id == root_id).order_by(table.c.generation.desc())
-    return rows.operation(tx.sealer, tx.connection.execute(query.limit(1)).one())
+    found = tx.connection.execute(_LATEST_OPERATION, {"id": root_id})
+    return rows.operation(tx.sealer, found.one())
 
 
 def news_for(tx: Transaction, taken: Root, generation: int) -> tuple[bool, frozenset[str]]:
@@ -173,17 +193,17 @@ def instances(
     stack_ids: Select[str] | list[str] | None = None,
 ) -> list[Instance]:
     """Return the instances of a tree, or of one resource and its helpers, oldest first."""
-    table = tables.instances
-    query = select(table).where(table.c.root_id == root_id).order_by(table.c.created_at, table.c.id)
+    table, query, key = _instances, _INSTANCES, {"id": root_id}
     if path is not None:
         query = query.where(table.c.path == path)
     if stack_ids is not None:
         query = query.where(table.c.stack_id.in_(stack_ids))
-    found = [rows.instance(tx.sealer, row) for row in tx.connection.execute(query)]
-    query = select(tables.receipts).where(tables.receipts.c.root_id == root_id)
-    receipts = {row.instance_id: row.sealed for row in tx.connection.execute(query)}
-    for instance in found:
-        if instance.physical_id is None and instance.id in receipts:
+    found = [rows.instance(tx.sealer, row) for row in tx.connection.execute(query, key).all()]
+    unanswered = [instance for instance in found if instance.physical_id is None]
+    left = tx.connection.execute(_RECEIPTS, key) if unanswered else ()
+    receipts = {row.instance_id: row.sealed for row in left}
+    for instance in unanswered:
+        if instance.id in receipts:
             instance.physical_id = tx.sealer.open(receipts[instance.id])
     # Derived, so that the adoption and the operation that made it succeed in one commit.
     if any(instance.adopting for instance in found) and root(tx, root_id).good_revision_id:
@@ -195,7 +215,7 @@ def instances(
 def events(tx: Transaction, root_id: str, after: int = 0) -> list[Event]:
     table = tables.events
     query = select(table).where(table.c.root_id == root_id, table.c.number > after)
-    found = tx.connection.execute(query.order_by(table.c.number))
+    found = tx.connection.execute(query.order_by(table.c.number)).all()
     return [rows.event(tx.sealer, row) for row in found]
 
 

@@ -34,6 +34,7 @@ from hotplate.store.operations import Terms
 from hotplate.template import Sources
 
 _LONGEST_QUEUE = 20
+_ADD_ROOT, _ADD_STACK = insert(tables.roots), insert(tables.stacks)
 
 
 class StackChanged(Exception):
@@ -223,35 +224,37 @@ def _set_options(tx: Transaction, root_id: str, options: Options) -> None:
 def _insert_root(tx: Transaction, request: Change, terms: Terms, now: float) -> Root:
     root_id, name, tenant = request.root_id, request.name, request.tenant
     tx.connection.execute(
-        insert(tables.roots).values(
-            id=root_id,
-            name=name,
-            live_name=name,
-            project_id=tenant.project_id,
-            user_id=tenant.user_id,
-            user_name=tenant.user_name,
-            generation=0,
-            epoch=0,
-            converged=False,
-            suspended=False,
-            protected=[],
-            revision_id=terms.revision_id,
+        _ADD_ROOT,
+        {
+            "id": root_id,
+            "name": name,
+            "live_name": name,
+            "project_id": tenant.project_id,
+            "user_id": tenant.user_id,
+            "user_name": tenant.user_name,
+            "generation": 0,
+            "epoch": 0,
+            "converged": False,
+            "suspended": False,
+            "protected": [],
+            "revision_id": terms.revision_id,
             **dataclasses.asdict(Options()),
-        )
+        },
     )
     tx.connection.execute(
-        insert(tables.stacks).values(
-            id=root_id,
-            root_id=root_id,
-            path="",
-            name=name,
-            action=Action.INIT,
-            status=Status.COMPLETE,
-            created_at=now,
-            updated_at=now,
-            sealed_reason=tx.sealer.seal(""),
-            sealed_summary=rows.seal_summary(tx.sealer, Summary()),
-            sealed_outputs=rows.seal_outputs(tx.sealer, {}),
-        )
+        _ADD_STACK,
+        {
+            "id": root_id,
+            "root_id": root_id,
+            "path": "",
+            "name": name,
+            "action": Action.INIT,
+            "status": Status.COMPLETE,
+            "created_at": now,
+            "updated_at": now,
+            "sealed_reason": tx.sealer.seal(""),
+            "sealed_summary": rows.seal_summary(tx.sealer, Summary()),
+            "sealed_outputs": rows.seal_outputs(tx.sealer, {}),
+        },
     )
     return queries.root(tx, root_id)

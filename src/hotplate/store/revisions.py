@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import bindparam, insert, select
 
 from hotplate.store import subjects, tables
 from hotplate.store.database import Transaction
 from hotplate.template import Sources
+
+_links, _ID = tables.revision_files, bindparam("id", type_=tables.revisions.c.id.type)
+_MANIFEST = select(tables.revisions.c.sealed).where(tables.revisions.c.id == _ID)
+_DIGESTS = select(_links.c.digest).where(_links.c.revision_id == _ID)
+_FILES = select(tables.files).join(_links).where(_links.c.revision_id == _ID)
 
 
 def put(tx: Transaction, sources: Sources) -> str:
@@ -37,21 +42,17 @@ def put(tx: Transaction, sources: Sources) -> str:
 
 
 def digests(tx: Transaction, revision_id: str) -> set[str]:
-    links = tables.revision_files
-    query = select(links.c.digest).where(links.c.revision_id == revision_id)
-    return set(tx.connection.execute(query).scalars())
+    return set(tx.connection.execute(_DIGESTS, {"id": revision_id}).scalars())
 
 
 def manifest(tx: Transaction, revision_id: str) -> dict[str, Any]:
     """It has the digests of the files in place of their texts."""
-    query = select(tables.revisions.c.sealed).where(tables.revisions.c.id == revision_id)
-    return dict(tx.sealer.open(tx.connection.execute(query).scalar_one()))
+    return dict(tx.sealer.open(tx.connection.execute(_MANIFEST, {"id": revision_id}).scalar_one()))
 
 
 def get(tx: Transaction, revision_id: str) -> Sources:
-    links, listed = tables.revision_files, manifest(tx, revision_id)
-    query = select(tables.files).join(links).where(links.c.revision_id == revision_id)
-    texts = {row.digest: tx.sealer.open(row.sealed) for row in tx.connection.execute(query)}
+    listed, found = manifest(tx, revision_id), tx.connection.execute(_FILES, {"id": revision_id})
+    texts = {row.digest: tx.sealer.open(row.sealed) for row in found}
     return Sources(
         template=listed["template"],
         files={key: texts[digest] for key, digest in listed["files"].items()},

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+import functools
+import json
+import operator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from sqlalchemy import Row
@@ -31,10 +34,21 @@ from hotplate.store.sealing import Sealer
 from hotplate.values import Value
 
 AnyRow = Row[*tuple[Any, ...]]
+_Codec = tuple[Callable[[Any], Any], Callable[[Any], Any]]
 
-_INSTANCE_FIELDS = [field.name for field in dataclasses.fields(Instance)]
-_INSTANCE_COLUMNS = [name for name in _INSTANCE_FIELDS if name in tables.instances.columns]
-_SEALED_FIELDS = [name for name in _INSTANCE_FIELDS if name not in _INSTANCE_COLUMNS]
+_ALL_INSTANCE_COLUMNS = tables.instances.columns.keys()
+_INSTANCE_COLUMNS = [name for name in _ALL_INSTANCE_COLUMNS if name not in ("root_id", "sealed")]
+# A field that has its default is not stored, so changing a default needs a migration.
+_SEALED_DEFAULTS = {
+    field.name: field.default_factory() if callable(field.default_factory) else field.default
+    for field in dataclasses.fields(Instance)
+    if field.name not in _INSTANCE_COLUMNS
+}
+_sealed_fields = operator.attrgetter(*_SEALED_DEFAULTS)
+# Calling an enum is ten times slower.
+_PHASES = {one.value: one for one in Phase}
+_ACTIONS = {one.value: one for one in Action}
+_STATUSES = {one.value: one for one in Status}
 
 
 def _flat(values: Mapping[str, Value]) -> dict[str, Any]:
@@ -45,39 +59,47 @@ def _values(flat: Mapping[str, Any]) -> dict[str, Value]:
     return {name: Value(*pair) for name, pair in flat.items()}
 
 
+def _claim(kind: str, key: str, span: list[int]) -> Claim:
+    return Claim(kind, key, span=(span[0], span[1]) if span else None)
+
+
+# For the fields that are not JSON already: how each is written, and how it is read.
+_SET: _Codec = sorted, set
+_VALUE: _Codec = (lambda value: [value.data, value.secret]), lambda pair: Value(*pair)
+_CODECS: dict[str, _Codec] = {
+    "wait": (dataclasses.asdict, lambda wait: Wait(**wait)),
+    "unsettled": _SET,
+    "secret_properties": _SET,
+    "uses": _SET,
+    "metadata": _VALUE,
+    "update_policy": _VALUE,
+    "reads": (_flat, _values),
+    "secret_paths": (lambda paths: sorted(paths, key=str), lambda paths: set(map(tuple, paths))),
+    "claims": (
+        lambda claims: sorted([one.kind, one.key, one.span or ()] for one in claims),
+        lambda claims: {_claim(*one) for one in claims},
+    ),
+}
+
+
 def instance_row(sealer: Sealer, root_id: str, instance: Instance) -> dict[str, Any]:
-    document = {name: getattr(instance, name) for name in _SEALED_FIELDS}
-    document.update(
-        wait=instance.wait and dataclasses.asdict(instance.wait),
-        unsettled=sorted(instance.unsettled),
-        secret_properties=sorted(instance.secret_properties),
-        claims=sorted([claim.kind, claim.key, claim.span or ()] for claim in instance.claims),
-        uses=sorted(instance.uses),
-        metadata=[instance.metadata.data, instance.metadata.secret],
-        update_policy=[instance.update_policy.data, instance.update_policy.secret],
-        secret_paths=sorted(instance.secret_paths, key=str),
-        reads=_flat(instance.reads),
-    )
+    fields = zip(_SEALED_DEFAULTS.items(), _sealed_fields(instance), strict=True)
+    document = {name: value for (name, default), value in fields if value != default}
+    for name in document.keys() & _CODECS.keys():
+        document[name] = _CODECS[name][0](document[name])
     row = {name: getattr(instance, name) for name in _INSTANCE_COLUMNS}
     return {**row, "root_id": root_id, "sealed": sealer.seal(document)}
 
 
 def instance(sealer: Sealer, row: AnyRow) -> Instance:
-    fields = sealer.open(row.sealed) | {name: getattr(row, name) for name in _INSTANCE_COLUMNS}
-    fields.update(
-        phase=Phase(row.phase),
-        action=Action(row.action),
-        status=Status(row.status),
-        wait=fields["wait"] and Wait(**fields["wait"]),
-        unsettled=set(fields["unsettled"]),
-        secret_properties=set(fields["secret_properties"]),
-        claims={Claim(kind, key, span=tuple(span) or None) for kind, key, span in fields["claims"]},
-        uses=set(fields["uses"]),
-        metadata=Value(*fields["metadata"]),
-        update_policy=Value(*fields["update_policy"]),
-        secret_paths=set(map(tuple, fields["secret_paths"])),
-        reads=_values(fields["reads"]),
-    )
+    """The row has all of its table's columns, in order."""
+    fields = dict(zip(_ALL_INSTANCE_COLUMNS, row, strict=True))
+    del fields["root_id"]
+    fields |= sealer.open(fields.pop("sealed"))
+    for name in fields.keys() & _CODECS.keys():
+        fields[name] = _CODECS[name][1](fields[name])
+    fields["phase"], fields["action"] = _PHASES[fields["phase"]], _ACTIONS[fields["action"]]
+    fields["status"] = _STATUSES[fields["status"]]
     return Instance(**fields)
 
 
@@ -98,18 +120,20 @@ def event_row(sealer: Sealer, root_id: str, event: Event) -> dict[str, Any]:
 
 
 def event(sealer: Sealer, row: AnyRow) -> Event:
+    """The row has all of its table's columns, in order."""
+    number, root_id, stack_id, time, path, part, type_, instance_id, action, status, sealed, _ = row
     return Event(
-        number=row.number,
-        root_id=row.root_id,
-        time=row.time,
-        stack_id=row.stack_id,
-        path=row.path,
-        part=row.part,
-        type=row.type,
-        instance_id=row.instance_id,
-        action=Action(row.action),
-        status=Status(row.status),
-        **sealer.open(row.sealed),
+        number=number,
+        root_id=root_id,
+        time=time,
+        stack_id=stack_id,
+        path=path,
+        part=part,
+        type=type_,
+        instance_id=instance_id,
+        action=_ACTIONS[action],
+        status=_STATUSES[status],
+        **sealer.open(sealed),
     )
 
 
@@ -143,15 +167,34 @@ def root(sealer: Sealer, row: AnyRow) -> Root:
     )
 
 
+class _ListedOnDemand(Mapping[str, Listed]):
+    """Clients poll a stack for its status, and must not pay for ten thousand resources."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @functools.cached_property
+    def _listed(self) -> dict[str, Listed]:
+        return {name: Listed(*listed) for name, listed in json.loads(self._text).items()}
+
+    def __getitem__(self, name: str) -> Listed:
+        return self._listed[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._listed)
+
+    def __len__(self) -> int:
+        return len(self._listed)
+
+
 def seal_summary(sealer: Sealer, summary: Summary) -> bytes:
+    listed = {name: [one.type, one.depends_on] for name, one in summary.resources.items()}
     return sealer.seal(
         {
             "description": summary.description,
             "parameters": _flat(summary.parameters),
             "immutable": summary.immutable,
-            "resources": {
-                name: [listed.type, listed.depends_on] for name, listed in summary.resources.items()
-            },
+            "resources": json.dumps(listed, separators=(",", ":")),
             "outputs": summary.outputs,
             "parameter_types": summary.parameter_types,
             "output_forms": summary.output_forms,
@@ -166,7 +209,7 @@ def summary(sealer: Sealer, sealed: bytes) -> Summary:
         document["description"],
         _values(document["parameters"]),
         document["immutable"],
-        {name: Listed(*listed) for name, listed in document["resources"].items()},
+        _ListedOnDemand(document["resources"]),
         document["outputs"],
         document["parameter_types"],
         document["output_forms"],

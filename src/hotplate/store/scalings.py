@@ -8,13 +8,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import bindparam, delete, func, insert, select
 
 from hotplate.records import Action, Event, Instance, Status
 from hotplate.store import queries, rows, tables
 from hotplate.store.database import Transaction
 
 _TABLE = tables.scalings
+_IS_OF_ROOT = _TABLE.c.root_id == bindparam("root")
+_OLDEST = select(_TABLE).where(_IS_OF_ROOT).order_by(_TABLE.c.number).limit(1)
+_FORGET_ALL = delete(_TABLE).where(_IS_OF_ROOT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +39,7 @@ def count(tx: Transaction, root_id: str) -> int:
 
 
 def oldest(tx: Transaction, root_id: str) -> Scaling | None:
-    query = select(_TABLE).where(_TABLE.c.root_id == root_id).order_by(_TABLE.c.number)
-    row = tx.connection.execute(query.limit(1)).one_or_none()
+    row = tx.connection.execute(_OLDEST, {"root": root_id}).one_or_none()
     if row is None:
         return None
     return Scaling(row.number, row.path, row.received_at, tx.sealer.open(row.sealed))
@@ -56,7 +58,7 @@ def conclude(tx: Transaction, root_id: str, failure: str | None, now: float) -> 
 
 
 def forget_all(tx: Transaction, root_id: str) -> None:
-    tx.connection.execute(delete(_TABLE).where(_TABLE.c.root_id == root_id))
+    tx.connection.execute(_FORGET_ALL, {"root": root_id})
 
 
 def signal_event(policy: Instance, status: Status, reason: str, now: float) -> Event:

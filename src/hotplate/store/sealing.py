@@ -24,6 +24,11 @@ from hotplate.store.errors import StoreError
 _FORMAT = b"\x01"  # AES-256-GCM: this byte, a 12-byte nonce, then the ciphertext.
 _NONCE_BYTES = 12
 _SHORTEST_SECRET = 16
+_to_json = json.JSONEncoder(separators=(",", ":")).encode
+_from_json = json.JSONDecoder().raw_decode
+
+_unused_nonces: list[bytes] = []
+os.register_at_fork(after_in_child=_unused_nonces.clear)  # Using one twice would break the cipher.
 
 
 class WrongKey(BadInput):
@@ -48,11 +53,11 @@ class Sealer:
         return {"id": 1, "salt": salt, "wrapped": wrapped, "mark": self.mark}
 
     def seal(self, document: Any) -> bytes:
-        return _encrypt(self._cipher, json.dumps(document, separators=(",", ":")).encode())
+        return _encrypt(self._cipher, _to_json(document).encode())
 
     def open(self, sealed: bytes) -> Any:
         try:
-            return json.loads(_decrypt(self._cipher, sealed))
+            return _from_json(_decrypt(self._cipher, sealed).decode())[0]
         except InvalidTag:
             raise StoreError("A record in the store is damaged: it does not decrypt.") from None
 
@@ -95,8 +100,19 @@ def _wrapper(secret: str, salt: bytes) -> AESGCM:
     return AESGCM(stretch.derive(secret.encode(errors="surrogateescape")))
 
 
+def _nonce() -> bytes:
+    """They are drawn in bulk, because each draw lets another thread take the interpreter."""
+    try:
+        return _unused_nonces.pop()
+    except IndexError:
+        drawn = os.urandom(_NONCE_BYTES * 256)
+        first, *rest = (drawn[at : at + _NONCE_BYTES] for at in range(0, len(drawn), _NONCE_BYTES))
+        _unused_nonces.extend(rest)
+        return first
+
+
 def _encrypt(cipher: AESGCM, plain: bytes) -> bytes:
-    nonce = os.urandom(_NONCE_BYTES)
+    nonce = _nonce()
     return _FORMAT + nonce + cipher.encrypt(nonce, plain, _FORMAT)
 
 

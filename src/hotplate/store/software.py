@@ -7,7 +7,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, delete, insert, or_, select, tuple_, update
+from sqlalchemy import (
+    ColumnElement,
+    Row,
+    and_,
+    bindparam,
+    delete,
+    insert,
+    or_,
+    select,
+    tuple_,
+    update,
+)
 
 from hotplate.problems import WrongState
 from hotplate.records import Tenant
@@ -16,6 +27,7 @@ from hotplate.store.database import Transaction
 from hotplate.store.queries import visible
 
 _configs, _deployments = tables.software_configs, tables.software_deployments
+_AWAITED = select(_deployments).where(_deployments.c.awaited_by == bindparam("root"))
 
 
 class ConfigInUse(WrongState):
@@ -120,8 +132,7 @@ def deployments(tx: Transaction, tenant: Tenant, server_id: str | None) -> list[
 
 
 def awaited_by(tx: Transaction, root_id: str) -> list[Deployment]:
-    query = select(_deployments).where(_deployments.c.awaited_by == root_id)
-    return [_deployment(tx, row) for row in tx.connection.execute(query)]
+    return [_deployment(tx, row) for row in tx.connection.execute(_AWAITED, {"root": root_id})]
 
 
 def deployed_to(tx: Transaction, tenant: Tenant, server_id: str) -> list[Config]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import queue
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,8 +44,9 @@ class SqliteConnection:
         With no path it is kept in memory. With a `refusal`, every write fails with that text.
         """
         self._path, self._refusal = path or ":memory:", refusal
+        self._readers: queue.LifoQueue[sqlalchemy.Connection] | None = None
         # Transactions are begun by hand below, because the driver cannot begin an immediate one.
-        engine = sqlalchemy.create_engine(
+        self._engine = engine = sqlalchemy.create_engine(
             sqlalchemy.URL.create("sqlite", database=str(self._path)),
             poolclass=NullPool,
             hide_parameters=True,
@@ -58,20 +60,32 @@ class SqliteConnection:
             self._connection = on_failure.enter_context(engine.connect())
             for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
                 self._connection.exec_driver_sql(f"PRAGMA {pragma}")
-            with self._transaction("BEGIN IMMEDIATE"):
+            with _transaction(self._connection, "BEGIN IMMEDIATE"):
                 self.was_upgraded = migrations.upgrade(self._connection)
                 self.sealer = sealing.unlock(self._connection, secret)
             on_failure.pop_all()
 
+    def open_readers(self, count: int) -> None:
+        """From now on that many reads can be under way beside a write."""
+        self._readers = queue.LifoQueue()
+        with self._clear_errors():
+            for _ in range(count):
+                self._readers.put(self._engine.connect())
+
     def read(self, work: Callable[[Transaction], T]) -> T:
-        with self._clear_errors(), self._transaction("BEGIN"):
-            return work(_Transaction(self._connection, self.sealer))
+        connection = self._readers.get() if self._readers else self._connection
+        try:
+            with self._clear_errors(), _transaction(connection, "BEGIN"):
+                return work(_Transaction(connection, self.sealer))
+        finally:
+            if self._readers:
+                self._readers.put(connection)
 
     def commit(self, batch: Sequence[Callable[[Transaction], Any]], subject: str) -> Committed:
         if self._refusal:
             raise WrongState(self._refusal)
         tx = _Transaction(self._connection, self.sealer)
-        with self._clear_errors(), self._transaction("BEGIN IMMEDIATE"):
+        with self._clear_errors(), _transaction(self._connection, "BEGIN IMMEDIATE"):
             return Committed([self._in_savepoint(tx, work) for work in batch], tx.topics)
 
     def keep_others_out(self) -> None:
@@ -79,12 +93,14 @@ class SqliteConnection:
         try:
             for pragma in ("busy_timeout=0", "locking_mode=EXCLUSIVE"):
                 self._connection.exec_driver_sql(f"PRAGMA {pragma}")
-            with self._transaction("BEGIN EXCLUSIVE"):
+            with _transaction(self._connection, "BEGIN EXCLUSIVE"):
                 pass
         except DBAPIError:
             raise WrongState(f"Another process is using {self._path}. Stop it first.") from None
 
     def close(self) -> None:
+        while self._readers and not self._readers.empty():
+            self._readers.get().close()
         self._connection.close()
 
     def _in_savepoint(self, tx: Transaction, work: Callable[[Transaction], Any]) -> Any:
@@ -98,18 +114,19 @@ class SqliteConnection:
             return refusal
 
     @contextlib.contextmanager
-    def _transaction(self, begin: str) -> Iterator[None]:
-        try:
-            self._connection.exec_driver_sql(begin)
-            yield
-            self._connection.commit()
-        except BaseException:
-            self._connection.rollback()
-            raise
-
-    @contextlib.contextmanager
     def _clear_errors(self) -> Iterator[None]:
         try:
             yield
         except DBAPIError as error:
             raise StoreError(f"Cannot use the store {self._path}: {error.orig}.") from error
+
+
+@contextlib.contextmanager
+def _transaction(connection: sqlalchemy.Connection, begin: str) -> Iterator[None]:
+    try:
+        connection.exec_driver_sql(begin)
+        yield
+        connection.commit()
+    except BaseException:
+        connection.rollback()
+        raise

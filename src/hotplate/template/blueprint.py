@@ -59,6 +59,11 @@ class ResourceDefinition:
         """False when a function gives them all, from a parameter whose value is UNKNOWN."""
         return self._properties.term.data is not UNKNOWN
 
+    @property
+    def has_constant_properties(self) -> bool:
+        """Whether they are the same in every scope."""
+        return not self._properties.term.dynamic
+
     def properties(self, scope: Scope) -> dict[str, Value]:
         """Raises EvaluationError. Gives no properties while even their names are unknown."""
         term = self._properties.term

@@ -218,7 +218,7 @@ class Run:
         """Evaluate a whole expression, to data that shares nothing."""
         self.secret = self.bindings.has_secret_text
         data = term.evaluate(self)
-        if isinstance(data, list | dict):
+        if isinstance(data, (list, dict)):
             try:
                 measure(data)
                 data = copy(data)
@@ -288,7 +288,10 @@ class Expression:
 
     def evaluate(self, scope: Scope) -> Value:
         """Raises EvaluationError."""
+        term = self.term
+        if not term.dynamic and term.data == {}:  # As most metadata and update policies are.
+            return Value({}, term.secret or self.bindings.has_secret_text)
         run = Run(self.bindings, scope)
-        value = run.value(self.term)
+        value = run.value(term)
         run.finish()
         return value

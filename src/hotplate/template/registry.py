@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -40,6 +41,11 @@ _OLD_NAMES = (
     Rule("OS::Heat::StructuredDeployments", "OS::Heat::StructuredDeploymentGroup"),
 )
 _CONTROLS = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
+
+
+@functools.lru_cache(maxsize=256)
+def _as_named_now(type_name: str) -> str:
+    return next(filter(None, (rule.apply(type_name) for rule in _OLD_NAMES)), type_name)
 
 
 @dataclass
@@ -95,6 +101,8 @@ class Registry:
 
     def resolve(self, type_name: str, resource: str) -> tuple[str, list[Rule]]:
         """Follow mappings to their end, and return the ones taken. Raises ValueError on a loop."""
+        if not (self.rules or self.resources):
+            return _as_named_now(type_name), []
         names = [type_name]
         taken: list[Rule] = []
         while not (taken and is_template_name(names[-1])):
@@ -102,8 +110,7 @@ class Registry:
                 if (target := rule.apply(names[-1])) is not None:
                     break
             else:
-                renamed = (rule.apply(names[-1]) for rule in _OLD_NAMES)
-                return next(filter(None, renamed), names[-1]), taken
+                return _as_named_now(names[-1]), taken
             if rule in taken:
                 raise ValueError(f"The resource_registry has a loop: {' -> '.join(names)}.")
             names.append(target)

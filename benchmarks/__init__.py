@@ -1,0 +1,1 @@
+"""Hotplate beside Heat and OpenTofu. docs/performance.md has the method."""
