@@ -2,8 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+# The tests start hundreds of processes, which would each compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-cloud simulate kills failover corpus types lint format lock
+.PHONY: demo test test-cloud simulate kills failover corpus benchmark types lint format lock
 
 demo: $(READY) ## Deploy the example to the sandbox, with its state in .demo
 	HOTPLATE_HOME=.demo $(BIN)/hotplate up web -t examples/web.yaml --cloud sandbox --yes
@@ -29,6 +31,9 @@ failover: $(READY) ## Kill, freeze and restart three servers and their PostgreSQ
 corpus: $(READY) ## Validate and deploy the real templates in the folder CORPUS
 	$(BIN)/python -m tests.corpus validate $(CORPUS)
 	$(BIN)/python -m tests.corpus deploy $(CORPUS)
+
+benchmark: $(READY) ## Time Hotplate beside Heat and OpenTofu. See docs/performance.md
+	$(BIN)/python -m benchmarks $(ARGS)
 
 types: $(READY) ## Write docs/types.md
 	$(BIN)/python -m tests.catalogue.reference

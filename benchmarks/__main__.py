@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import hotplate
-from benchmarks import api, commands, scale
+from benchmarks import api, cloud, commands, counts, scale
 from benchmarks.bench import Bench
 from benchmarks.heat_api import HeatApi
 from benchmarks.report import Report
@@ -23,15 +23,18 @@ _WORKLOADS = {
     "listings": api.listings,
     "commands": commands.up_and_down,
     "scale": scale.ten_thousand,
+    "counts": counts.counts,
     "idle": scale.idle,
     "validate": commands.validate,
+    "cloud": cloud.servers,
 }
 _STORES = ("sqlite", "postgres")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=_WORKLOADS, default=list(_WORKLOADS))
+    with_no_cloud = [name for name in _WORKLOADS if name != "cloud"]
+    parser.add_argument("--only", nargs="+", choices=_WORKLOADS, default=with_no_cloud)
     parser.add_argument("--store", nargs="+", choices=_STORES, default=_STORES)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument(

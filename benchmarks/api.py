@@ -27,15 +27,10 @@ def listings(bench: Bench) -> None:
     """Making the stacks takes Heat minutes, so that is done once."""
     with bench.home() as home, home.serving() as server:
         own = _listings(server.api)
-    heat = bench.heat and bench.of_peer("listings", _once(lambda: _listings(bench.heat)))
+    heat = bench.heat and bench.of_peer("listings", lambda: _listings(bench.heat), runs=1)
     for step, own_s in own.items():
         times = 20 if step.startswith("List") else None  # The others are mostly Heat's sleeps.
         bench.report.faster(step, own_s, "Heat", heat and heat[step], times)
-
-
-def _once(run: Callable[[], Timings]) -> Callable[[], Timings]:
-    found: list[Timings] = []
-    return lambda: found[0] if found else found.append(run()) or found[0]
 
 
 def _side_by_side(bench: Bench, title: str, run: Callable[[HeatApi], Timings], times: int) -> None:

@@ -31,8 +31,8 @@ class Bench:
         with new_home(self.postgres) as home:
             yield home
 
-    def of_peer(self, key: str, run: Callable[[], Timings]) -> Timings:
+    def of_peer(self, key: str, run: Callable[[], Timings], runs: int = 0) -> Timings:
         """A peer is measured once, for both stores."""
         if key not in self._of_peers:
-            self._of_peers[key] = medians(self.peer_runs, run)
+            self._of_peers[key] = medians(runs or self.peer_runs, run)
         return self._of_peers[key]

@@ -37,23 +37,28 @@ def group(count: int) -> Template:
     return _template({"fleet": fleet}, {"get_attr": ["fleet", "resource.0.last"]})
 
 
-def servers(count: int, *, volumes: bool, metadata: dict[str, str] | None = None) -> Template:
-    subnet = {"network": {"get_resource": "net"}, "cidr": "10.77.0.0/16"}
+def servers(count: int) -> Template:
+    network = {"network": {"get_resource": "net"}}
     resources: dict[str, Any] = {
         "net": {"type": "OS::Neutron::Net"},
-        "subnet": {"type": "OS::Neutron::Subnet", "properties": subnet},
+        "subnet": {
+            "type": "OS::Neutron::Subnet",
+            "properties": {**network, "cidr": "10.77.0.0/16"},
+        },
     }
     for n in range(count):
-        port = {"network": {"get_resource": "net"}}
-        port["fixed_ips"] = [{"subnet": {"get_resource": "subnet"}}]
-        server: dict[str, Any] = {"image": "cirros", "flavor": "m1.tiny"}
-        server |= {"networks": [{"port": {"get_resource": f"port{n}"}}], "metadata": metadata or {}}
+        port = {**network, "fixed_ips": [{"subnet": {"get_resource": "subnet"}}]}
+        server = {
+            "image": "cirros",
+            "flavor": "m1.tiny",
+            "networks": [{"port": {"get_resource": f"port{n}"}}],
+            "block_device_mapping_v2": [
+                {"volume_id": {"get_resource": f"disk{n}"}, "boot_index": -1}
+            ],
+        }
         resources[f"port{n}"] = {"type": "OS::Neutron::Port", "properties": port}
+        resources[f"disk{n}"] = {"type": "OS::Cinder::Volume", "properties": {"size": 1}}
         resources[f"vm{n}"] = {"type": "OS::Nova::Server", "properties": server}
-        if volumes:
-            resources[f"disk{n}"] = {"type": "OS::Cinder::Volume", "properties": {"size": 1}}
-            disk = {"device_name": "vdb", "volume_id": {"get_resource": f"disk{n}"}}
-            server["block_device_mapping_v2"] = [disk | {"boot_index": -1}]
     return _template(resources, LAST)
 
 

@@ -59,7 +59,7 @@ class Background(LocalDispatch):
         """Find what a dead process left, this server's last run included."""
         while True:
             try:
-                unfinished = await self._runtime.database.read(queries.unfinished)
+                unfinished = await self._runtime.database.peek(queries.unfinished)
                 oldest = self._runtime.clock() - ASK_AGAIN_S
                 self._not_ours = {key: at for key, at in self._not_ours.items() if at > oldest}
                 for root_id in unfinished:
@@ -87,4 +87,4 @@ class Background(LocalDispatch):
             self._not_ours[root_id] = self._runtime.clock()
         elif outcome is Outcome.NOTHING_LEFT:
             latest = partial(queries.latest_operation, root_id=root_id)
-            self._drop_lock_if_deleted(await self._runtime.database.read(latest))
+            self._drop_lock_if_deleted(await self._runtime.database.peek(latest))

@@ -72,7 +72,7 @@ class Runner:
         runtime, started = self._runtime, self._runtime.clock()
         delays = backoff(runtime.rng, _FIRST_RETRY_S, _SLOWEST_RETRY_S)
         while True:
-            root, operation = await runtime.database.read(
+            root, operation = await runtime.database.peek(
                 lambda tx: (queries.root(tx, root_id), queries.latest_operation(tx, root_id))
             )
             if operation.status is not Status.IN_PROGRESS:

@@ -11,6 +11,7 @@ from hotplate.engine.application import apply
 from hotplate.engine.choice import choose
 from hotplate.engine.failures import Failure, Stopped, Vanished, describe
 from hotplate.engine.graph import Graph, Node
+from hotplate.engine.pace import unhurried
 from hotplate.engine.policies import protect, protect_nested, protect_replaced
 from hotplate.engine.removal import remove_all, settle_deletions
 from hotplate.engine.resolver import Resolver
@@ -97,7 +98,7 @@ class Convergence:
 
     async def visit_all(self, nodes: Sequence[Node]) -> None:
         async with asyncio.TaskGroup() as group:
-            for node in nodes:
+            async for node in unhurried(nodes):
                 group.create_task(self._visit(node))
 
     async def remove_unwanted(self, paths: Sequence[str], held: Collection[str] = ()) -> None:

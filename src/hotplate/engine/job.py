@@ -89,11 +89,12 @@ class _Attempt:
     async def of(
         cls, runtime: Runtime, root: Root, operation: Operation, cloud: Cloud | None
     ) -> _Attempt:
-        instances, stacks = await runtime.database.read(
-            lambda tx: (queries.instances(tx, root.id), queries.stacks_of(tx, root.id))
-        )
-        journal = Journal(runtime.database, root, [*instances, *stacks])
-        books = Books(instances, journal, runtime.clock, stacks)
+        def open_books(tx: Transaction) -> tuple[Journal, Books]:
+            instances, stacks = queries.instances(tx, root.id), queries.stacks_of(tx, root.id)
+            journal = Journal(runtime.database, root, [*instances, *stacks])
+            return journal, Books(instances, journal, runtime.clock, stacks)
+
+        journal, books = await runtime.database.read(open_books)
         run = Run(runtime, cloud if root.binding else None, books, root, operation.generation)
         return cls(run, journal, root, operation)
 
@@ -126,7 +127,8 @@ class _Attempt:
             failures += [] if failures else [f"{late}."]
         _fail_nests(self._books, failures)
         failure = failure or _headline(operation.action, failures)
-        return await self._journal.commit_with(
+        await self._journal.flush()
+        return await self._journal.write_fenced(
             lambda tx: operations.end(
                 tx,
                 operation,
@@ -150,7 +152,7 @@ class _Attempt:
             work.cancel()
             await asyncio.wait([work])
             error = None if work.cancelled() else work.exception()
-            await self._journal.commit()
+            await self._journal.flush()
         if error:
             raise _first_cause(error)
         return _Stop.CALLED_OFF if called_off else _Stop.LATE if work.cancelled() else _Stop.DONE
@@ -175,7 +177,7 @@ class _Attempt:
 
     async def _read_news(self) -> bool:
         run, asked_at = self._run, self._run.clock()
-        is_called_off, run.protected = await run.runtime.database.read(
+        is_called_off, run.protected = await run.runtime.database.peek(
             lambda tx: queries.news_for(tx, self._root, self._operation.generation)
         )
         self._confirmed_at = asked_at

@@ -7,9 +7,21 @@ other stacks and requests for seconds.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 STEPS_AT_ONCE = 16
+MANY = 500  # Even a quick look at each of more than these would hold the loop for too long.
+
+
+async def unhurried(items: Iterable[T]) -> AsyncIterator[T]:
+    """Let all else have a turn now and then."""
+    for number, item in enumerate(items, 1):
+        yield item
+        if number % MANY == 0:
+            await asyncio.sleep(0)
 
 
 class Pace:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from hotplate.cloud.names import NameNotUsable
 from hotplate.engine.availability import lack_of_service, lacks_in
 from hotplate.engine.outline import Outline
+from hotplate.engine.pace import unhurried
 from hotplate.engine.readings import names_in
 from hotplate.engine.resolver import Resolver
 from hotplate.problems import Position, Problem
@@ -36,7 +37,7 @@ async def property_problems(resolver: Resolver) -> list[Problem]:
     problems: list[Problem] = []
     # A nested stack may make such an object, which only the preview can tell.
     in_doubt = {kind.kind for nested in outline.tree[1:] for kind in nested.types.values()}
-    for name, resource_type in outline.types.items():
+    async for name, resource_type in unhurried(outline.types.items()):
         if outline.is_nest(name) or (cloud and await lack_of_service(cloud, resource_type)):
             continue
         definition, static = outline.blueprint.resources[name], outline.static(name)

@@ -54,7 +54,7 @@ async def preview(resolver: Resolver, baseline: Baseline, *, observes: bool = Fa
             found = await attempt.walk()
             fresh = {key: one for key, one in found.items() if one.goes_beyond(known.get(key))}
             if not fresh:
-                return attempt.result()
+                return await run.in_bulk(attempt.size, attempt.result)
             known |= fresh
         start.restore()
         resolver = Resolver(run, resolver.outline, resolver.site)
@@ -96,6 +96,10 @@ class _Preview:
         self._summaries: dict[str, Summary] = {}
         self._problems: dict[tuple[Position | None, str], Problem] = {}
 
+    @property
+    def size(self) -> int:
+        return len(self._decided)
+
     async def walk(self) -> dict[str, ripples.Ripple]:
         """Return what the steps disturb that the walk took to be at rest."""
         run = self._run
@@ -105,7 +109,9 @@ class _Preview:
         rest = [i for i in run.books.of_resources() if i.id not in self._accounted_for]
         self._steps += deletion_steps(rest, NOT_WANTED)
         self._releases = await releases.foresee(run, self._decided, self._after)
-        return ripples.foresee(run, self._decided, self._steps, self._releases)
+        return await run.in_bulk(
+            self.size, lambda: ripples.foresee(run, self._decided, self._steps, self._releases)
+        )
 
     def result(self) -> Preview:
         run, steps = self._run, cautions.with_releases(self._steps, self._releases)
@@ -132,11 +138,8 @@ class _Preview:
 
     async def _stack(self, frame: Frame, names: list[str]) -> None:
         resolver = frame.resolver
-        outline, wanted = resolver.outline, set(names)
-        summary = self._summaries[resolver.site.prefix.removesuffix("/")] = outline.summary(names)
-        self._notes += self._causes.quiet_changes(frame, summary)
-        protect(resolver)
-        for name in filter(wanted.__contains__, outline.order()):
+        outline = resolver.outline
+        for name in await self._run.in_bulk(len(names), lambda: self._open(frame, names)):
             definition = outline.blueprint.resources[name]
             await self._run.pace.turn()
             try:
@@ -156,6 +159,14 @@ class _Preview:
                 # A group's members would all say the same.
                 key = definition.position, cause
                 self._problems.setdefault(key, outline.blueprint.locate(problem))
+
+    def _open(self, frame: Frame, names: list[str]) -> list[str]:
+        """Return the names in the order of their dependencies."""
+        resolver, outline = frame.resolver, frame.resolver.outline
+        summary = self._summaries[resolver.site.prefix.removesuffix("/")] = outline.summary(names)
+        self._notes += self._causes.quiet_changes(frame, summary)
+        protect(resolver)
+        return list(filter(set(names).__contains__, outline.order()))
 
     async def _foresee(self, frame: Frame, definition: ResourceDefinition) -> None:
         run, resolver, name = self._run, frame.resolver, definition.name

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from hotplate.engine import holders
+from hotplate.engine.pace import unhurried
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Decision, Desired, Verb
 from hotplate.plan.order import leads_to
@@ -36,8 +37,8 @@ async def foresee(
     `decided` has every resource and helper of the tree, in dependency order. `after` has the paths
     that each path depends on; without it, only the cycles that releases alone make are found.
     """
-    foresight = _Foresight(run, decided)
-    for desired, decision in decided:
+    foresight = await run.in_bulk(len(decided), lambda: _Foresight(run, decided))
+    async for desired, decision in unhurried(decided):
         await foresight.free_claims(desired, decision)
     foresight.refuse_cycles(after or {})
     await foresight.check_deletions()

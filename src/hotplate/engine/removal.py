@@ -44,7 +44,8 @@ async def remove_all(
     if refusals := _refusals(run, unwanted):
         return refusals
     nests = {nest.id: nest for one in unwanted for nest in (one, *run.books.nests_above(one))}
-    order = deleted_before(unwanted, (n for n in nests.values() if n.is_nest and n.physical_id))
+    opened = [nest for nest in nests.values() if nest.is_nest and nest.physical_id]
+    order = await run.in_bulk(len(unwanted), lambda: deleted_before(unwanted, opened))
     return await in_turn(run.pace, unwanted, order, step, open_nest, goes_on=run.is_forced)
 
 

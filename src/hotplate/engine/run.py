@@ -16,7 +16,7 @@ from hotplate.cloud.client import Cloud
 from hotplate.engine.books import Books
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.names import Names
-from hotplate.engine.pace import Pace
+from hotplate.engine.pace import MANY, Pace
 from hotplate.engine.prepared import Prepared
 from hotplate.engine.threads import Threads
 from hotplate.plan import protection
@@ -59,6 +59,9 @@ class Runtime:
     async def compute(self, project_id: str, work: Callable[[], T]) -> T:
         """Do pure work whose length is up to a user."""
         return await self.threads.run(project_id, work) if self.threads else work()
+
+    async def in_bulk(self, project_id: str, count: int, work: Callable[[], T]) -> T:
+        return await self.compute(project_id, work) if count > MANY else work()
 
     def new_id(self) -> uuid.UUID:
         return uuid.UUID(int=self.rng.getrandbits(128), version=4)
@@ -179,6 +182,10 @@ class Run:
             lambda: asyncio.Semaphore(self.limits.calls_per_service)
         )
         """By service. An intent is stored only once its call is about to go out."""
+
+    async def in_bulk(self, count: int, work: Callable[[], T]) -> T:
+        """Do pure work on that many resources. Nothing else may change them meanwhile."""
+        return await self.runtime.in_bulk(self.root.project_id, count, work)
 
     def cloud_in(self, region: str | None) -> Cloud | None:
         return self.cloud.in_region(region) if self.cloud and region else self.cloud

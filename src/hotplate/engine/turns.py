@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from hotplate.engine.failures import Failure
-from hotplate.engine.pace import Pace
+from hotplate.engine.pace import Pace, unhurried
 from hotplate.plan.order import opening
 from hotplate.records import Instance
 
@@ -27,15 +27,16 @@ async def in_turn(
     A turn that is neither an instance's id nor, with `open_nest`, its opening only passes time on.
     """
     failures: list[Failure] = []
-    turns: dict[str, asyncio.Task[bool]] = {}
     steps = {instance.id: (step, instance) for instance in instances}
     if open_nest:
         steps |= {opening(nest): (open_nest, nest) for nest in instances if nest.is_nest}
+    new_future = asyncio.get_running_loop().create_future
+    passed: dict[str, asyncio.Future[bool]] = {one: new_future() for one in {**steps, **waits_for}}
 
-    async def take_turn(turn: str) -> bool:
-        if earlier := [turns[other] for other in waits_for.get(turn, ()) if other in turns]:
+    async def passes(turn: str) -> bool:
+        if earlier := [passed[other] for other in waits_for.get(turn, ()) if other in passed]:
             await asyncio.wait(earlier)
-            if not all(map(_succeeded, earlier)):
+            if not all(one.result() for one in earlier):
                 return False
         try:
             if turn in steps:
@@ -46,11 +47,10 @@ async def in_turn(
             return goes_on
         return True
 
+    async def take_turn(turn: str) -> None:
+        passed[turn].set_result(await passes(turn))  # Any other error cancels them all.
+
     async with asyncio.TaskGroup() as group:
-        for turn in {**steps, **waits_for}:
-            turns[turn] = group.create_task(take_turn(turn))
+        async for turn in unhurried(passed):
+            group.create_task(take_turn(turn))
     return failures
-
-
-def _succeeded(turn: asyncio.Task[bool]) -> bool:
-    return not turn.cancelled() and turn.exception() is None and turn.result()

@@ -137,7 +137,7 @@ class Work:
 
     async def _learn_secrets(self) -> None:
         """For an operation that reads no template."""
-        stack = await self._database.read(lambda tx: queries.stack(tx, self._run.root.id))
+        stack = await self._database.peek(lambda tx: queries.stack(tx, self._run.root.id))
         for one in (stack, *self._books.stacks.values()):
             self._books.redact.learn(v.data for v in one.summary.parameters.values() if v.secret)
 

@@ -49,7 +49,7 @@ class Directory:
             meant = closest(name, names.values())
             raise NotFound("stack", name, Problem(f"There is no stack {name!r}.", None, meant))
 
-        return await self._database.read(find)
+        return await self._database.peek(find)
 
     async def view(self, root_id: str, only: str | None = None) -> StackView:
         return await self._database.read(lambda tx: read_view(tx, root_id, only))

@@ -91,7 +91,7 @@ class Home:
             connection = self.connect()
         if not readers:
             return Database(connection, executor)
-        connection.open_readers(readers)
+        connection.open_readers(readers + 1)  # And one to peek.
         return Database(connection, executor, ThreadExecutor(readers))
 
     @contextlib.contextmanager

@@ -54,7 +54,7 @@ class Listing:
 
     async def stack(self, place: Place) -> Stack:
         """Return a stack without its resources, which is all that polling needs."""
-        return await self._read(lambda tx: queries.stack(tx, place.id))
+        return await self.stacks.runtime.database.peek(lambda tx: queries.stack(tx, place.id))
 
     async def whole(self, entries: list[Entry]) -> dict[str, Stack]:
         """Return listed stacks by id."""

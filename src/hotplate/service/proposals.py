@@ -204,7 +204,8 @@ async def _propose(
         outline, problems = await runtime.compute(target.project_id, lambda: outlined(project_id))
 
     rearranged, moves = _with_moves_undone(target, aim.undoes_moves_from)
-    run = reading_run(runtime, cloud, rearranged)
+    opening = functools.partial(reading_run, runtime, cloud, rearranged)
+    run = await runtime.in_bulk(target.project_id, len(rearranged.instances), opening)
     run.on_invented, run.adoption = notify, aim.adoption
     run.is_rollback = aim.action is Action.ROLLBACK
     resolver = Resolver(run, outline, Site(target.id))

@@ -183,7 +183,7 @@ class Stacks(Directory):
             if not is_foreign:
                 self.demand_own(root)
                 cloud, _ = await self.access.of(root, cloud_name)
-            await self._database.read(lambda tx: admission.for_deletion(tx, root.id))
+            await self._database.peek(lambda tx: admission.for_deletion(tx, root.id))
             if approve and not root.is_deleted:
                 approve(deletion_plan(self.runtime.catalog, root, instances))
             delegation_id = await self.access.delegate(root) if cloud else None
@@ -239,7 +239,7 @@ class Stacks(Directory):
 
     async def _unclaimed(self, name: str) -> Target:
         target = self._new(name)
-        if await self._database.read(lambda tx: queries.roots_named(tx, name, self.tenant)):
+        if await self._database.peek(lambda tx: queries.roots_named(tx, name, self.tenant)):
             raise NameTaken(name)
         return target
 

@@ -52,6 +52,10 @@ class Database:
         """Run the work on one consistent snapshot."""
         return await (self._readers or self._executor).run(partial(self._connection.read, work))
 
+    async def peek(self, work: Callable[[Transaction], T]) -> T:
+        """Read a few rows. From a file that takes less time than handing the work to a thread."""
+        return self._connection.read(work) if self._readers else await self.read(work)
+
     async def write(self, subject: str, work: Callable[[Transaction], T]) -> T:
         """Run the work atomically, and return once it is durable. See `store.subjects`.
 

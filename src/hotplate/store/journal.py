@@ -18,6 +18,7 @@ from hotplate.store.errors import Fenced, StoreError
 T = TypeVar("T")
 
 _LONGEST_BACKLOG = 128
+_GATHERING_S = 0.02  # For writes that nobody waits for, which would each start a commit.
 
 # Building a statement costs more than running it.
 _ADD_STACK = insert(tables.stacks)
@@ -54,6 +55,8 @@ class Journal:
         self._new_ids: dict[str, str | None] = {}  # By instance.
         self._waiters: list[asyncio.Future[None]] = []
         self._writer: asyncio.Task[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._is_due = False
         self.failure: Exception | None = None
         """Why a write failed. Nothing is written after that, so the store never has a gap."""
 
@@ -79,8 +82,16 @@ class Journal:
     async def commit(self) -> None:
         waiter = asyncio.get_running_loop().create_future()
         self._waiters.append(waiter)
-        self._write_soon()
+        self._write_now()
         await waiter
+
+    async def flush(self) -> None:
+        """Wait until all is written. Unlike `commit`, it makes no write to confirm the epoch."""
+        self._write_now()
+        if self._writer:
+            await asyncio.wait([self._writer])
+        if self.failure:
+            raise self.failure
 
     async def catch_up(self) -> None:
         """Wait while much is unwritten, so that no batch keeps the store from others for long."""
@@ -107,13 +118,22 @@ class Journal:
         await self.commit()
 
     def _write_soon(self) -> None:
+        if self._timer is None and not self._is_due:
+            self._timer = asyncio.get_running_loop().call_later(_GATHERING_S, self._write_now)
+
+    def _write_now(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer, self._is_due = None, True
         if self._writer is None or self._writer.done():
             self._writer = asyncio.create_task(self._drain())
 
     async def _drain(self) -> None:
-        while self._waiters or (
-            not self.failure and (self._changed or self._events or self._stacks)
-        ):
+        while self._is_due:
+            self._is_due = False
+            has_changes = not self.failure and (self._changed or self._events or self._stacks)
+            if not (self._waiters or has_changes):
+                return
             waiters, self._waiters = self._waiters, []
             new_ids, self._new_ids = self._new_ids, {}
             try:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
-import gc
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from hotplate.problems import Problem
@@ -32,20 +30,6 @@ _UNKNOWN_FACADE = Facade(Value(UNKNOWN), Value(UNKNOWN), UNKNOWN)
 _BLANKS: dict[str, Any] = {"number": 0, "boolean": False, "comma_delimited_list": [], "json": {}}
 
 
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Nearly all that compiling makes is kept, so collecting meanwhile only doubles the time."""
-    if not gc.isenabled():  # Perhaps by another thread, which will enable it again.
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_collector_paused()
 def compile_stack(
     sources: Sources, *, pseudo: Mapping[str, Any], require_values: bool = True
 ) -> Blueprint:

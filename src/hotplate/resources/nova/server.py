@@ -24,6 +24,7 @@ from hotplate.resources.nova import (
     server_image,
     user_data,
 )
+from hotplate.resources.nova.builds import builds_in
 from hotplate.resources.nova.interfaces import Interfaces
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import ServerHandle
@@ -161,7 +162,9 @@ class Server(ResourceType[ServerProperties]):
         request = await boot.request(self.context, self.props)
         version = await boot.version_for(self.cloud, self.props)
         reply = await self.cloud.nova.post("servers", body=request, version=version)
-        return str(reply["server"]["id"])
+        server_id = str(reply["server"]["id"])
+        builds_in(self.cloud).expect(server_id)
+        return server_id
 
     async def find(self) -> str | None:
         marker = self.context.marker
@@ -173,7 +176,7 @@ class Server(ResourceType[ServerProperties]):
         return None
 
     async def observe(self) -> Observation:
-        return await self._handle.observe()
+        return await builds_in(self.cloud).observe(self._handle)
 
     async def finish(self) -> None:
         server = self._handle
