@@ -9,6 +9,7 @@
       shows_drift: false
       admin: true                 # It needs an administrator.
       sandbox_only: The reason why it cannot run against the real service.
+      real_in: The file that runs it on a real cloud, because it needs something set up.
       differences:                # From Heat's interface, as `test_facts.py` words them.
         "property foo: missing": The reason.
 

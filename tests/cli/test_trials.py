@@ -1,5 +1,6 @@
 """`hotplate test`."""
 
+import json
 import shutil
 import signal
 
@@ -152,3 +153,11 @@ def test_ctrl_c_ends_it_quietly(shell):
     assert [process.stderr.readline() for _ in range(2)][1].startswith("Run 1 of")
     process.send_signal(signal.SIGINT)
     assert "never retrieved" not in shell.finish(process, code=130).stderr
+
+
+def test_what_a_second_region_starts_with_is_no_leak(shell):
+    inner = json.dumps({"heat_template_version": "2021-04-16", **stack(n=net())})
+    properties = {"context": {"region_name": "RegionTwo"}, "template": inner}
+    shell.write("t.yaml", stack(far={"type": "OS::Heat::Stack", "properties": properties}))
+
+    assert shell.json_here("test", "-t", "t.yaml")["findings"] == []

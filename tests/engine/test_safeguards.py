@@ -150,6 +150,13 @@ class TestRetaining:
         project.down()
         assert project.get("neutron", "ports", port["id"])["port"]["device_id"] == vm
 
+    def test_a_retained_part_of_something_that_goes_gets_a_warning(self, project):
+        properties = {"security_group": {"get_resource": "group"}}
+        rule = {"type": "OS::Neutron::SecurityGroupRule", "properties": properties}
+        group = {"type": "OS::Neutron::SecurityGroup"}
+        project.plan(stack(group=group, rule={**rule, "deletion_policy": "Retain"}))
+        assert any("'rule' is retained, but 'group'" in note for note in project.notes)
+
     def test_a_replacement_that_a_retained_object_is_in_the_way_of_is_refused_first(self, project):
         project.up(stack(n=net(), s=subnet("10.9.0.0/24", policy="Retain")))
         assert any("'s' is retained, but 'n'" in note for note in project.notes)

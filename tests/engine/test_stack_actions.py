@@ -70,7 +70,7 @@ def world(project):
 
     class Copy(Disk):
         name = "OS::Test::Copy"
-        hidden = True
+        is_helper = True
 
     project.extra_types += [Disk, Copy]
     project.afterwards(lambda: world.contents and pytest.fail(f"{world.contents} leaked"))
@@ -294,6 +294,6 @@ def test_a_snapshot_makes_one_copy_whenever_it_crashes(project, world):
     assert 5 < commit < 99
 
 
-def test_templates_cannot_name_a_hidden_type(project, world):
+def test_templates_cannot_name_a_helper_type(project, world):
     with pytest.raises(BadInput, match="no resource type"):
         project.up(stack(a=resource("Test::Copy")))

@@ -96,3 +96,14 @@ def test_one_that_was_only_slow_is_asked_again(project, monkeypatch):
     for thread in threads:
         thread.join()
     assert project.up(BOTH).statuses["odd"] == "CREATE_COMPLETE"
+
+
+def test_one_that_cannot_tell_its_drift_spoils_no_report(project):
+    async def drift(self, body):
+        raise KeyError("oops")
+
+    install(project, service="neutron", drift=drift)
+    net = project.up(BOTH).ids["net"]
+    project.call("neutron", "PUT", "networks", net, body={"network": {"name": "renamed"}})
+
+    assert "net" in project.drift()

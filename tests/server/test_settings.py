@@ -100,6 +100,7 @@ def test_keystone_needs_a_service_account():
 
 def test_a_misspelt_variable_gets_a_warning():
     environ = {"HOTPLATE_TOKN": "canary", "HOTPLATE_HOME": "x", "HOTPLATE_PORT": "1", "PATH": ""}
+    environ["HOTPLATE_PLUGINS"] = "x"
     assert list(map(str, misspelt_variables(environ))) == [
         "HOTPLATE_TOKN is not a setting, and has no effect. Did you mean 'HOTPLATE_TOKEN'?"
     ]

@@ -9,7 +9,6 @@ _OTHERS = {
     "AWS::ElasticLoadBalancing": "LoadBalancer",
     "AWS::RDS": "DBInstance",
     "OS::Aodh": "CombinationAlarm",
-    "OS::Designate": "Domain Record",
     "OS::Heat": "HARestarter",
     "OS::Neutron": """
         Firewall FirewallPolicy FirewallRule FlowClassifier HealthMonitor IKEPolicy IPsecPolicy

@@ -31,6 +31,7 @@ _READ_ELSEWHERE = (
     "takeover_seconds",
     "calls_per_service",
     "settle_seconds",
+    "plugins",
     "debug",
     "config",
 )

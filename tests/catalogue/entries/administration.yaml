@@ -25,8 +25,6 @@
   kernel_id: 00000000-1111-4222-8333-444444444444
   ramdisk_id: 00000000-1111-4222-8333-444444444444
   extra_properties: {a/b: c, n: 1}
-.needs_a_server: &needs_a_server
-  The location must be served. tests/cloud/test_glance.py does that, and runs this on a real cloud.
 
 OS::Nova::Flavor:
   admin: true
@@ -97,7 +95,7 @@ OS::Cinder::Quota:
   replacing: {project: {get_resource: other}}
 
 OS::Glance::WebImage:
-  sandbox_only: *needs_a_server
+  real_in: tests/cloud/test_glance.py
   properties: *image
   changed: {<<: *image_changes, visibility: shared, members: [somebody], active: false}
   replacing: {name: green, min_disk: 1, min_ram: 64}
@@ -105,7 +103,7 @@ OS::Glance::WebImage:
     "property kernel_id: constraints": The same pattern is checked, but not declared.
     "property ramdisk_id: constraints": The same pattern is checked, but not declared.
 OS::Glance::Image:
-  sandbox_only: *needs_a_server
+  real_in: tests/cloud/test_glance.py
   properties: *image
   changed: *image_changes
   replacing: {name: green}

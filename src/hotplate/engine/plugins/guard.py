@@ -90,8 +90,10 @@ def _step(plugin: AnyType, name: str, function: Any, on_threads: bool) -> Callab
         else:
             try:
                 result = await function(self, *given, **named)
-            except SystemExit as error:
-                raise blamed(what, error) from None
+            except (HotplateError, NotKnownYet):
+                raise
+            except (Exception, SystemExit) as error:
+                raise blamed(what, error) from error
         return checked(plugin.name, name, result)
 
     return step
