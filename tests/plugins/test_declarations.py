@@ -104,6 +104,6 @@ def test_one_that_cannot_tell_its_drift_spoils_no_report(project):
 
     install(project, service="neutron", drift=drift)
     net = project.up(BOTH).ids["net"]
-    project.call("neutron", "PUT", "networks", net, body={"network": {"name": "renamed"}})
+    project.call("neutron", "PUT", "networks", net, body={"network": {"admin_state_up": False}})
 
     assert "net" in project.drift()

@@ -29,9 +29,9 @@ def without_marker_lookup(patch):
 def without_late_sweep(patch):
     look_for = creation._look_for
 
-    async def look_only_once(run, instance):
+    async def look_only_once(run, instance, found_as):
         if instance.phase is not Phase.ABANDONED:
-            await look_for(run, instance)
+            await look_for(run, instance, found_as)
 
     patch.setattr(creation, "_look_for", look_only_once)
 

@@ -117,17 +117,17 @@ async def refer(run: Run, desired: Desired, external_id: str) -> Instance:
     return instance
 
 
-async def locate(run: Run, instance: Instance) -> bool:
+async def locate(run: Run, instance: Instance, found_as: Phase = Phase.CREATING) -> bool:
     """Settle a create whose outcome is unknown: adopt what it made, or abandon the attempt."""
     if instance.physical_id is None and instance.sent_at is not None:
-        await _look_for(run, instance)
+        await _look_for(run, instance, found_as)
     if instance.id in run.just_found:
         await run.books.commit()  # The next step takes off the marker by which it can be found.
         run.just_found.discard(instance.id)
     return instance.physical_id is not None
 
 
-async def _look_for(run: Run, instance: Instance) -> None:
+async def _look_for(run: Run, instance: Instance, found_as: Phase) -> None:
     assert instance.sent_at is not None
     if instance.sending:
         # Its process was stopped in mid-call, at a time that nobody noted.
@@ -141,7 +141,9 @@ async def _look_for(run: Run, instance: Instance) -> None:
         return  # A handover was looking for it too.
     # Without a marker, two attempts can find the same object.
     if found and (resource.marked or not context.is_recorded(found)):
-        instance.phase = Phase.CREATING
+        if instance.phase is Phase.ABANDONED:  # It does hold them after all.
+            run.books.set_claims(instance, set(resource.claims(resource.props)))
+        instance.phase = found_as
         run.books.set_physical_id(instance, found)
         run.books.note(instance, "Found what an unanswered create had made.")
         run.just_found.add(instance.id)

@@ -70,6 +70,12 @@ async def sweep(run: Run, *, last: bool) -> list[Failure]:
     return failures
 
 
+async def finish_sweeping(run: Run) -> list[Failure]:
+    """For a job that settles no deletions: see through those of objects that were never in use."""
+    going = [one for one in run.books.of_resources() if one.phase is Phase.DELETING]
+    return await remove_all(run, [one for one in going if not (one.was_ready or one.is_nest)])
+
+
 async def settle_deletions(run: Run) -> None:
     """See interrupted deletions through, or take them back if they never began in the cloud.
 
@@ -130,10 +136,11 @@ async def remove(run: Run, instance: Instance, cause: str = "") -> None:
     async with run.locks[instance.id]:
         if instance not in books:
             return
+        is_stray = instance.phase is Phase.ABANDONED
         with books.failing(instance, Action.DELETE):
             if instance.is_retained:
                 books.mark(instance, Action.DELETE, Status.COMPLETE, "Left in the cloud.")
-            elif await locate(run, instance):
+            elif await locate(run, instance, Phase.DELETING if is_stray else Phase.CREATING):
                 await _delete(run, instance, cause)
             elif instance.phase is Phase.ABANDONED:
                 return

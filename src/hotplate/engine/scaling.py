@@ -12,7 +12,7 @@ from hotplate.engine import actions, nesting
 from hotplate.engine.context import resource_for
 from hotplate.engine.convergence import Convergence
 from hotplate.engine.outputs import read_outputs
-from hotplate.engine.removal import sweep
+from hotplate.engine.removal import finish_sweeping, sweep
 from hotplate.engine.run import Progress, Run
 from hotplate.engine.standing import standing
 from hotplate.plan.scaling import group_of, new_size
@@ -130,7 +130,7 @@ class _Resizing:
                 break
         else:
             failures.append("Its members keep displacing one another.")
-        failures += map(str, await sweep(run, last=False))
+        failures += map(str, [*await finish_sweeping(run), *await sweep(run, last=False)])
         return next(iter(failures), None)
 
     def _size(self) -> int:

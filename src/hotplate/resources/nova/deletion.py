@@ -81,7 +81,12 @@ async def observe(server: ServerHandle, props: ServerProperties) -> Observation:
 
 async def _spare_wanted_volumes(server: ServerHandle, current: Body) -> None:
     for volume_id in _wanted_but_flagged(server, current):
-        await server.set_delete_on_termination(volume_id, False)
+        try:
+            await server.set_delete_on_termination(volume_id, False)
+        except CloudError as error:
+            if error.status == HTTPStatus.NOT_FOUND and _is_going(current):
+                continue  # Nova has already come to it.
+            raise
         server.context.note(f"Volume {volume_id} is still wanted, so it will stay.")
 
 

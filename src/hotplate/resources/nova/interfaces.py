@@ -204,7 +204,8 @@ class Interfaces:
 
         def may_pair(wish: Wish, port: Body) -> bool:
             was = ours[port["id"]]
-            return was.tag == wish.tag and bool(wish.port or not was.port)
+            # Nova's port has no address if the network lost its last subnet during the boot.
+            return was.tag == wish.tag and bool(wish.port or (not was.port and port["fixed_ips"]))
 
         # A wish for any address takes a port that had one of its own only as a last resort.
         ranked = sorted(ports, key=lambda port: ours[port["id"]].fixed_ip is not None)
