@@ -16,6 +16,7 @@ from hotplate.service.documents import (
     Diagnosis,
     DriftReport,
     EventList,
+    Graph,
     History,
     LeftoverList,
     OperationDocument,
@@ -71,6 +72,8 @@ class Backend(Protocol):
     async def operation(self, name: str, number: int) -> OperationDocument: ...
 
     async def history(self, name: str) -> History: ...
+
+    async def graph(self, name: str) -> Graph: ...
 
     async def why(self, name: str) -> Diagnosis: ...
 

@@ -14,11 +14,13 @@ from hotplate.service.documents import (
     Accepted,
     Diagnosis,
     DriftReport,
+    Graph,
     History,
     LeftoverList,
     OperationDocument,
     SavedPlan,
 )
+from hotplate.service.graphs import stack_graph
 from hotplate.service.history import history_of, request_rollback
 from hotplate.service.leftovers import leftovers
 from hotplate.service.proposals import Aim
@@ -38,6 +40,9 @@ class LocalBackend(Reports):
 
     async def history(self, name: str) -> History:
         return await history_of(self._stacks, await self._stacks.root(name, or_deleted=True))
+
+    async def graph(self, name: str) -> Graph:
+        return await stack_graph(self._stacks, await self._stacks.root(name))
 
     async def why(self, name: str) -> Diagnosis:
         root = await self._stacks.root(name, or_deleted=True)

@@ -18,6 +18,7 @@ from hotplate.service.documents import (
     Diagnosis,
     DriftReport,
     EventList,
+    Graph,
     History,
     LeftoverList,
     MoveRequest,
@@ -83,6 +84,9 @@ class RemoteBackend:
 
     async def history(self, name: str) -> History:
         return await self._server.get(f"{_path(name)}/history", History)
+
+    async def graph(self, name: str) -> Graph:
+        return await self._server.get(f"{_path(name)}/graph", Graph)
 
     async def why(self, name: str) -> Diagnosis:
         return await self._server.get(f"{_path(name)}/why", Diagnosis)

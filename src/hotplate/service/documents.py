@@ -86,6 +86,24 @@ class StackDocument(StackSummary):
     resources: list[ResourceDocument]
 
 
+class GraphNode(TypedDict):
+    """Edges lead to resources of the same stack. Those that no template writes are `implied`."""
+
+    path: str
+    resource_type: str
+    resource_status: str | None  # None in a template's graph.
+    is_nest: bool
+    after: list[str]
+    implied: list[str]
+
+
+class Graph(TypedDict):
+    """A nested stack's resources follow the one that stands for it."""
+
+    name: str
+    nodes: list[GraphNode]
+
+
 class EventDocument(TypedDict):
     number: int
     event_time: str

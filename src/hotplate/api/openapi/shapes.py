@@ -180,6 +180,7 @@ SHAPES = {
     "unprotect": Shape(body=documents.ProtectRequest),
     "report_history": Shape(reply=documents.History),
     "report_diagnosis": Shape(reply=documents.Diagnosis),
+    "report_graph": Shape(reply=documents.Graph),
     "report_drift": Shape(reply=documents.DriftReport),
     "report_leftovers": Shape(reply=documents.LeftoverList),
     "carry_on": Shape(reply=documents.Answer),

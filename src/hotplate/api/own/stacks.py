@@ -12,6 +12,7 @@ from hotplate.api.own import messages
 from hotplate.service import drifting
 from hotplate.service.diagnosis import diagnose
 from hotplate.service.documents import API_PREFIX
+from hotplate.service.graphs import stack_graph
 from hotplate.service.history import history_of
 from hotplate.service.leftovers import leftovers
 from hotplate.service.reports import Reports
@@ -48,6 +49,12 @@ async def report_operation(call: Reading, stack: str, number: int) -> Response:
 @router.get("/stacks/{stack}/history")
 async def report_history(call: Reading, stack: str) -> Response:
     return reply(await history_of(call.stacks, await call.stacks.root(stack, or_deleted=True)))
+
+
+@router.get("/stacks/{stack}/graph")
+async def report_graph(call: Reading, stack: str) -> Response:
+    """Each resource, with those that it comes after."""
+    return reply(await stack_graph(call.stacks, await call.stacks.root(stack)))
 
 
 @router.get("/stacks/{stack}/why")
