@@ -42,7 +42,7 @@ async def request_rollback(
     return await stacks.request_planned(root.id, aim_for, approve, timeout_s=timeout_s)
 
 
-def _numbers(changes: list[Operation]) -> dict[str, int]:
+def revision_numbers(changes: list[Operation]) -> dict[str, int]:
     """A revision is known by its place among the stack's own, which never changes."""
     distinct = dict.fromkeys(one.revision_id for one in changes if one.revision_id)
     return {revision_id: number for number, revision_id in enumerate(distinct, 1)}
@@ -50,7 +50,7 @@ def _numbers(changes: list[Operation]) -> dict[str, int]:
 
 def _chosen(root: Root, changes: list[Operation], number: int | None) -> str:
     if number is not None:
-        by_number = {n: revision_id for revision_id, n in _numbers(changes).items()}
+        by_number = {n: revision_id for revision_id, n in revision_numbers(changes).items()}
         if number not in by_number:
             message = f"Stack {root.name!r} has no revision {number}. Its last is {len(by_number)}."
             raise NotFound("revision", str(number), Problem(message))
@@ -68,7 +68,7 @@ def _chosen(root: Root, changes: list[Operation], number: int | None) -> str:
 
 def _history(tx: Transaction, root: Root) -> History:
     changes = history.changes(tx, root.id)
-    numbers, entries = _numbers(changes), list[tuple[float, HistoryEntry]]()
+    numbers, entries = revision_numbers(changes), list[tuple[float, HistoryEntry]]()
     manifests = {key: revisions.manifest(tx, key) for key in numbers}
     earlier: str | None = None
     for one in changes:

@@ -1,4 +1,4 @@
-"""Reading attributes, and nested stacks' outputs, live and as the caller. Nothing is masked."""
+"""Reading attributes, and nested stacks' outputs, live and as the caller."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 from hotplate.cloud.client import Cloud
-from hotplate.engine.books import Books
+from hotplate.engine.books import Books, secret_values
 from hotplate.engine.catalog import AnyType, attributes_of
 from hotplate.engine.context import resource_for
 from hotplate.engine.outputs import read_outputs
@@ -21,7 +21,7 @@ from hotplate.service.stacks import Stacks
 from hotplate.service.views import ResourceView
 from hotplate.store import queries
 from hotplate.store.database import Transaction
-from hotplate.values import Value, as_json, with_nulls
+from hotplate.values import MASK, Value, as_json, leaves, with_nulls
 
 _PATIENCE_S = 20
 
@@ -29,8 +29,10 @@ _PATIENCE_S = 20
 class Inspection:
     """One request's looks at a tree. They share the work of opening it."""
 
-    def __init__(self, stacks: Stacks, root: Root) -> None:
+    def __init__(self, stacks: Stacks, root: Root, *, masks: bool = False) -> None:
+        """If it `masks`, attributes are those that a template can read, and none shows a secret."""
         self._stacks, self._runtime, self._root = stacks, stacks.runtime, root
+        self._masks = masks
         self._run: Run | None = None
         self._trees: dict[str, Standing] = {}
         self._opening = asyncio.Lock()
@@ -85,13 +87,13 @@ class Inspection:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE_S):
                 shown = await _or_none(read, "show") if resource_type.service else None
-                if isinstance(shown, dict):
-                    found, listed = shown, []
-                elif resource_type.service:
+                if resource_type.service and not isinstance(shown, dict):
                     return found  # Every other read would fail as slowly.
+                if isinstance(shown, dict) and not self._masks:
+                    found, listed = shown, []
                 for name in (*listed, *asked):
                     found[name] = await _or_none(read, name)
-        return found
+        return _masked(found, resource_type, instance) if self._masks else found
 
     async def _of_nest(self, nest: Instance, also: Iterable[str]) -> dict[str, Any]:
         holder = await self._opened(nest.stack_id, nest.physical_id or "")
@@ -101,7 +103,8 @@ class Inspection:
         reader = Reader(holder.run, holder, {})
 
         async def read(name: str) -> Any:
-            return (await reader.evaluate(lambda scope: scope.attribute(nest.name, name, ()))).data
+            value = await reader.evaluate(lambda scope: scope.attribute(nest.name, name, ()))
+            return value.masked if self._masks else value.data
 
         found = dict.fromkeys([*listed, *reader.scope().attribute_names(nest.name), *also])
         with contextlib.suppress(TimeoutError):
@@ -148,6 +151,21 @@ async def _or_none(read: Callable[[str], Awaitable[Any]], name: str) -> Any:
         return as_json(with_nulls(await read(name)))
     except HotplateError:
         return None
+
+
+def _masked(found: dict[str, Any], its_type: AnyType, instance: Instance) -> dict[str, Any]:
+    echoes_secret = its_type.echoes_properties and instance.secret_properties
+    declared = attributes_of(its_type)
+    secrets = set(leaves(secret_values(instance)))
+
+    def is_secret(name: str, data: Any) -> bool:
+        quotes_one = any(leaf and leaf in secrets for leaf in leaves(data))
+        return bool(echoes_secret or declared[name].secret or quotes_one)
+
+    return {
+        name: MASK if data is not None and is_secret(name, data) else data
+        for name, data in found.items()
+    }
 
 
 def _listed(resource_type: AnyType) -> list[str]:
