@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Callable
 from hotplate.cloud.client import Cloud
 from hotplate.cloud.errors import CloudError
 from hotplate.cloud.identity import Account, Token, TokenSource
-from hotplate.cloud.transport import Borrowed, Transport
+from hotplate.cloud.transport import Borrowed, Request, Response, Transport
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput, HotplateError
 from hotplate.service.clouds import SANDBOX, SANDBOX_ACCOUNTS
@@ -43,6 +43,10 @@ class Site:
         self, tokens: TokenSource, token: Token, on_close: Callable[[], None] | None = None
     ) -> Cloud:
         return self._new_client(Borrowed(self._transport, on_close), tokens, token)
+
+    async def send_unsigned(self, request: Request) -> Response:
+        """Send it once, with no token. A client would repeat a refused login, and lock the user."""
+        return await self._transport.send(request)
 
     async def log_in(self) -> Token:
         # Whoever asks meanwhile shares the attempt, rather than queueing up for a time-out each.

@@ -15,7 +15,7 @@ from hotplate.engine.job import binding_of
 from hotplate.engine.run import Runtime
 from hotplate.problems import Forbidden, HotplateError
 from hotplate.records import Root, Tenant
-from hotplate.service.auth import access_rules, ec2
+from hotplate.service.auth import access_rules, ec2, passwords
 from hotplate.service.auth.acting import OnToken, ours_to_mend, tokens_of
 from hotplate.service.auth.caller_access import CallerAccess
 from hotplate.service.auth.callers import Caller, Knock, Right, Unauthenticated, Unavailable
@@ -66,6 +66,10 @@ class Tenancy:
             delegator = Delegator(self._runtime, self._site, self._holds, identity, request)
             access = CallerAccess(self._site, tokens, identity, delegator)
             yield Caller(tenant, access, identity.right)
+
+    async def log_in(self, login: passwords.Login) -> str:
+        """Return a user's token. Raises Unauthenticated or Unavailable."""
+        return await passwords.token_for(self._site, login, self._challenge)
 
     async def cloud_for(self, root: Root) -> Cloud | None:
         delegation_id = root.delegation_id
