@@ -43,7 +43,7 @@ class Call:
 @contextlib.asynccontextmanager
 async def admitted(request: Request, knock: Knock) -> AsyncIterator[Call]:
     server: Server = request.app.state.server
-    async with _http_errors(), server.authenticator.admit(knock) as caller:
+    async with http_errors(), server.authenticator.admit(knock) as caller:
         tenant = request.state.tenant = caller.tenant
         yield Call(
             server=server,
@@ -71,7 +71,7 @@ def _needing(right: Right) -> Callable[[Request], AsyncIterator[Call]]:
 
 
 @contextlib.asynccontextmanager
-async def _http_errors() -> AsyncIterator[None]:
+async def http_errors() -> AsyncIterator[None]:
     try:
         yield
     except Unauthenticated as error:

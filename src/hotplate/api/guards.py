@@ -19,21 +19,34 @@ _USUAL_PORTS = {"http": 80, "https": 443}
 
 
 async def refuse_foreign(request: Request) -> None:
-    settings: Settings = request.app.state.server.settings
-    if settings.auth != "none":
+    if request.app.state.server.settings.auth != "none":
         return
-    headers, public = request.headers, _origin(settings.public_url or "")
-    called = _origin(f"http://{headers.get('host', '')}")
-    if called is None or not _is_our_host(called[1], settings, public):
+    if not is_for_our_host(request):
         raise Forbidden(
-            f"With --auth none this server does not answer to the host name {headers.get('host')!r}"
-            ". Use its address, or have its operator put that name in --public-url."
+            "With --auth none this server does not answer to the host name "
+            f"{request.headers.get('host')!r}. Use its address, or have its operator put that name "
+            "in --public-url."
         )
-    ours = {called, public or called}
+    if not is_from_our_origin(request):
+        raise Forbidden("With --auth none this server refuses requests from other web origins.")
+
+
+def is_for_our_host(request: Request) -> bool:
+    called, public = _our_origins(request)
+    return called is not None and _is_our_host(called[1], request.app.state.server.settings, public)
+
+
+def is_from_our_origin(request: Request) -> bool:
+    headers, ours = request.headers, set(filter(None, _our_origins(request)))
     has_other_origin = "origin" in headers and _origin(headers["origin"]) not in ours
     # Browsers send no Origin with a plain GET, but they do say where it comes from.
-    if has_other_origin or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-        raise Forbidden("With --auth none this server refuses requests from other web origins.")
+    return not has_other_origin and headers.get("sec-fetch-site") not in ("cross-site", "same-site")
+
+
+def _our_origins(request: Request) -> tuple[_Origin | None, _Origin | None]:
+    """Return what the request calls the server, and what its operator does."""
+    public_url = request.app.state.server.settings.public_url
+    return _origin(f"http://{request.headers.get('host', '')}"), _origin(public_url or "")
 
 
 def _is_our_host(host: str, settings: Settings, public: _Origin | None) -> bool:

@@ -44,7 +44,7 @@ async def make_plan(call: Writing, stack: str, request: Request) -> Response:
     """What `up` would do. Nothing is stored."""
     sources = messages.sources_from((await messages.read(request, PlanRequest))["sources"])
     remarks = Remarks(warnings=[], notes=[])
-    plan = await saved_plans.make(_remarking(call, remarks), stack, Aim(sources))
+    plan = await saved_plans.make(remarking(call, remarks), stack, Aim(sources))
     return reply({**remarks, "plan": plan})
 
 
@@ -153,7 +153,7 @@ async def _answer(
     call: Call, terms: Terms, ask: Callable[[Stacks, Approve], Awaitable[Ticket]]
 ) -> Response:
     answer = Answer(accepted=None, plan=None, warnings=[], notes=[])
-    approved, stacks = terms.get("approved", []), _remarking(call, answer)
+    approved, stacks = terms.get("approved", []), remarking(call, answer)
 
     def approve(plan: Plan) -> None:
         answer["plan"] = plan.document  # Today's, which may be more than the caller was shown.
@@ -168,7 +168,7 @@ async def _answer(
     return reply(answer, HTTPStatus.ACCEPTED)
 
 
-def _remarking(call: Call, remarks: Remarks) -> Stacks:
+def remarking(call: Call, remarks: Remarks) -> Stacks:
     def notify(message: Problem | str) -> None:
         if isinstance(message, str):
             remarks["notes"].append(message)
