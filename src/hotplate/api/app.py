@@ -10,6 +10,7 @@ from starlette.types import ASGIApp
 
 from hotplate.api import errors, guards, heat, monitoring, openapi
 from hotplate.api.cfn.endpoint import create_cfn_app
+from hotplate.api.console import ConsoleApart
 from hotplate.api.guest import GuestsApart, create_guest_app
 from hotplate.api.methods import AllowedMethods
 from hotplate.api.metrics import Metrics
@@ -43,4 +44,5 @@ class _App(FastAPI):
         users = AllowedMethods(super().build_middleware_stack(), routes)
         guests = create_guest_app(self.state.server.guests)
         actions = create_cfn_app(self.state.server)
-        return Observed(GuestsApart(users, guests, actions), self.state.metrics)
+        others = GuestsApart(users, guests, actions)
+        return Observed(ConsoleApart(others, self.state.server), self.state.metrics)

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 _HEADER = "X-OpenStack-Request-Id"
 _REQUEST_ID = re.compile(r"req-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_POLLED = ("/healthcheck", "/metrics")
+_POLLED = ("/healthcheck", "/metrics", "/ui/api/stacks", "/ui/api/stacks/{stack}")
 _LONGEST_LOGGED_PATH = 1000
 _CUT_SHORT = ApiError(
     HTTPStatus.SERVICE_UNAVAILABLE,
