@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from hotplate.cli import database, operating
+from hotplate.cli import database, operating, picturing
 from hotplate.cli.options import (
     CloudName,
     Detailed,
@@ -38,6 +38,8 @@ app = App(
 )
 app.command(operating.serve)
 app.command(operating.worker)
+app.command(picturing.ui)
+app.command(picturing.graph)
 app.command(database.app)
 
 
