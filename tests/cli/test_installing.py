@@ -56,4 +56,5 @@ def test_the_example_runs_when_installed_from_a_wheel_and_from_git(shell):
         run(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", package)
         assert "CREATE_COMPLETE" in hotplate("up", "web", "-t", "web.yaml", "--cloud", "sandbox")
         assert "DELETE_COMPLETE" in hotplate("down", "web", "--yes")
+        assert list(venv.glob("lib/*/site-packages/hotplate/api/console/static/vendor/LICENSE"))
         run(*pip, "uninstall", "--yes", "hotplate")

@@ -4,14 +4,16 @@ import functools
 import json
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 import pytest
 from fastapi.routing import iter_route_contexts
 
 from hotplate.api.cfn.actions import ACTIONS
+from hotplate.api.console.app import create_console_app
 from tests.support.cfn import ask, fault_of
+from tests.support.console import draft, session_headers
 from tests.support.guests import aws, described
 from tests.support.server import wait_until
 from tests.support.templates import attr, files, nested, ref, resource, stack, value
@@ -19,6 +21,10 @@ from tests.tenancy.accounts import group
 
 CANARY = "only-the-owner-may-read-this"
 PUBLIC = {"/", "/versions", "/healthcheck", "/metrics", "/hotplate/v1", "/openapi.json"}
+CONSOLES_PUBLIC = {  # The same page and files for all, and signing in. See tests/console.
+    *("/ui", "/ui/", "/ui/new", "/ui/static/{name:path}", "/ui/api/session"),
+    *("/ui/stacks/{name}/{stack_id}", "/ui/stacks/{name}/{stack_id}/update"),
+}
 TEMPLATE = {"heat_template_version": "wallaby", **stack(thing=value("changed"))}
 SOURCES = {"template": "t.yaml", "files": {"t.yaml": "heat_template_version: wallaby"}}
 NOBODYS = {  # Placeholders that name no project's object.
@@ -34,6 +40,7 @@ NOBODYS = {  # Placeholders that name no project's object.
 class Route:
     method: str
     path: str
+    server: object = field(default=None, compare=False, repr=False)
 
     @property
     def names_an_object(self):
@@ -43,12 +50,20 @@ class Route:
         known = NOBODYS | objects | {"tenant_id": project_id}
         url = re.sub(r"\{(\w+)[^}]*\}", lambda found: quote(known[found[1]], safe=""), self.path)
         body = None if self.method in ("GET", "HEAD", "DELETE") else self._body(objects)
-        return client.request(self.method, url, json=body)
+        if not self.path.startswith("/ui"):
+            return client.request(self.method, url, json=body)
+        browsers = session_headers(self.server, client.headers.get("x-auth-token"))
+        query = {"path": "thing", "old": 1, "new": 1}
+        return client.request(self.method, url, json=body, headers=browsers, params=query)
 
     def _body(self, objects):
         """One that would be accepted, so that a refusal is about the caller."""
-        if self.path.startswith("/hotplate"):
+        if self.path == "/ui/api/draft":
+            return {"name": "unused", "draft": draft(SOURCES["files"])}
+        if self.path.startswith(("/hotplate", "/ui")):
             return {
+                "form": draft(SOURCES["files"]),
+                "intention": {"action": "down"},
                 "up": {"sources": SOURCES, "approved": "all"},
                 "down": {"approved": "all"},
                 "signal": {"path": "thing"},
@@ -75,7 +90,13 @@ def routes(tenancy):
         for method in sorted(route.methods)
     ]
     assert len(table) > 80
-    return [route for route in table if route.path not in PUBLIC]
+    consoles = [
+        Route(method, route.path, tenancy.api.server)
+        for route in iter_route_contexts(create_console_app(tenancy.api.server).routes)
+        for method in sorted(route.methods)
+    ]
+    assert len(consoles) > 25
+    return [route for route in table + consoles if route.path not in PUBLIC | CONSOLES_PUBLIC]
 
 
 class Victim:
@@ -145,15 +166,15 @@ def test_another_project_can_neither_see_nor_touch_anything(tenancy, victim):
     assert sum(CANARY in text for text in before.values()) >= 12
     stranger = tenancy.accounts.user(tenancy.accounts.project())
     client = tenancy.api.client(None, stranger.token)
-    # Last, because it rightly makes a stack of that name in the stranger's own project.
-    up = Route("POST", "/hotplate/v1/stacks/{stack}/up")
-    assert up in table
+    # Last, because they rightly make a stack of that name in the stranger's own project.
+    ups = [route for route in table if route.path.endswith("/up")]
+    assert len(ups) == 2
 
     for route in table:
         if "{tenant_id}" in route.path:
             assert route.send(client, theirs, victim.objects).status_code == 403, route
         spellings = [victim.objects, victim.by_id] if route.names_an_object else [victim.objects]
-        for objects in spellings if route != up else ():
+        for objects in spellings if route not in ups else ():
             answer = route.send(client, stranger.project_id, objects)
             assert CANARY not in answer.text, route
             if route.path.endswith("metadata/{server_id}"):
@@ -167,8 +188,9 @@ def test_another_project_can_neither_see_nor_touch_anything(tenancy, victim):
             else:
                 assert answer.status_code < 300 or "services" in route.path, (route, answer.text)
                 assert not any(id_ in answer.text for id_ in (theirs, objects["stack_id"])), route
-    assert up.send(client, stranger.project_id, victim.by_id).status_code in (202, 400, 404)
-    assert up.send(client, stranger.project_id, victim.objects).status_code == 202
+    for up in ups:
+        assert up.send(client, stranger.project_id, victim.by_id).status_code in (202, 400, 404)
+        assert up.send(client, stranger.project_id, victim.objects).status_code == 202
     assert victim.belongings(table) == before
     assert set(victim.login.makers()) == {"g"}
 
