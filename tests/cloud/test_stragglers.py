@@ -125,3 +125,48 @@ def test_a_port_goes_back_to_its_subnet_before_its_floating_ip_is_pointed(projec
     ids = project.up(template("10.80.0.0/24")).ids
     assert (ids["subnet"], ids["fip"]) == (before["subnet"], before["fip"])
     assert shown(project, "floatingips", ids["fip"])["fixed_ip_address"].startswith("10.80.0.")
+
+
+@sandbox_only
+def test_a_late_server_that_was_taken_up_and_failed_hands_its_volume_over(project):
+    def template(script):
+        return stack(data=volume(), vm=with_data(user_data=script, user_data_format="RAW"))
+
+    project.faults.land_late(BOOT, 45)
+    project.faults.crash_before(BOOT)
+    with pytest.raises(Crashed):
+        project.up(template("one"))
+    project.sleep(60)
+    project.faults.crash_before(r"DELETE \S+/servers/")
+    with pytest.raises(Crashed):
+        project.resume()
+    project.faults.answer(r"DELETE \S+/tags/", 403)
+    project.resume(fails=True)
+
+    vm = project.up(template("two")).ids["vm"]
+
+    assert [one["id"] for one in project.get("nova", "servers")["servers"]] == [vm]
+
+
+@sandbox_only
+def test_a_server_that_is_going_has_no_flag_left_to_clear(project):
+    def going(document):
+        document["server"]["OS-EXT-STS:task_state"] = "deleting"
+
+    project.up(stack(root=volume(image=IMAGE), vm=on_root()))
+    project.faults.rewrite(r"GET \S+/servers/[-\w]{36}$", going)
+    project.faults.answer(r"PUT \S+/os-volume_attachments/", 404)
+
+    project.up(stack(root=volume(image=IMAGE)))
+
+    assert project.get("nova", "servers")["servers"] == []
+
+
+def test_a_server_whose_port_has_no_address_has_drifted(project):
+    vm = project.up(stack(vm=server(networks=[{"network": "private"}]))).ids["vm"]
+    [bare] = ports_of(project, vm)
+    project.call("neutron", "PUT", "ports", bare["id"], body={"port": {"fixed_ips": []}})
+
+    assert [one["name"] for one in project.drift()["vm"]["properties"]] == ["networks"]
+    project.fix()
+    assert [len(one["fixed_ips"]) for one in ports_of(project, vm)] == [1]

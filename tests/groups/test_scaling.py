@@ -295,6 +295,17 @@ def test_scaling_that_was_killed_clears_away_a_member_s_failed_try(project):
     assert outputs(project)["size"] == len(project.leftovers()) == 1
 
 
+def test_scaling_that_was_killed_still_deletes_the_late_create_that_it_found(project):
+    project.faults.land_late("POST .*/volumes", 100)
+    project.up(scaled(scaling_group(volume())))
+    project.sleep(200)
+    project.faults.crash_before(r"DELETE \S+/volumes/[-\w]{36}$")
+    with pytest.raises(Crashed):
+        scale(project, "more")
+    project.resume()
+    assert outputs(project)["size"] == len(project.leftovers()) == 2
+
+
 def test_scaling_that_was_killed_starts_its_cooldown_when_it_is_done(project):
     project.up(scaled(scaling_group(SLOW), calm=policy(1, cooldown=60)))
     with pytest.raises(Crashed):
