@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from hotplate.engine.catalog import attributes_of
+from hotplate.engine.catalog import AnyType, attributes_of
 from hotplate.engine.context import resource_for
 from hotplate.engine.failures import Vanished
 from hotplate.engine.outline import Outline
@@ -34,6 +34,16 @@ def is_pending_reference(text: str) -> bool:
 def pending_path(data: Any) -> str | None:
     is_pending = isinstance(data, str) and is_pending_reference(data)
     return data.removeprefix(_PENDING) if is_pending else None
+
+
+def is_secret_attribute(its_type: AnyType, instance: Instance, name: str, data: Any) -> bool:
+    declared = attributes_of(its_type).get(name)
+    if declared and declared.secret:
+        return True
+    if its_type.echoes_properties or name == "show":
+        return bool(instance.secret_properties)
+    secrets = set(leaves([instance.properties.get(n) for n in instance.secret_properties]))
+    return any(leaf and leaf in secrets for leaf in leaves(data))
 
 
 class StackSoFar(Protocol):
@@ -142,11 +152,7 @@ class Reader:
             raise Vanished(f"{instance.path}: {error}") from error
         if declared and declared.secret:
             self._run.books.redact.learn([data])
-            return Value(data, secret=True)
-        if resource.echoes_properties or name == "show":
-            return Value(data, bool(instance.secret_properties))
-        secrets = set(leaves([instance.properties.get(n) for n in instance.secret_properties]))
-        return Value(data, any(leaf and leaf in secrets for leaf in leaves(data)))
+        return Value(data, is_secret_attribute(type(resource), instance, name, data))
 
 
 @dataclass(frozen=True, slots=True)

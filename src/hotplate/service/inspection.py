@@ -8,11 +8,11 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 from hotplate.cloud.client import Cloud
-from hotplate.engine.books import Books, secret_values
+from hotplate.engine.books import Books
 from hotplate.engine.catalog import AnyType, attributes_of
 from hotplate.engine.context import resource_for
 from hotplate.engine.outputs import read_outputs
-from hotplate.engine.reader import Reader
+from hotplate.engine.reader import Reader, is_secret_attribute
 from hotplate.engine.run import Run
 from hotplate.engine.standing import Standing, standing
 from hotplate.problems import BadInput, HotplateError
@@ -21,7 +21,7 @@ from hotplate.service.stacks import Stacks
 from hotplate.service.views import ResourceView
 from hotplate.store import queries
 from hotplate.store.database import Transaction
-from hotplate.values import MASK, Value, as_json, leaves, with_nulls
+from hotplate.values import MASK, Value, as_json, with_nulls
 
 _PATIENCE_S = 20
 
@@ -154,16 +154,10 @@ async def _or_none(read: Callable[[str], Awaitable[Any]], name: str) -> Any:
 
 
 def _masked(found: dict[str, Any], its_type: AnyType, instance: Instance) -> dict[str, Any]:
-    echoes_secret = its_type.echoes_properties and instance.secret_properties
-    declared = attributes_of(its_type)
-    secrets = set(leaves(secret_values(instance)))
-
-    def is_secret(name: str, data: Any) -> bool:
-        quotes_one = any(leaf and leaf in secrets for leaf in leaves(data))
-        return bool(echoes_secret or declared[name].secret or quotes_one)
-
     return {
-        name: MASK if data is not None and is_secret(name, data) else data
+        name: MASK
+        if data is not None and is_secret_attribute(its_type, instance, name, data)
+        else data
         for name, data in found.items()
     }
 
