@@ -123,7 +123,7 @@ function reviewOf(answer) {
   return h(
     "section",
     { class: "card padded", tabindex: -1, "aria-label": "Plan" },
-    h("h2", {}, "Plan"),
+    h("h2", {}, `Plan for ${plan.stack_name}`),
     planView(answer),
     errors,
     h(

@@ -9,7 +9,8 @@ const ACTIONS = { replace: "caution", delete: "failed", update: "running", creat
 export const approvalsOf = (plan) => plan.changes.map((one) => one.approval_id).filter(Boolean);
 
 export function planView({ plan, warnings = [], notes = [] }) {
-  const byAction = Map.groupBy(plan.changes, (one) => one.action);
+  const warnedFirst = plan.changes.toSorted((a, b) => !a.warnings.length - !b.warnings.length);
+  const byAction = Map.groupBy(warnedFirst, (one) => one.action);
   const present = Object.keys(ACTIONS).filter((action) => byAction.has(action));
   const remarks = [
     ...notes,

@@ -74,7 +74,7 @@ function comparison({ api }, numbers, old, present) {
         return empty("Their files and parameters are the same.");
       return [
         parameters.length > 0 && [h("h3", {}, "Parameters"), beforeAndAfter(parameters)],
-        files.map(fileDiff),
+        files.length > 0 && [h("h3", {}, "Files"), files.map(fileDiff)],
       ];
     });
   }

@@ -21,19 +21,19 @@ export function timelineView({ api, select }) {
   let chosen = null; // An operation's number. Without one, it follows the latest.
   let found = null;
   let loadedAt = null;
-  let underWay = 0;
+  let [underWay, turns] = [0, 0];
 
   async function load() {
-    const asked = chosen;
+    const turn = (turns += 1); // An earlier answer may come later.
     underWay += 1;
     try {
-      const answer = await get(api("timeline"), asked && { operation: asked });
-      if (asked === chosen) {
+      const answer = await get(api("timeline"), chosen && { operation: chosen });
+      if (turn === turns) {
         found = answer;
         draw();
       }
     } catch (error) {
-      refresh(chart, error.message, () => trouble(error));
+      if (turn === turns) refresh(chart, error.message, () => trouble(error));
     }
     underWay -= 1;
   }
