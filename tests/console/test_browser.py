@@ -179,8 +179,42 @@ def test_an_operation_is_cancelled_once_that_is_confirmed(page, console):
     page.goto(console.up("endless", files(t=stack(slow=probe(wait_secs=-1))), waits=False))
     press(page, "Cancel operation")
     assert console.get("stacks/endless")["can_cancel"]
-    page.get_by_role("dialog").get_by_role("button", name="Cancel operation").click()
-    expect(page.get_by_role("region", name="Root cause")).to_contain_text("CREATE cancelled")
+    console.up("endless", files(t=stack(slow=probe(wait_secs=-1), v=value(1))), waits=False)
+    confirm = page.get_by_role("dialog").get_by_role("button", name="Cancel operation")
+    confirm.click()  # It was meant for the operation before.
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was done", timeout=5000)
+    assert console.get("stacks/endless")["can_cancel"]
+    page.reload()
+    press(page, "Cancel operation")
+    confirm.click()
+    expect(page.get_by_role("region", name="Root cause")).to_contain_text("cancelled")
+
+
+def test_a_dialog_does_nothing_but_what_it_has_shown(page, console):
+    first = {"a": value(1), "b": value(1)}
+    address = console.up("raced", files(t=stack(**first)))
+    console.up("raced", files(t=stack(**first, c=value(1))))
+    page.goto(f"{address}?view=history")
+    dialog = page.get_by_role("dialog")
+    press(page, "Roll back to 1…")
+    expect(dialog).to_contain_text("1 to delete")
+    console.up("raced", files(t=stack(a=value(1), c=value(1))))  # Going back now makes b.
+    press(page, "Roll back")
+    expect(dialog.get_by_role("alert")).to_contain_text("Nothing was done", timeout=5000)
+    expect(dialog.get_by_role("button", name="Roll back")).to_be_disabled()  # For a double click.
+    assert console.get("stacks/raced")["operation"] == 3
+    press(page, "Make a new plan")
+    expect(dialog).to_contain_text("1 to create")
+    press(page, "Go back")
+
+    press(page, "Delete")
+    page.get_by_label("To confirm").fill("raced")
+    console.up("raced", files(t=stack(a=value(1), d=value(1))))
+    press(page, "Delete stack")
+    expect(dialog.get_by_role("alert")).to_contain_text("Nothing was done")
+    expect(page.get_by_role("button", name="Delete stack")).to_be_disabled()
+    press(page, "Make a new plan")
+    expect(page.get_by_label("To confirm")).to_have_value("")
 
 
 def test_markup_stays_text(page, console):
@@ -276,8 +310,13 @@ def test_a_keystone_user_signs_in_behind_a_prefix(page, serve):
         expect(page.get_by_text("There are no stacks yet")).to_be_visible()
         (cookie,) = page.context.cookies(f"{url}/ui/api/stacks")
         assert (cookie["path"], cookie["httpOnly"]) == ("/heat/ui/api", True)
+        with page.expect_popup() as opened:
+            page.evaluate("void open('new')")  # This page does not poll.
+        expect(opened.value.get_by_role("banner")).to_contain_text("demo in demo")
         press(page, "Sign out")
-        expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+        for tab in (page, opened.value):
+            expect(tab.get_by_role("heading", name="Sign in")).to_be_visible(timeout=5000)
+        opened.value.close()
         assert not page.context.cookies(f"{url}/ui/api/stacks")
 
 

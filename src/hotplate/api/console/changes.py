@@ -11,12 +11,13 @@ import functools
 from http import HTTPStatus
 from typing import Literal, NotRequired
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from typing_extensions import TypedDict
 
 from hotplate.api.bodies import reply
 from hotplate.api.calls import Call, Writing
 from hotplate.api.console.sessions import API
+from hotplate.api.errors import ApiError
 from hotplate.api.own import changes as own
 from hotplate.api.own import messages
 from hotplate.problems import NameTaken, NotFound
@@ -32,10 +33,22 @@ from hotplate.template import Sources
 
 router = APIRouter(prefix=API, route_class=messages.OwnRoute)
 
+
+async def _demand_latest(call: Writing, stack: str, operation: int | None = None) -> None:
+    """A dialog may have been open for long. Approvals bound only what is destroyed."""
+    if operation is not None and (await call.stacks.root(stack)).generation != operation:
+        message = "The stack has begun another operation meanwhile. Nothing was done."
+        raise ApiError(HTTPStatus.CONFLICT, "HTTPConflict", message)
+
+
+_AS_SEEN = [Depends(_demand_latest)]
+
 router.add_api_route("/stacks/{stack}/up", own.bring_up, methods=["POST"])
 router.add_api_route("/stacks/{stack}/down", own.take_down, methods=["POST"])
-router.add_api_route("/stacks/{stack}/rollback", own.roll_back, methods=["POST"])
-router.add_api_route("/stacks/{stack}/fix", own.fix_drift, methods=["POST"])
+router.add_api_route(
+    "/stacks/{stack}/rollback", own.roll_back, methods=["POST"], dependencies=_AS_SEEN
+)
+router.add_api_route("/stacks/{stack}/fix", own.fix_drift, methods=["POST"], dependencies=_AS_SEEN)
 router.add_api_route("/stacks/{stack}/resume", own.carry_on, methods=["POST"])
 
 
@@ -101,11 +114,11 @@ async def plan_intention(call: Writing, stack: str, request: Request) -> Respons
         else:
             await drifting.request_fix(stacks, root, stop, timeout_s=timeout_s)
     except _Planned as planned:
-        return reply({"plan": planned.plan})
+        return reply({"plan": planned.plan, "operation": root.generation})
     raise NotFound("stack", stack)  # It was deleted meanwhile, so there was nothing to approve.
 
 
-@router.post("/stacks/{stack}/cancel")
+@router.post("/stacks/{stack}/cancel", dependencies=_AS_SEEN)
 async def cancel(call: Writing, stack: str, request: Request) -> Response:
     root, body = await _live(call, stack), await messages.read(request, _Cancellation)
     await Actions(call.stacks).cancel(root, rollback=body.get("rollback", False))

@@ -40,6 +40,10 @@ export async function signOut() {
   localStorage.removeItem(PROOF);
 }
 
+/** Tabs share a session, so one that missed this would act in another project than it names. */
+export const whenSessionChanges = (react) =>
+  addEventListener("storage", ({ key }) => (key ?? PROOF) === PROOF && react());
+
 export const stackUrl = (name, id) => `${root}stacks/${encodeURIComponent(name)}/${id}`;
 
 export function go(url) {

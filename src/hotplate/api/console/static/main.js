@@ -1,6 +1,6 @@
 // The bar at the top, and choosing the page that an address names.
 
-import { get, go, root, signIn, signOut } from "./api.js";
+import { get, go, root, signIn, signOut, whenSessionChanges } from "./api.js";
 import { changePage } from "./change/page.js";
 import { fill, h } from "./dom.js";
 import { listPage } from "./list.js";
@@ -79,4 +79,5 @@ addEventListener("click", (event) => {
 });
 addEventListener("popstate", () => (location.hash || !session ? start().catch(fail) : show()));
 addEventListener("signed-out", end);
+whenSessionChanges(() => start().catch(fail));
 start().catch(fail);

@@ -21,8 +21,9 @@ export const askToRepair = (context) =>
 
 export function askToCancel(context) {
   const rollback = h("input", { type: "checkbox" });
+  const route = context.api(`cancel?operation=${context.state.stack.operation}`);
   const dialog = open(context, "Cancel the operation?", "Cancel operation", () =>
-    post(context.api("cancel"), { rollback: rollback.checked }),
+    post(route, { rollback: rollback.checked }),
   );
   fill(
     dialog.body,
@@ -39,29 +40,38 @@ function review(context, { action, ...terms }, title, verb) {
     autocomplete: "off",
     oninput: () => dialog.allow(typed.value === name),
   });
-  let plan = null;
+  const question = field(`To confirm, type ${name}`, typed);
+  let shown = null;
   const dialog = open(context, title, verb, async () => {
     try {
-      await post(context.api(action), { ...terms, approved: approvalsOf(plan) });
+      // A delete's approvals name all that it does, and a busy stack must not escape it.
+      const route = action === "down" ? action : `${action}?operation=${shown.operation}`;
+      await post(context.api(route), { ...terms, approved: approvalsOf(shown.plan) });
     } catch (error) {
-      if (!error.body?.plan) throw error;
-      fill(dialog.body, planView(error.body));
-      ({ plan } = error.body);
-      throw new Error(
-        "The stack has changed, and so has the plan. Nothing was done. Read it again.",
-      );
+      if (error.status !== 409) throw error;
+      // Or the second half of a double click would approve a plan that nobody has read.
+      dialog.allow(false);
+      question.remove();
+      fill(dialog.body, button("Make a new plan", makePlan)).firstChild.focus();
+      throw error.body?.plan ? new Error("The plan has changed. Nothing was done.") : error;
     }
   });
-  loading(
-    dialog.body,
-    async () => {
-      ({ plan } = await post(context.api("intention"), { action, ...terms }));
-      if (action === "down") dialog.body.after(field(`To confirm, type ${name}`, typed));
-      else dialog.allow();
-      return planView({ plan });
-    },
-    "Making a plan…",
-  );
+
+  function makePlan() {
+    fill(dialog.errors);
+    typed.value = "";
+    loading(
+      dialog.body,
+      async () => {
+        shown = await post(context.api("intention"), { action, ...terms });
+        if (action === "down") dialog.body.after(question);
+        else dialog.allow();
+        return planView(shown);
+      },
+      "Making a plan…",
+    );
+  }
+  makePlan();
 }
 
 function open({ signal, lookNow }, title, verb, work) {
@@ -97,6 +107,7 @@ function open({ signal, lookNow }, title, verb, work) {
   dialog.showModal();
   return {
     body,
+    errors,
     allow(isAllowed = true) {
       confirm.disabled = !isAllowed;
     },
