@@ -27,15 +27,15 @@ def test_a_template_is_drawn_with_its_nested_stacks(shell):
 
 
 def test_a_stack_is_coloured_and_its_names_stay_labels(shell):
-    name = 'a"]; <b>\\&\nend'
+    name = 'a"]; <b>\\&\nend direction TB style'
     top = shell.write("top.yaml", stack(**{name: value(1)}, bad=probe(fail=True, after=[name])))
     shell.run_here("up", "web", "-t", top, code=1)
     mermaid = shell.run_here("graph", "web").stdout.splitlines()
-    label = "a#34;#93;#59; #60;b#62;#92;#38;#10;end"
+    label = "a#34;#93;#59; #60;b#62;#92;#38;#10;end #100;irection TB #115;tyle"
     assert f'  n0["{label}<br>OS::Heat::Value<br>CREATE_COMPLETE"]' in mermaid
     assert {"  class n0 complete", "  class n1 failed"} <= set(mermaid)
     assert (
-        r'label="a\"]; <b>\\&amp;\nend\n'
+        r'label="a\"]; <b>\\&amp;\nend direction TB style\n'
         in shell.run_here("graph", "web", "--format", "dot").stdout
     )
 

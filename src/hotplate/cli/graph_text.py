@@ -16,6 +16,8 @@ _COLOURS = {  # Fill and outline.
     "failed": ("#fee2e2", "#dc2626"),
 }
 _STATES = {"PROGRESS": "running", "COMPLETE": "complete", "FAILED": "failed"}
+# Mermaid finds these three keywords even between quotes.
+_MERMAID_SYNTAX = re.compile(r"[^\w .:/-]|d(?=irection )|s(?=tyle)|c(?=lassDef)")
 
 
 class _Tree:
@@ -101,7 +103,7 @@ def _state(node: GraphNode) -> str | None:
 
 
 def _for_mermaid(text: str) -> str:
-    return re.sub(r"[^\w .:/-]", lambda found: f"#{ord(found[0])};", text)
+    return _MERMAID_SYNTAX.sub(lambda found: f"#{ord(found[0])};", text)
 
 
 def _for_dot(text: str) -> str:
