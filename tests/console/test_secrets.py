@@ -115,3 +115,18 @@ def test_a_template_within_a_template_keeps_its_secrets(console):
     for path in ("s", "s/v"):
         shown = console.get("stacks/inline/resource", path=path)
         assert shown["source"]["path"] == "s" and "SECRET" not in json.dumps(shown)
+
+
+def test_a_problem_does_not_quote_a_secret_on_its_line(console):
+    template = """
+    parameters: {policy: {type: string, default: RESIZE}}
+    resources:
+      s:
+        type: OS::Nova::Server
+        properties: {flavor_update_policy: {get_param: policy}, admin_pass: SECRET,
+          image: cirros, flavor: m1.tiny, networks: [{allocate_network: none}]}
+    """
+    console.up("quoted", files(t=template))
+    refusal = console.post("stacks/quoted/draft", {"parameters": {"policy": "other"}}, 400)
+    assert [one["line"] for one in refusal["problems"]] == [6]
+    assert "SECRET" not in json.dumps(refusal)

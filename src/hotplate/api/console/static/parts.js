@@ -134,18 +134,13 @@ export function progress({ complete, running, failed, total }) {
   );
 }
 
-export const problem = ({ place, message, suggestion, source_line: line }) =>
+export const problem = ({ place, message, suggestion }) =>
   h(
-    "div",
+    "p",
     {},
-    h(
-      "p",
-      {},
-      place && h("code", {}, `${place} `),
-      message,
-      suggestion && ` Did you mean ${suggestion}?`,
-    ),
-    line && h("pre", {}, line),
+    place && h("code", {}, `${place} `),
+    message,
+    suggestion && ` Did you mean ${suggestion}?`,
   );
 
 export const trouble = (error) =>
