@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import uuid
+from collections import deque
 from typing import Any
 
 import openstack
@@ -19,7 +20,7 @@ _SERVERS = 10
 
 
 def servers(bench: Bench) -> None:
-    """The three take turns, because a cloud slows as its tables grow."""
+    """Each goes first in turn, because a cloud slows as its tables grow."""
     name = os.environ["OS_CLOUD"]
     cloud = openstack.connect(cloud=name)
     endpoints = {
@@ -33,11 +34,13 @@ def servers(bench: Bench) -> None:
         heat = HeatApi(cloud.session.get_endpoint(service_type="orchestration"), cloud.auth_token)
 
     with bench.home() as home, home.serving(["--cloud", name]) as server:
+        runners = deque([("bare", lambda: asyncio.run(bare.up_and_down(_SERVERS)))])
+        runners.append(("own", lambda: _up_and_down(server.api, cloud)))
+        runners += [("heat", lambda: _up_and_down(heat, cloud))] if heat else []
 
         def each_once() -> Timings:
-            found = {"bare": asyncio.run(bare.up_and_down(_SERVERS))}
-            found["own"] = _up_and_down(server.api, cloud)
-            found |= {"heat": _up_and_down(heat, cloud)} if heat else {}
+            found = {who: run() for who, run in runners}
+            runners.rotate()
             demand(_inventory(cloud) == before, "something was left in the cloud")
             return {f"{who} {step}": s for who, steps in found.items() for step, s in steps.items()}
 

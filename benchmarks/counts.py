@@ -23,7 +23,10 @@ def counts(bench: Bench) -> None:
         alone = 200 * costs.polls_of_builds(project, 1)
     with _project() as project:
         together = costs.polls_of_builds(project, 200)
-    measure, beside = "200 servers that build for a minute: reads", f"One by one: {alone:,}"
+    measure, beside = (
+        "200 servers that build for a minute: reads",
+        f"200 times those of one alone: {alone:,}",
+    )
     bench.report.under(measure, together, "", alone / 10, beside)
 
 

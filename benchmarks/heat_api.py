@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from benchmarks.report import demand
 from benchmarks.templates import LAST, Template
 
+_IN_PLACE = ("CREATE_COMPLETE", "UPDATE_COMPLETE")
 _SHORTEST_PAUSE_S, _PAUSE_SHARE, _PATIENCE_S = 0.01, 0.05, 1800
 
 
@@ -74,7 +75,7 @@ class HeatApi:
         demand(output["output_value"] == LAST, f"{stack} has the output {output}")
         if resources is not None:
             found = self.get(f"{stack}/resources?nested_depth=2")["resources"]
-            made = [one for one in found if one["resource_status"].endswith("TE_COMPLETE")]
+            made = [one for one in found if one["resource_status"] in _IN_PLACE]
             demand(len(made) == resources, f"{stack} has {len(made)} of {resources} resources")
 
     def close(self) -> None:

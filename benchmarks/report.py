@@ -47,7 +47,7 @@ class Report:
     def under(self, measure: str, figure: float, unit: str, limit: float, beside: str = "") -> None:
         shown = f"{figure:,.0f}" if figure >= 10 or figure == int(figure) else f"{figure:.2f}"
         target = f"under {limit:,g}{unit}" if limit else "none"
-        self._row(measure, shown + unit, beside, "", target, figure < limit or not figure)
+        self._row(measure, shown + unit, beside, "", target, figure < limit or figure == limit == 0)
 
     def _row(self, *cells: str | bool | None) -> None:
         *texts, is_met = cells

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import multiprocessing
 import time
@@ -20,7 +21,7 @@ _SHAPES: dict[str, Callable[[int], templates.Template]] = {
     "chained": templates.chain,
     "as 1,000 nested members": lambda count: templates.group(count // 10),
 }
-_BETWEEN_CALLS_S, _IDLE_S = 0.02, 10
+_BETWEEN_CALLS_S, _IDLE_S = 0.1, 10
 
 
 def ten_thousand(bench: Bench) -> None:
@@ -39,9 +40,10 @@ def _both_sizes(bench: Bench, make: Callable[[int], templates.Template]) -> Timi
         api = server.api
         small = api.create("small", templates.chain(3))
         api.wait(small, "CREATE")
+        _life_beside_calls(api, make(100), small)  # Or the 1,000 would pay for a cold server.
         thousand_s, _ = _life_beside_calls(api, make(1000), small)
         seconds, delays = _life_beside_calls(api, make(10_000), small)
-        p99_ms = quantiles(delays, n=100)[-1] * 1000
+        p99_ms = quantiles(delays, n=100, method="inclusive")[-1] * 1000
         calls = {"p99": p99_ms, "slowest": max(delays) * 1000}
         return {"small": thousand_s, "large": seconds, "memory": server.peak_mib, **calls}
 
@@ -69,11 +71,14 @@ def _life_beside_calls(
 
 
 def _call(url: str, small: str, pipe: Any) -> None:
-    api, delays = HeatApi(url), []
-    while not pipe.poll():
-        for path in (small, f"{small}/resources", f"{small}/events"):
-            delays.append(timed(lambda path=path: api.fetch("GET", path)))
-            time.sleep(_BETWEEN_CALLS_S)
+    """On a fixed schedule, so that a pause counts for every call that it would have held up."""
+    api, delays, due_at = HeatApi(url), [], time.perf_counter()
+    for path in itertools.cycle((small, f"{small}/resources", f"{small}/events")):
+        if pipe.poll(max(0, due_at - time.perf_counter())):
+            break
+        api.fetch("GET", path)
+        delays.append(time.perf_counter() - due_at)
+        due_at += _BETWEEN_CALLS_S
     pipe.send(delays)
 
 

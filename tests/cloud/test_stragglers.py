@@ -1,5 +1,7 @@
 """What interrupted operations leave behind, and what the next one makes of it."""
 
+import dataclasses
+
 import pytest
 
 from tests.cloud.neutron_helpers import floating_ip, port, routed, shown
@@ -170,3 +172,14 @@ def test_a_server_whose_port_has_no_address_has_drifted(project):
     assert [one["name"] for one in project.drift()["vm"]["properties"]] == ["networks"]
     project.fix()
     assert [len(one["fixed_ips"]) for one in ports_of(project, vm)] == [1]
+
+
+@sandbox_only
+def test_no_deletion_begins_after_a_request_has_overtaken_its_operation(project):
+    project.limits = dataclasses.replace(project.limits, request_poll_s=30)
+    kept = stack(data=volume())
+    ids = project.up(kept).ids
+
+    again = overtaking(project, stack(slow=probe(wait_secs=10)), kept)
+
+    assert again.ids == ids

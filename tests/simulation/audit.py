@@ -274,10 +274,10 @@ class Audit:
 
     def _read_runs(self, tx):
         table, known = tables.operations, {_key(run.operation): run.design for run in self.runs}
-        runs = []
-        for row in tx.connection.execute(
-            select(table).order_by(table.c.requested_at, table.c.generation)
-        ):
+        runs, found = [], tx.connection.execute(select(table)).all()
+        # A request's time is from before it commits, so within a root it tells no order.
+        begun_at = {row.root_id: row.requested_at for row in found if row.generation == 1}
+        for row in sorted(found, key=lambda row: (begun_at[row.root_id], row.generation)):
             operation = rows.operation(tx.sealer, row)
             design = known.get(_key(operation))
             if operation.revision_id and not design:

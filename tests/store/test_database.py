@@ -12,8 +12,10 @@ from sqlalchemy import func, insert, select
 from hotplate.problems import BadInput
 from hotplate.service.home import Home
 from hotplate.service.stores import open_store
-from hotplate.store import migrations, tables
+from hotplate.store import migrations, rows, tables
+from hotplate.store.database import ThreadExecutor
 from hotplate.store.errors import StoreError
+from hotplate.values import Value
 
 KEY = "a key that is long enough"
 
@@ -156,3 +158,23 @@ def test_a_lock_is_shared_or_held_alone(home):
         (await eventually(first.locks, shared=False)).close()
 
     with_store(home, use)
+
+
+def test_what_a_row_leaves_out_reads_as_it_always_has():
+    empty = {name for name, default in rows._SEALED_DEFAULTS.items() if not default}
+    others = {name: one for name, one in rows._SEALED_DEFAULTS.items() if name not in empty}
+
+    assert others.pop("deletion_policy") == "Delete"
+    assert others.pop("metadata") == others.pop("update_policy") == Value({})
+    assert set(others.values()) == {dataclasses.MISSING}
+
+
+@pytest.mark.stores("sqlite")
+def test_a_closed_store_refuses_to_be_read(home):
+    async def read_late():
+        database = home.open_store(ThreadExecutor(), readers=1)
+        await database.close()
+        await database.peek(digests)
+
+    with pytest.raises(StoreError, match="has been closed"):
+        asyncio.run(read_late())

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("hotplate.serve")
 
+_LULL_S = 2
+_WORTH_COLLECTING, _MOST_PUT_OFF = 4, 200  # In partial collections since the last full one.
 
 _Start = Callable[[contextlib.AsyncExitStack], Awaitable["Server"]]
 
@@ -83,8 +85,7 @@ async def _run(settings: Settings, start: _Start) -> None:
             for warning in misspelt_variables(os.environ):
                 _log.warning("%s", warning)
             server = await start(running)
-        _keep_pauses_short()
-        await stopping.wait()
+        await _keep_pauses_short(server, until=stopping)
         _log.info("Stopping.", extra={"operations_running": server.dispatch.activity.jobs})
     _log.info("Stopped. The next start carries on with what is unfinished.")
 
@@ -100,10 +101,22 @@ def _without_collecting() -> Iterator[None]:
         gc.enable()
 
 
-def _keep_pauses_short() -> None:
-    """Beside a huge stack, Python's defaults would cost each small one seconds."""
-    sys.setswitchinterval(0.001)  # The store's threads wait this long after each call they make.
-    gc.set_threshold(5000, 10, 20)  # A full collection stops everything, for up to a second.
+async def _keep_pauses_short(server: Server, *, until: asyncio.Event) -> None:
+    """Beside a huge stack, Python's defaults would cost each small one seconds.
+
+    A full collection stops everything, for up to a second. So it waits for a lull, if one comes.
+    """
+    sys.setswitchinterval(0.0005)  # The store's threads wait this long after each call they make.
+    gc.set_threshold(5000, 5, _MOST_PUT_OFF)
+    counts_before = gc.get_count()
+    while not until.is_set():
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(until.wait(), _LULL_S)
+        counts = gc.get_count()
+        is_lull = counts[1:] == counts_before[1:] and not server.dispatch.activity.jobs
+        if is_lull and counts[2] >= _WORTH_COLLECTING:
+            gc.collect()
+        counts_before = counts
 
 
 def _announce(settings: Settings, advice: Sequence[str]) -> None:

@@ -72,7 +72,13 @@ def superseded_links(
     """
     # One that is taken back into use after a failed update is as new to the user.
     offering = [node.instance for node in linked if node.instance]
-    if not any(one.generation == run.generation or one.id not in user.uses for one in offering):
+
+    def is_new(offer: Instance) -> bool:
+        rivals = (one for one in run.books.at(offer.path) if one is not offer)
+        has_left_it = any(one.id in user.uses for one in rivals)
+        return offer.generation == run.generation or offer.id not in user.uses or has_left_it
+
+    if not any(map(is_new, offering)):
         return []
     found, progress = [], run.progress
     for used in filter(None, map(run.books.with_id, sorted(user.uses))):

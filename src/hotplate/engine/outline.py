@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from hotplate.engine.contents import Contents, Owner, compile_contents
 from hotplate.engine.providers import Provider
 from hotplate.engine.readings import Reading, names_in, read_properties, read_update_policy
 from hotplate.engine.references import listing_problems, reference_problems
+from hotplate.lazy import lazy
 from hotplate.plan.order import leads_to
 from hotplate.problems import BadInput, Position, Problem, closest
 from hotplate.records import Listed, Summary
@@ -106,7 +106,7 @@ class Outline:
         except BadInput as error:
             return Sample(problems=error.problems)
 
-    @functools.cached_property
+    @lazy
     def tree(self) -> list[Outline]:
         """This outline and the samples at every depth. It is cut off beyond the most allowed."""
         found, pending = list[Outline](), [self]
@@ -124,7 +124,7 @@ class Outline:
             _ = self.tree
         return self
 
-    @functools.cached_property
+    @lazy
     def link_kinds(self) -> frozenset[str]:
         """The kinds of link that anything in it may offer, at any depth."""
         return frozenset(
@@ -164,7 +164,7 @@ class Outline:
             self._static[name] = reading
         return self._static[name]
 
-    @functools.cached_property
+    @lazy
     def after(self) -> dict[str, set[str]]:
         """What each resource comes after: its dependencies, and the makers of what it names."""
         after = {name: set(one.depends_on) for name, one in self.blueprint.resources.items()}
@@ -179,7 +179,7 @@ class Outline:
         edges = {name: sorted(before) for name, before in self.after.items()}
         return list(TopologicalSorter(edges).static_order())
 
-    @functools.cached_property
+    @lazy
     def named(self) -> dict[tuple[str, str], str]:
         """The resources that make an object of some kind and name, by which others may know it."""
         return {
@@ -189,7 +189,7 @@ class Outline:
             and isinstance(given := self.static(name).properties.get("name"), str)
         }
 
-    @functools.cached_property
+    @lazy
     def may_compute_long(self) -> bool:
         return any("yaql" in text for text in self.blueprint.sources.files.values())
 

@@ -45,7 +45,10 @@ async def remove_all(
         return refusals
     nests = {nest.id: nest for one in unwanted for nest in (one, *run.books.nests_above(one))}
     opened = [nest for nest in nests.values() if nest.is_nest and nest.physical_id]
-    order = await run.in_bulk(len(unwanted), lambda: deleted_before(unwanted, opened))
+    if run.progress.undecided:  # Other resources are at work, and may change the edges.
+        order = deleted_before(unwanted, opened)
+    else:
+        order = await run.in_bulk(len(unwanted), lambda: deleted_before(unwanted, opened))
     return await in_turn(run.pace, unwanted, order, step, open_nest, goes_on=run.is_forced)
 
 
@@ -192,10 +195,16 @@ async def _delete(run: Run, instance: Instance, cause: str) -> None:
         if (await persist(run, instance, resource.observe)).state is not State.GONE:
             await persist(run, instance, resource.snapshot, through_conflicts=True)
         instance.snapshotted = True
-    instance.phase = Phase.DELETING
+    earlier, instance.phase = instance.phase, Phase.DELETING
     books.save(instance)
     if resource.has_effect:
         await books.commit()
+        if earlier is Phase.MADE and books.journal and books.journal.is_called_off:
+            # Whoever was told that the operation is called off counts on keeping this.
+            instance.phase = earlier
+            books.save(instance)
+            run.runtime.database.news.tell([run.root.id])
+            await asyncio.Event().wait()  # Until the job has read the news.
 
     async def step() -> None:
         await resource.delete()

@@ -48,7 +48,11 @@ async def in_turn(
         return True
 
     async def take_turn(turn: str) -> None:
-        passed[turn].set_result(await passes(turn))  # Any other error cancels them all.
+        has_passed = False
+        try:
+            has_passed = await passes(turn)
+        finally:
+            passed[turn].set_result(has_passed)
 
     async with asyncio.TaskGroup() as group:
         async for turn in unhurried(passed):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import enum
-import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from hotplate.lazy import lazy
 from hotplate.records import Instance, Phase, label
 from hotplate.sdk import Claim, Invalid, Link, NestType, ResourceType
 from hotplate.sdk.properties import NotKnownYet, Path
@@ -60,11 +60,11 @@ class Desired:
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
-    @functools.cached_property
+    @lazy
     def is_nest(self) -> bool:
         return issubclass(self.type, NestType)
 
-    @functools.cached_property
+    @lazy
     def props(self) -> Any:
         return self.type.properties.restore(self.properties)
 

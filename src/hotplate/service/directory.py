@@ -49,7 +49,8 @@ class Directory:
             meant = closest(name, names.values())
             raise NotFound("stack", name, Problem(f"There is no stack {name!r}.", None, meant))
 
-        return await self._database.peek(find)
+        root = await self._database.peek(lambda tx: find_root(tx, name, self.tenant))
+        return Place.of_root(root) if root else await self._database.read(find)
 
     async def view(self, root_id: str, only: str | None = None) -> StackView:
         return await self._database.read(lambda tx: read_view(tx, root_id, only))

@@ -28,7 +28,12 @@ _CHANGE_INSTANCE = update(tables.instances).where(tables.instances.c.id == bindp
 _DROP_INSTANCE = delete(tables.instances).where(tables.instances.c.id == bindparam("key"))
 _ADD_EVENT = insert(tables.events)
 _ADD_RECEIPT = insert(tables.receipts)
-_EPOCH = select(tables.roots.c.epoch).where(tables.roots.c.id == bindparam("key"))
+_STANDING = (
+    select(*tables.roots.c["epoch", "generation"], tables.operations.c.cancelled)
+    .join_from(tables.roots, tables.operations)
+    .where(tables.roots.c.id == bindparam("key"))
+    .where(tables.operations.c.generation == tables.roots.c.generation)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +62,8 @@ class Journal:
         self._writer: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._is_due = False
+        self.is_called_off = False
+        """Whether a request had overtaken or cancelled the operation before its last commit."""
         self.failure: Exception | None = None
         """Why a write failed. Nothing is written after that, so the store never has a gap."""
 
@@ -208,5 +215,7 @@ class Journal:
 
     def _check_epoch(self, tx: Transaction) -> None:
         """It holds until the commit, because the root is the write's subject."""
-        if tx.connection.execute(_EPOCH, {"key": self._root.id}).scalar() != self._root.epoch:
+        now = tx.connection.execute(_STANDING, {"key": self._root.id}).first()
+        if now is None or now.epoch != self._root.epoch:
             raise Fenced
+        self.is_called_off = now.cancelled or now.generation != self._root.generation

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import json
 import operator
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +11,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from hotplate.claims import Claim
+from hotplate.lazy import lazy
 from hotplate.records import (
     Action,
     Approval,
@@ -173,7 +173,7 @@ class _ListedOnDemand(Mapping[str, Listed]):
     def __init__(self, text: str) -> None:
         self._text = text
 
-    @functools.cached_property
+    @lazy
     def _listed(self) -> dict[str, Listed]:
         return {name: Listed(*listed) for name, listed in json.loads(self._text).items()}
 

@@ -10,6 +10,7 @@ import hashlib
 import hmac
 import json
 import os
+import time
 from typing import Any
 
 from cryptography.exceptions import InvalidTag
@@ -103,12 +104,13 @@ def _wrapper(secret: str, salt: bytes) -> AESGCM:
 def _nonce() -> bytes:
     """They are drawn in bulk, because each draw lets another thread take the interpreter."""
     try:
-        return _unused_nonces.pop()
+        nonce = _unused_nonces.pop()
     except IndexError:
         drawn = os.urandom(_NONCE_BYTES * 256)
-        first, *rest = (drawn[at : at + _NONCE_BYTES] for at in range(0, len(drawn), _NONCE_BYTES))
+        nonce, *rest = (drawn[at : at + _NONCE_BYTES] for at in range(0, len(drawn), _NONCE_BYTES))
         _unused_nonces.extend(rest)
-        return first
+    # A machine that is restored from a snapshot has the same ones left, but not the same time.
+    return (int.from_bytes(nonce) ^ time.time_ns()).to_bytes(_NONCE_BYTES)
 
 
 def _encrypt(cipher: AESGCM, plain: bytes) -> bytes:

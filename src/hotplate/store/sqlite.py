@@ -73,6 +73,8 @@ class SqliteConnection:
                 self._readers.put(self._engine.connect())
 
     def read(self, work: Callable[[Transaction], T]) -> T:
+        if self._connection.closed:
+            raise StoreError(f"The store {self._path} has been closed.")
         connection = self._readers.get() if self._readers else self._connection
         try:
             with self._clear_errors(), _transaction(connection, "BEGIN"):

@@ -1,7 +1,7 @@
 """Polling many servers that are being built with one listing between them.
 
-The listing only says which are still building. Any other is read by itself, so a listing that
-lags or ignores its filter decides nothing.
+The listing only says which are still building. Any other is read by itself, as each is now and
+then, so a listing that lags or ignores its filter decides nothing.
 """
 
 from __future__ import annotations
@@ -16,27 +16,32 @@ from hotplate.sdk import Cloud, CloudError, Observation
 
 _CROWD = 12  # For fewer, a listing costs Nova about as much, and its news is older.
 _BETWEEN_LISTINGS_S = 1.0
+_TRUSTED_S = 120  # How long after it was read by itself a server is left to the listings.
 
 
 class Builds:
     """Those in one region that one login knows of."""
 
     def __init__(self) -> None:
-        self._building: set[str] = set()
+        self._building: dict[str, float] = {}  # When each was last seen to be, oldest first.
         self._listed: dict[str, Body] = {}
         self._listed_at = -math.inf
         self._listing = asyncio.Lock()
 
-    def expect(self, server_id: str) -> None:
-        self._building.add(server_id)
+    def expect(self, server_id: str, now: float) -> None:
+        self._building[server_id] = now
 
     async def observe(self, server: ServerHandle) -> Observation:
-        is_in_crowd = server.id in self._building and len(self._building) >= _CROWD
-        body = (is_in_crowd and await self._in_next_listing(server)) or await server.read()
+        building, now = self._building, server.context.now
+        while building and building[oldest := next(iter(building))] < now() - _TRUSTED_S:
+            del building[oldest]
+        is_in_crowd = server.id in building and len(building) >= _CROWD
+        if is_in_crowd and (listed := await self._in_next_listing(server)):
+            return classify(listed)
+        body = await server.read()
+        building.pop(server.id, None)
         if body and body["status"] == "BUILD":
-            self._building.add(server.id)
-        else:
-            self._building.discard(server.id)
+            self.expect(server.id, now())
         return classify(body)
 
     async def _in_next_listing(self, server: ServerHandle) -> Body | None:

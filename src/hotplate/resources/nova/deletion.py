@@ -85,7 +85,8 @@ async def _spare_wanted_volumes(server: ServerHandle, current: Body) -> None:
             await server.set_delete_on_termination(volume_id, False)
         except CloudError as error:
             if error.status == HTTPStatus.NOT_FOUND and _is_going(current):
-                continue  # Nova has already come to it.
+                server.context.note(f"Nova was already deleting it, perhaps with {volume_id}.")
+                continue
             raise
         server.context.note(f"Volume {volume_id} is still wanted, so it will stay.")
 

@@ -163,7 +163,7 @@ class Server(ResourceType[ServerProperties]):
         version = await boot.version_for(self.cloud, self.props)
         reply = await self.cloud.nova.post("servers", body=request, version=version)
         server_id = str(reply["server"]["id"])
-        builds_in(self.cloud).expect(server_id)
+        builds_in(self.cloud).expect(server_id, self.context.now())
         return server_id
 
     async def find(self) -> str | None:
