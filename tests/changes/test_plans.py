@@ -68,6 +68,16 @@ def replaced_by(data):
     return probe(update_replace_value=data)
 
 
+def test_a_parameter_that_is_passed_on_under_its_own_name_is_named_once(project):
+    declared = {"p": {"type": "string"}}
+    inner = files(kid=stack(parameters=declared, v=value(param("p"))))
+    top = stack(parameters=declared, kid=nested("kid.yaml", p=param("p")))
+    project.up(top, {"p": "one"}, files=inner)
+    said = cause(project.plan(top, {"p": "two"}, files=inner), "kid/v")
+    assert said.count("from parameter p") == 1
+    assert "from parameter p in template.yaml" in said
+
+
 def test_a_replacement_is_traced_through_a_group_to_the_parameter_that_changed(project):
     project.up(TOP, {"boot_script": "one"}, files=MEMBER)
     written = len([call for call in project.calls if call.is_write])

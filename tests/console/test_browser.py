@@ -72,7 +72,7 @@ def test_a_create_progresses_without_a_reload(page, console, gate):
     page.evaluate("window.sameLoad = true")
     page.get_by_role("link", name="live").click()
 
-    expect(page.get_by_role("region", name="Waiting for")).to_contain_text("held: the test")
+    expect(page.get_by_role("region", name="Waiting")).to_contain_text("held waits for the test")
     expect(node(page, "held")).to_contain_class("running")
     expect(node(page, "last")).to_contain_class("waiting")
     gate.open()
@@ -336,6 +336,6 @@ def test_the_command_serves_the_local_home_to_its_link_alone(page, shell):
     page.get_by_role("link", name="local").click()
     expect(page.get_by_role("region", name="Interrupted")).to_be_visible()  # Looking runs nothing.
     press(page, "Resume")
-    expect(page.get_by_role("region", name="Waiting for")).to_contain_text("slow")
+    expect(page.get_by_role("region", name="Waiting")).to_contain_text("slow")
     process.send_signal(signal.SIGINT)
     assert "hotplate resume" in shell.finish(process).stderr

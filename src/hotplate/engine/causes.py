@@ -203,7 +203,9 @@ class Causes:
         may_differ = differs or len(self._baseline.summaries) > 1
         if may_differ and frame.parent and frame.owner and isinstance(frame.contents, Template):
             inputs = frame.owner.inputs_of([*frame.contents.parameters_from, name])
-            chains = [(link, *chain) for chain in self._of_inputs(frame.parent.writer, inputs)]
+            for chain in self._of_inputs(frame.parent.writer, inputs):
+                is_namesake = f"{chain[0]} ".startswith(f"{link} ")
+                chains.append(chain if is_namesake else (link, *chain))
         if differs and not chains:
             owner = self._steps.get(frame.resolver.site.prefix.removesuffix("/"))
             unset = (one.name for one in owner[0].properties if one.new is None) if owner else ()

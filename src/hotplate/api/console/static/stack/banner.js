@@ -47,7 +47,7 @@ export function bannerView(context) {
   function waiting(stack, waits) {
     return notice(
       "running",
-      "Waiting for",
+      "Waiting",
       waits
         .slice(0, MOST_WAITS)
         .map(({ path, waiting: wait, since }) =>
@@ -55,7 +55,7 @@ export function bannerView(context) {
             "p",
             {},
             link(path),
-            ": ",
+            " waits for ",
             wait?.for ?? "its step to end",
             h(
               "span",
@@ -67,7 +67,7 @@ export function bannerView(context) {
         ),
       waits.length > MOST_WAITS &&
         h("p", { class: "muted" }, `And ${waits.length - MOST_WAITS} more.`),
-      !waits.length && h("p", { class: "muted" }, "The next step to begin."),
+      !waits.length && h("p", { class: "muted" }, "The next step is about to begin."),
     );
   }
 
