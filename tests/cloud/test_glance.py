@@ -105,3 +105,19 @@ def test_a_cloud_that_does_not_download_is_named_before_any_write(project, site)
 )
 def test_what_cannot_work_is_refused(project, site, properties, words):
     assert words in project.refusal(stack(image=image(site, **properties)))
+
+
+def test_an_image_is_tagged_only_once_its_import_has_let_go(project, site):
+    looks = []
+
+    def locked(document):
+        if document["status"] == "active" and len(looks) < 3:
+            looks.append(len(project.calls))
+            document["os_glance_import_task"] = "a task"
+
+    project.faults.rewrite(r"GET \S+/images/[-\w]{36}$", locked, times=99)
+
+    project.up(stack(image=image(site, tags=["b"])))
+
+    assert len(looks) == 3
+    assert "PATCH" not in [call.method for call in project.calls[: looks[-1]]]

@@ -18,6 +18,7 @@ P = TypeVar("P", bound=CommonImageProperties)
 Body = Mapping[str, Any]
 
 _JSON_PATCH = {"Content-Type": "application/openstack-images-v2.1-json-patch"}
+_LOOKS_AT_THE_LOCK = 20  # A worker that dies leaves it for good.
 _STATES = {
     **dict.fromkeys(("active", "deactivated"), State.READY),
     **dict.fromkeys(("queued", "saving", "uploading", "importing"), State.PENDING),
@@ -97,7 +98,13 @@ class DownloadedImage(ResourceType[P]):
             done=has_begun,
             send=lambda: self.cloud.glance.post("images", self.id, "import", body=request),
         )
-        await self.context.until("Glance to download it", has_data)
+        image = (await self.context.until("Glance to download it", has_data)).body
+        # The import writes the tags that it first read just after the status, and then unlocks.
+        for _ in range(_LOOKS_AT_THE_LOCK):
+            if not image.get("os_glance_import_task"):
+                break
+            await self.context.sleep(0.5, "Glance to end the import")
+            image = await self._read()
         await self.apply(())  # Only now is it protected, so that a failed one can be deleted.
 
     async def update(self, change: Change[P]) -> None:
