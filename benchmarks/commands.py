@@ -26,11 +26,15 @@ _HEAVY = (
 
 def up_and_down(bench: Bench) -> None:
     with bench.home() as home:
-        own = medians(bench.runs, lambda: _hotplate(home))
-        tofu = bench.opentofu and bench.of_peer("tofu", lambda: _opentofu(home, bench.opentofu))
-    for step, own_s in own.items():
+
+        def in_turn() -> Timings:
+            tofu = _opentofu(home, bench.opentofu) if bench.opentofu else {}
+            return {**_hotplate(home), **{f"tofu {step}": tofu[step] for step in tofu}}
+
+        found = medians(bench.runs, in_turn)
+    for step in ("`up`", "no-op `up`", "`down`"):
         measure = f"1,000 resources, whole process: {step}"
-        bench.report.faster(measure, own_s, "OpenTofu", tofu and tofu[step], 1.5)
+        bench.report.faster(measure, found[step], "OpenTofu", found.get(f"tofu {step}"), 1.5)
 
 
 def _hotplate(home: Home) -> Timings:

@@ -63,15 +63,19 @@ def test_a_schema_has_heats_shape(http):
     assert server["flavor"]["constraints"] == [{"custom_constraint": "nova.flavor"}]
 
 
+@pytest.mark.stores("sqlite")
 def test_every_generated_template_is_valid_and_covers_its_type(http):
+    refused = {}
     for name in listed(http):
         schema = http.get(f"/resource_types/{name}").json()
         hot = http.get(f"/resource_types/{name}/template?template_type=hot").json()
         cfn = http.get(f"/resource_types/{name}/template").json()
         answer = http.post("/validate", json={"template": hot})
-        assert answer.status_code == 200, (name, answer.text)
+        if answer.status_code != 200:
+            refused[name] = answer.json()["error"]["message"]
         assert list(hot["parameters"]) == list(cfn["Parameters"]) == list(schema["properties"])
         assert set(hot["outputs"]) == set(cfn["Outputs"]) == {*schema["attributes"], "OS::stack_id"}
+    assert not refused, "\n".join(refused.values())
     answer = http.get("/resource_types/OS::Heat::None/template?template_type=x")
     assert failure(answer) == (400, "HTTPBadRequest")
 

@@ -50,4 +50,4 @@ def test_a_region_that_does_not_exist_is_named(project):
 
 
 def test_a_constraint_that_cannot_be_checked_is_refused(project):
-    assert "cannot check" in project.refusal(constrained("designate.zone"), {"p": "example.org."})
+    assert "cannot check" in project.refusal(constrained("trove.flavor"), {"p": "small"})

@@ -64,6 +64,6 @@ def test_a_malformed_body_is_refused(cloud, body):
 
 def test_an_unknown_service_is_not_found(cloud):
     reply = cloud.wire.send(
-        "GET", "http://x/dns/v2/zones", {"X-Auth-Token": cloud.wire.token}, None
+        "GET", "http://x/database/v1/instances", {"X-Auth-Token": cloud.wire.token}, None
     )
     assert reply.status == 404

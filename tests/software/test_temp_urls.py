@@ -288,7 +288,7 @@ def test_a_guest_that_could_never_fetch_its_deployment_is_not_waited_for(project
 
 def test_a_cloud_without_swift_is_refused(project, monkeypatch):
     monkeypatch.setattr("hotplate.cloud.client.Cloud.offers", lambda self, name: name != "swift")
-    assert "box needs swift" in project.refusal(polled())
+    assert "DeployedServer needs swift" in project.refusal(polled())
 
 
 def test_the_sandboxs_guests_use_temp_urls(project, swift):

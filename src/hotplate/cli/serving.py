@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger("hotplate.serve")
 
 _LULL_S = 2
-_WORTH_COLLECTING, _MOST_PUT_OFF = 4, 200  # In partial collections since the last full one.
+_WORTH_COLLECTING, _MOST_PUT_OFF = 4, 160  # In partial collections since the last full one.
 
 _Start = Callable[[contextlib.AsyncExitStack], Awaitable["Server"]]
 

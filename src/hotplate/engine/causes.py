@@ -46,6 +46,11 @@ class Frame:
     contents: Contents | None = None
     children: dict[str, Frame] = field(default_factory=dict)
 
+    def dissolve(self) -> None:
+        """Cut its cycles, so that it is freed with no full collection."""
+        while self.children:
+            self.children.popitem()[1].dissolve()
+
     @property
     def writer(self) -> Frame:
         """The stack whose template has its resources' text: for a group, one around it."""

@@ -35,7 +35,9 @@ class Convergence:
 
     async def converge(self, resolver: Resolver) -> None:
         """Put a root's resources in place, with all that is nested in them."""
-        nodes = self.add(resolver, list(resolver.outline.blueprint.resources), None)
+        names = list(resolver.outline.blueprint.resources)
+        nodes = await self._run.in_bulk(len(names), lambda: self._enter(resolver, names, None))
+        protect(resolver)
         protect_nested(resolver)
         try:
             await settle_deletions(self._run)
@@ -60,6 +62,11 @@ class Convergence:
             await subtree.put_in_place(Decision(Verb.KEEP, node.instance))
 
     def add(self, resolver: Resolver, names: Sequence[str], parent: Node | None) -> list[Node]:
+        nodes = self._enter(resolver, names, parent)
+        protect(resolver)
+        return nodes
+
+    def _enter(self, resolver: Resolver, names: Sequence[str], parent: Node | None) -> list[Node]:
         outline, progress = resolver.outline, self._run.progress
         nodes = []
         for name in names:
@@ -77,7 +84,6 @@ class Convergence:
                 progress.undecided.update(self._books.paths_below(node.path))
             if parent:
                 parent.waiting_for.append(node)
-        protect(resolver)
         return nodes
 
     def add_standing(

@@ -76,6 +76,12 @@ class Graph:
         if issubclass(node.type, NestType):
             self._unopened[node.path] = node
 
+    def dissolve(self) -> None:
+        """Cut its cycles, so that its memory is freed with no full collection."""
+        for node in self.nodes.values():
+            node.dependencies, node.waiting_for, node.before_inner_change = [], [], None
+        self.nodes, self._offering, self._unopened = {}, defaultdict(list), {}
+
     def note_opened(self, node: Node) -> None:
         self._unopened.pop(node.path, None)
         node.opened.set()

@@ -152,6 +152,8 @@ class _Attempt:
             work.cancel()
             await asyncio.wait([work])
             error = None if work.cancelled() else work.exception()
+            self._work.graph.dissolve()
+            self._run.dissolve()
             await self._journal.flush()
         if error:
             raise _first_cause(error)

@@ -106,9 +106,13 @@ class Outline:
         except BadInput as error:
             return Sample(problems=error.problems)
 
-    @lazy
+    @property
     def tree(self) -> list[Outline]:
         """This outline and the samples at every depth. It is cut off beyond the most allowed."""
+        return [self, *self._samples_below]
+
+    @lazy
+    def _samples_below(self) -> list[Outline]:
         found, pending = list[Outline](), [self]
         while pending and len(found) <= _MOST_SAMPLES:
             found.append(outline := pending.pop())
@@ -116,7 +120,7 @@ class Outline:
             if outline._level >= _MOST_LEVELS and samples:
                 break  # One endless branch is enough to refuse it.
             pending += [sample.outline for sample in samples if sample.outline]
-        return found
+        return found[1:]
 
     def warm(self) -> Outline:
         """Compile the samples now if that may take long, because later it is on the event loop."""
@@ -212,12 +216,12 @@ class Outline:
                 found += its_type.more_services(its_type.properties.restore(static.properties))
         return [service for service in found if service]
 
-    @property
+    @lazy
     def needs_cloud(self) -> bool:
         has_constraints = any(any(one.constrained_parameters()) for one in self.tree)
         return bool(self.services) or has_constraints or self.blueprint.sources.needs_zones
 
-    @property
+    @lazy
     def names_region(self) -> bool:
         contents = (one.sample(name).contents for one in self.tree for name in one.types)
         return any(isinstance(one, Template) and one.region is not None for one in contents)

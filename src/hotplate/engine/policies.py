@@ -36,23 +36,22 @@ def protect_replaced(books: Books, decision: Decision) -> None:
 
 def protect_nested(root: Resolver) -> None:
     """Do the same for the nested stacks, from their samples: they may never be opened."""
-    books = root.run.books
-
-    def descend(outline: Outline, name: str, path: str) -> None:
-        below = {inner for inner in books.paths_in(path) if books.under(inner)}
-        sample = outline.sample(name)
-        child = sample.outline if below else None
-        for inner in sorted(below) if child else ():
-            own_name = inner.rpartition("/")[2]
-            assert child
-            if isinstance(sample.contents, Members) and len(child.types) == 1:
-                (own_name,) = child.types  # It stands for them all.
-            if own_name in child.types:
-                _protect(books, child, own_name, inner)
-                descend(child, own_name, inner)
-
     for name in filter(root.outline.is_nest, root.outline.types):
-        descend(root.outline, name, root.path(name))
+        _protect_within(root.run.books, root.outline, name, root.path(name))
+
+
+def _protect_within(books: Books, outline: Outline, name: str, path: str) -> None:
+    below = {inner for inner in books.paths_in(path) if books.under(inner)}
+    sample = outline.sample(name)
+    child = sample.outline if below else None
+    for inner in sorted(below) if child else ():
+        own_name = inner.rpartition("/")[2]
+        assert child
+        if isinstance(sample.contents, Members) and len(child.types) == 1:
+            (own_name,) = child.types  # It stands for them all.
+        if own_name in child.types:
+            _protect(books, child, own_name, inner)
+            _protect_within(books, child, own_name, inner)
 
 
 def retain_contents(books: Books, going: list[Instance]) -> None:

@@ -120,12 +120,14 @@ class _Preview:
         steps = cautions.with_data_warnings(run.catalog, steps, spoken_for)
         steps = cautions.with_protection_warnings(run, steps)
         kept = {one.path: d.kept for one, d in self._decided if d.kept and not one.part}
+        outputs = self._changing_outputs()
+        self._root.dissolve()
         return Preview(
             steps,
             self._wanted,
             kept,
             self._summaries,
-            self._changing_outputs(),
+            outputs,
             self._notes,
             run.books.redact,
         )

@@ -179,13 +179,17 @@ class Run:
         """By instance id: a handover may reach an instance while its own resource works on it."""
 
         self.create_slots: dict[str | None, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(self.limits.calls_per_service)
+            lambda: asyncio.Semaphore(runtime.limits.calls_per_service)
         )
         """By service. An intent is stored only once its call is about to go out."""
 
     async def in_bulk(self, count: int, work: Callable[[], T]) -> T:
         """Do pure work on that many resources. Nothing else may change them meanwhile."""
         return await self.runtime.in_bulk(self.root.project_id, count, work)
+
+    def dissolve(self) -> None:
+        """Once its work is over, cut its cycles, so that it is freed with no full collection."""
+        self.starts_nothing, self.pace = lambda: True, Pace(self.books.catch_up)
 
     def cloud_in(self, region: str | None) -> Cloud | None:
         return self.cloud.in_region(region) if self.cloud and region else self.cloud

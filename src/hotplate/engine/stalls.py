@@ -38,7 +38,7 @@ class Stalls:
 
 
 def _waits_in(graph: Graph) -> Iterator[tuple[str, str]]:
-    for node in graph.nodes.values():
+    for node in list(graph.nodes.values()):  # A thread may be adding to them.
         if node.waiting_for and not node.done.is_set():
             others = (one for one in node.waiting_for if one.parent is not node)
             paths = [one.path for one in others if not one.done.is_set()]

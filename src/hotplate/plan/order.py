@@ -87,6 +87,8 @@ def retained_along(unwanted: Sequence[Instance]) -> list[Instance]:
 
     def stays(instance: Instance) -> bool:
         above = nests.get(instance.stack_id)
-        return above is not None and (above.is_retained or stays(above))
+        while above is not None and not above.is_retained:
+            above = nests.get(above.stack_id)
+        return above is not None
 
     return list(filter(stays, unwanted))

@@ -184,6 +184,7 @@ async def _propose(
     def outlined(project_id: object) -> tuple[Outline, list[Problem]]:
         pseudo = pseudo_parameters(target.name, target.id, project_id)
         outline = Outline(compile_stack(sources, pseudo=pseudo), runtime.catalog)
+        _ = outline.needs_cloud, outline.names_region  # They look at every resource.
         return outline, outline.problems()
 
     uses_project, bound = sources.needs_project, target.root and target.root.binding

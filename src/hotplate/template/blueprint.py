@@ -83,15 +83,7 @@ class ResourceDefinition:
     def secret_paths(self, scope: Scope) -> frozenset[KeyPath]:
         """Return which parts of the properties are secret, as finely as they are written out."""
         run = Run(self._properties.bindings, scope)
-
-        def walk(term: Term, path: KeyPath) -> Iterator[KeyPath]:
-            if isinstance(term, MapTerm) and not term.chosen_by_secret:
-                for name, item in term.items.items():
-                    yield from walk(item, (*path, name))
-            elif run.value(term).secret:
-                yield path
-
-        return frozenset(walk(self._properties.term, ()))
+        return frozenset(_secret_parts(run, self._properties.term, ()))
 
     def inputs_of(self, path: Sequence[str | int]) -> list[Input]:
         """Return what a part of its properties reads. A member reads what its group does."""
@@ -151,3 +143,11 @@ class Blueprint:
     def locate(self, problem: Problem) -> Problem:
         """Fill in the source line, unless that would show a hidden value."""
         return self.report.locate(problem)
+
+
+def _secret_parts(run: Run, term: Term, path: KeyPath) -> Iterator[KeyPath]:
+    if isinstance(term, MapTerm) and not term.chosen_by_secret:
+        for name, item in term.items.items():
+            yield from _secret_parts(run, item, (*path, name))
+    elif run.value(term).secret:
+        yield path

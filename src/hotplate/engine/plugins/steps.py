@@ -116,7 +116,10 @@ class Step:
         loop, variables = asyncio.get_running_loop(), contextvars.copy_context()
 
         async def there() -> Any:
-            return await callback()
+            try:
+                return await callback()
+            except (SystemExit, KeyboardInterrupt) as error:  # They would stop the engine's loop.
+                raise blamed(self.what, error) from None
 
         async def here() -> Any:
             self._probing, self._heard_at = self._probing + 1, time.monotonic()

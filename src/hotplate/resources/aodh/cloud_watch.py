@@ -69,7 +69,7 @@ class CloudWatchProperties(Properties):
 
     def check(self) -> Iterator[Invalid]:
         yield from check_actions(self, "AlarmActions", "OKActions", "InsufficientDataActions")
-        if self.given("Units"):
+        if self.given("Units") and are_known(self, "Units"):
             message = "Aodh converts no units. Leave Units out, and give Threshold in the meter's."
             yield Invalid(message, ("Units",))
         for name, kind in _NUMBERS.items():

@@ -7,6 +7,7 @@ from typing import Any
 
 from hotplate.resources.aws.launch_configuration import LaunchConfiguration
 from hotplate.resources.aws.launched_group import GroupProperties, LaunchedGroup, RollingUpdate
+from hotplate.resources.common.known import are_known
 from hotplate.resources.groups import members
 from hotplate.resources.groups.roster import ScalableGroup, Sizing
 from hotplate.sdk import Bounds, Invalid, MakePart, Properties, Range, prop
@@ -66,7 +67,8 @@ class ScalingGroupProperties(GroupProperties):
 
     def check(self) -> Iterator[Invalid]:
         yield from super().check()
-        if self.given("LaunchConfigurationName") == self.given("InstanceId"):
+        sources = "LaunchConfigurationName", "InstanceId"
+        if are_known(self, *sources) and sum(map(self.given, sources)) != 1:
             yield Invalid("Give one of LaunchConfigurationName and InstanceId.")
         subnets = self.plain().get("VPCZoneIdentifier")
         if isinstance(subnets, list) and len(subnets) > 1:

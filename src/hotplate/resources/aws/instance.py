@@ -10,6 +10,7 @@ from hotplate.resources.aws import launching
 from hotplate.resources.aws.launch_configuration import LaunchConfiguration
 from hotplate.resources.aws.layer import Layer
 from hotplate.resources.aws.translation import Into, Item, Pair, each, pairs
+from hotplate.resources.common.known import are_known
 from hotplate.resources.nova import networks
 from hotplate.resources.nova.server import Server
 from hotplate.sdk import (
@@ -73,7 +74,7 @@ class InstanceProperties(launching.Launching):
         if not self.plain().get("NetworkInterfaces"):
             return
         for name in ("SubnetId", "SecurityGroups", "SecurityGroupIds"):
-            if self.plain().get(name):
+            if self.plain().get(name) and are_known(self, name, "NetworkInterfaces"):
                 message = f"{name} cannot go with NetworkInterfaces: set it on the interface."
                 yield Invalid(message, (name,))
         for index, entry in enumerate(self.interfaces or ()):

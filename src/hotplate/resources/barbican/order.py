@@ -8,6 +8,7 @@ from typing import Any
 from hotplate.resources.barbican import api, base
 from hotplate.resources.barbican.api import Fields
 from hotplate.resources.common import adoption
+from hotplate.resources.common.known import are_known
 from hotplate.resources.common.patience import Patience
 from hotplate.sdk import Attribute, Holder, Invalid, Observation, OneOf, Properties, prop
 
@@ -44,7 +45,8 @@ class OrderProperties(Properties):
 
     def check(self) -> Iterator[Invalid]:
         for name in filter(self.given, _FOR_CERTIFICATES):
-            yield Invalid(f"{name} is for certificates. {_NO_CERTIFICATES}", (name,))
+            if are_known(self, name):
+                yield Invalid(f"{name} is for certificates. {_NO_CERTIFICATES}", (name,))
         if self.type == "certificate":
             yield Invalid(f"{_NO_CERTIFICATES} Store one as an OS::Barbican::Secret.", ("type",))
         elif not (self.given("algorithm") and self.given("bit_length")):

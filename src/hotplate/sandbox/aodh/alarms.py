@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import zoneinfo
+import functools
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
@@ -43,7 +43,7 @@ def _cron(value: Any) -> Any:
 
 
 def _time_zone(value: Any) -> Any:
-    if TEXT(value) and value not in zoneinfo.available_timezones():
+    if TEXT(value) and value not in _time_zones():
         raise Fault(400, f"Timezone {value} is not valid")
     return value
 
@@ -198,3 +198,10 @@ def _set_state(call: Call, alarm_id: str) -> Answer:
     state = checks.checked(_STATE, call.raw_body.decode(errors="replace").strip().strip('"'))
     call.store.put(ALARMS, _with_state(call, _require(call, alarm_id), state))
     return 200, state
+
+
+@functools.cache
+def _time_zones() -> set[str]:
+    import zoneinfo  # Both the import and the list are slow.
+
+    return zoneinfo.available_timezones()
