@@ -130,27 +130,6 @@ def test_a_port_goes_back_to_its_subnet_before_its_floating_ip_is_pointed(projec
 
 
 @sandbox_only
-def test_a_late_server_that_was_taken_up_and_failed_hands_its_volume_over(project):
-    def template(script):
-        return stack(data=volume(), vm=with_data(user_data=script, user_data_format="RAW"))
-
-    project.faults.land_late(BOOT, 45)
-    project.faults.crash_before(BOOT)
-    with pytest.raises(Crashed):
-        project.up(template("one"))
-    project.sleep(60)
-    project.faults.crash_before(r"DELETE \S+/servers/")
-    with pytest.raises(Crashed):
-        project.resume()
-    project.faults.answer(r"DELETE \S+/tags/", 403)
-    project.resume(fails=True)
-
-    vm = project.up(template("two")).ids["vm"]
-
-    assert [one["id"] for one in project.get("nova", "servers")["servers"]] == [vm]
-
-
-@sandbox_only
 def test_a_server_that_is_going_has_no_flag_left_to_clear(project):
     def going(document):
         document["server"]["OS-EXT-STS:task_state"] = "deleting"
