@@ -17,7 +17,6 @@ def test_every_type_has_an_entry():
     assert set(entries()) == set(filter(Catalog().offers, BUILT_IN))
 
 
-@pytest.mark.sampled
 @pytest.mark.parametrize("check", CHECKS)
 @pytest.mark.parametrize("name", entries())
 def test_a_type_conforms(request, name, check):
