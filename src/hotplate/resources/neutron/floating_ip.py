@@ -29,7 +29,6 @@ from hotplate.sdk import (
 )
 
 _COLLECTION = "floatingips"
-_ASSOCIATION = relations.USE_OF_FLOATING_IP
 _TARGET = "neutron.floating_ip_on_port"
 _WHAT_AN_ASSOCIATION_NEEDS = ("neutron.port", "neutron.router", "neutron.router_interface")
 
@@ -119,7 +118,7 @@ class FloatingIP(NeutronObject[FloatingIPProperties]):
     @classmethod
     def claims_within(cls, props: FloatingIPProperties, physical_id: str) -> Iterable[Claim]:
         if props.given("port_id"):
-            yield Claim(_ASSOCIATION, physical_id)
+            yield Claim(relations.USE_OF_FLOATING_IP, physical_id)
 
     @classmethod
     def detaches(cls, props: FloatingIPProperties, claim: Claim) -> str | None:
@@ -189,7 +188,7 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
     @classmethod
     def claims(cls, props: AssociationProperties) -> Iterable[Claim]:
         if are_known(props, "floatingip_id"):
-            yield Claim(_ASSOCIATION, props.floatingip_id)
+            yield Claim(relations.USE_OF_FLOATING_IP, props.floatingip_id)
         yield _target(props.port_id, props.fixed_ip_address)
 
     @classmethod
@@ -309,7 +308,7 @@ def _target(port: str, fixed_ip_address: str | None) -> Claim:
 
 
 def _is_freed_by_disassociating(claim: Claim) -> bool:
-    return claim.kind in (_ASSOCIATION, _TARGET, *_WHAT_AN_ASSOCIATION_NEEDS)
+    return claim.kind in (relations.USE_OF_FLOATING_IP, _TARGET, *_WHAT_AN_ASSOCIATION_NEEDS)
 
 
 def _pointing_at(port: str, fixed_ip_address: str | None) -> Fields:
