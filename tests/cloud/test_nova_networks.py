@@ -265,3 +265,30 @@ def test_a_server_whose_resize_was_overtaken_hands_its_port_to_a_replacement(pro
         project.up(template(flavor=OTHER_FLAVOR))
     replaced = project.up(template(flavor=OTHER_FLAVOR, user_data="new"))
     assert [each["id"] for each in ports_of(project, replaced.ids["vm"])] == [port["id"]]
+
+
+@pytest.mark.parametrize("crash", ["crash_before", "crash_after"])
+def test_going_back_keeps_a_port_whose_detachment_may_be_under_way(project, crash):
+    def template(entries):
+        port = resource("Neutron::Port", network=ref("net"))
+        return stack(**network(), port=port, vm=server(networks=entries))
+
+    with_port = template([{"port": ref("port")}])
+    made = project.up(with_port)
+    getattr(project.faults, crash)("DELETE .*/os-interface/")
+    with pytest.raises(Crashed):
+        project.up(template(NO_NETWORK))
+    project.up(with_port)
+    project.sleep(5)
+    assert [each["id"] for each in ports_of(project, made.ids["vm"])] == [made.ids["port"]]
+
+
+def test_a_port_made_while_its_subnet_was_missing_gets_an_address_with_the_repair(project):
+    made = project.up(stack(**network()))
+    project.call("neutron", "DELETE", "subnets", made.ids["net_subnet"])
+    port = resource("Neutron::Port", network=ref("net"))
+    port_id = project.up(stack(**network(), port=port)).ids["port"]
+    assert not project.get("neutron", "ports", port_id)["port"]["fixed_ips"]
+    subnet_id = project.fix().ids["net_subnet"]
+    (address,) = project.get("neutron", "ports", port_id)["port"]["fixed_ips"]
+    assert address["subnet_id"] == subnet_id

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hotplate.sdk import Context, Observation
 
-_LONGEST_LAG_S = 60
+LONGEST_LAG_S = 60
 
 
 class Patience:
@@ -26,4 +26,4 @@ class Patience:
         now = self._context.now()
         if self._idle_since is None:
             self._idle_since = now
-        return now - self._idle_since <= _LONGEST_LAG_S
+        return now - self._idle_since <= LONGEST_LAG_S

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from hotplate.resources.common.patience import Patience
+from hotplate.resources.common.patience import LONGEST_LAG_S, Patience
 from hotplate.sdk import Claim, Cloud, Context, Observation
 
 CAN_DETACH_PORTS = ("ACTIVE", "PAUSED", "SHUTOFF")
@@ -45,11 +45,27 @@ async def detach_port(context: Context, server_id: str, port_id: str) -> None:
     patience = Patience(context)
 
     async def detached() -> Observation:
-        found = await context.cloud.neutron.get_or_none("ports", port_id)
-        if found is None or found["port"]["device_id"] != server_id:
+        if not await _has_port(context.cloud, server_id, port_id):
             return Observation.ready()
         failure = "Nova accepted the call, but has not detached it. Does the guest let go?"
         return patience.idle("it is still attached", failure)
 
     await context.cloud.nova.delete("servers", server_id, "os-interface", port_id)
     await context.until(f"port {port_id} to be detached from server {server_id}", detached)
+
+
+async def outwait_detachment(context: Context, server_id: str, port_id: str, since: float) -> None:
+    """Wait until one that may be under way has happened, or can no longer be expected."""
+
+    async def over() -> Observation:
+        is_late = context.now() > since + LONGEST_LAG_S
+        if is_late or not await _has_port(context.cloud, server_id, port_id):
+            return Observation.ready()
+        return Observation.pending("it is still attached")
+
+    await context.until(f"an earlier request to detach port {port_id}", over)
+
+
+async def _has_port(cloud: Cloud, server_id: str, port_id: str) -> bool:
+    found = await cloud.neutron.get_or_none("ports", port_id)
+    return found is not None and found["port"]["device_id"] == server_id

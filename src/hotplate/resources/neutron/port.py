@@ -259,15 +259,21 @@ class Port(NeutronObject[PortProperties]):
 
     async def release(self, claim: Claim) -> None:
         port = await base.read(self.neutron, self.collection, self.id)
-        if port and (staying := relations.without(port["fixed_ips"], claim)) != port["fixed_ips"]:
-            lost = [ip for ip in port["fixed_ips"] if ip not in staying]
-            versions = {
-                *self.context.memo.get("lost_ip_versions", ()),
-                *map(fixed_ips.version, lost),
-            }
-            self.context.memo["lost_ip_versions"] = sorted(versions)
-            await self.context.save()
+        if port is None:
+            return
+        staying = relations.without(port["fixed_ips"], claim)
+        is_subnet = claim.kind == "neutron.subnet"
+        if lost := [ip for ip in port["fixed_ips"] if ip not in staying]:
+            await self._note_lost(map(fixed_ips.version, lost))
             await self.apply({"fixed_ips": staying}, port)
+        elif is_subnet and not await base.read(self.neutron, "subnets", claim.key):
+            # Somebody deleted it, perhaps before the port could get an address from it.
+            await self._note_lost((4, 6))
+
+    async def _note_lost(self, ip_versions: Iterable[int]) -> None:
+        memo = self.context.memo
+        memo["lost_ip_versions"] = sorted({*memo.get("lost_ip_versions", ()), *ip_versions})
+        await self.context.save()
 
     async def delete(self) -> None:
         port = await base.read(self.neutron, self.collection, self.id)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hotplate.resources.common.servers import CAN_DETACH_PORTS, detach_port
+from hotplate.resources.common.servers import CAN_DETACH_PORTS, detach_port, outwait_detachment
 from hotplate.resources.neutron import base, obstacles, relations, spellings
 from hotplate.resources.nova import networks, seats
 from hotplate.resources.nova.attempts import Attempt
@@ -154,7 +154,7 @@ class Interfaces:
     async def update(self) -> None:
         await self._attaching.settle()
         wishes, ours = _wishes(self._context, self._props), self._ours()
-        ports = [port for port in await self.in_order() if port["id"] in ours]
+        ports = await self._steady_ports(wishes)
         paired = self._pair_with_ours(wishes, ports)
         for port in ports:
             if port not in paired.values():
@@ -164,7 +164,19 @@ class Interfaces:
         for index, wish in enumerate(wishes):
             if index not in paired:
                 await self._attach(wish)
+        self._memo.pop("detaching", None)
         self._note_seats(await self._server.ports())
+
+    async def _steady_ports(self, wishes: Sequence[Wish]) -> list[Body]:
+        """Return ours. Nova shows no sign of a detachment, so one to keep may be about to go."""
+        begun = self._memo.get("detaching", {})
+        while True:
+            ports = [port for port in await self.in_order() if port["id"] in self._ours()]
+            kept = (port["id"] for port in self._pair_with_ours(wishes, ports).values())
+            if not (port_id := next(filter(begun.__contains__, kept), None)):
+                return ports
+            await outwait_detachment(self._context, self._server.id, port_id, begun[port_id])
+            del begun[port_id]
 
     async def drift(self) -> list[Drift]:
         drifts, wishes, ours = [], _wishes(self._context, self._props), self._ours()
@@ -278,7 +290,11 @@ class Interfaces:
             require_status(current, CAN_DETACH_PORTS, f"detach port {port['id']}")
             addresses = ", ".join(ip["ip_address"] for ip in port["fixed_ips"]) or "no address"
             self._context.note(f"Detaching port {port['id']} ({addresses}).")
-            await detach_port(self._server.context, self._server.id, port["id"])
+            begun = self._memo.setdefault("detaching", {})
+            begun[port["id"]] = self._context.now()
+            await self._context.save()
+            await detach_port(self._context, self._server.id, port["id"])
+            del begun[port["id"]]
 
     def _note_seats(self, ports: Sequence[Body]) -> None:
         by_id = {port["id"]: port for port in ports}
