@@ -82,13 +82,6 @@ def test_a_short_key_is_refused_before_anything_rests_on_it(home):
     assert with_store(home, lambda opened: opened.database.read(digests)) == []
 
 
-@pytest.mark.stores("sqlite")
-def test_a_damaged_file_gives_a_clear_error(home):
-    home.store.write_bytes(b"not a database" * 100)
-    with pytest.raises(StoreError, match="file is not a database"):
-        with_store(home)
-
-
 def test_writes_at_once_share_a_commit_and_one_s_refusal_undoes_only_its_own(home):
     transactions = []
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
+from hotplate.store.errors import StoreError
+
 
 class Locks(Protocol):
     async def try_lock(self, name: str, *, shared: bool) -> contextlib.ExitStack | None:
@@ -36,7 +38,11 @@ class FileLocks:
 @contextlib.contextmanager
 def try_lock(path: Path, mode: int) -> Iterator[bool]:
     """Give True with the lock held, or False at once."""
-    with path.open("a") as file:
+    try:
+        file = path.open("a")
+    except OSError as error:
+        raise StoreError(f"Cannot use the lock file {path}: {error.strerror}.") from error
+    with file:
         try:
             fcntl.flock(file, mode | fcntl.LOCK_NB)
         except BlockingIOError:

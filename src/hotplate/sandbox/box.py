@@ -80,11 +80,13 @@ class Sandbox:
         *,
         now: Callable[[], float] = time.time,
         rng: random.Random | None = None,
+        unusable: Callable[[str], Exception] = ValueError,
     ) -> None:
+        """`unusable` makes the error for a file that cannot be read or written."""
         self._now = now
         self._rng = random.Random()
         self._lock = threading.Lock()
-        self._store = Store(path)
+        self._store = Store(path, unusable)
         with self._world() as world:
             # Opening a file again with the same seed must not repeat the ids that are in it.
             opening = world.count("openings")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -61,17 +61,19 @@ def public(doc: Doc) -> Doc:
 
 
 class Store:
-    def __init__(self, path: Path | None) -> None:
-        self._region = ""
+    def __init__(self, path: Path | None, unusable: Callable[[str], Exception]) -> None:
+        self._region, self._path, self._unusable = "", path, unusable
         if path is not None:
             path.parent.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(
-            path or ":memory:", timeout=_BUSY_S, isolation_level=None, check_same_thread=False
-        )
+        with self._clear_errors():
+            self._db = sqlite3.connect(
+                path or ":memory:", timeout=_BUSY_S, isolation_level=None, check_same_thread=False
+            )
         try:
-            self._use_write_ahead_log()
+            with self._clear_errors():
+                self._use_write_ahead_log()
             with self.transaction():
-                self._lay_out(path)
+                self._lay_out()
         except BaseException:
             self._db.close()
             raise
@@ -88,10 +90,10 @@ class Store:
                     raise
         self._db.execute("PRAGMA synchronous = NORMAL")
 
-    def _lay_out(self, path: Path | None) -> None:
+    def _lay_out(self) -> None:
         (found,) = self._db.execute("PRAGMA user_version").fetchone()
         if found > _FORMAT:
-            raise ValueError(f"the sandbox in {path} was written by a newer Hotplate")
+            raise self._unusable(f"The sandbox {self._path} was written by a newer Hotplate.")
         if not found:
             for statement in _SCHEMA:
                 self._db.execute(statement)
@@ -101,13 +103,23 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self._db.execute("BEGIN IMMEDIATE")
+        with self._clear_errors():
+            self._db.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._db.execute("COMMIT")
+            except BaseException:
+                self._db.rollback()
+                raise
+
+    @contextmanager
+    def _clear_errors(self) -> Iterator[None]:
         try:
             yield
-            self._db.execute("COMMIT")
-        except BaseException:
-            self._db.rollback()
-            raise
+        except sqlite3.DatabaseError as error:
+            if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
+                raise  # A fault of the statement, not of the file.
+            raise self._unusable(f"Cannot use the sandbox {self._path}: {error}.") from error
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:

@@ -23,12 +23,9 @@ def connector(runtime: Runtime, home: Home) -> Connect:
     async def connect(name: str | None, region: str | None) -> Cloud:
         # Each side is slow to import, and a command needs at most one.
         if name in SANDBOX_ACCOUNTS:
-            from hotplate.sandbox import Sandbox
             from hotplate.service import sandbox
 
-            home.prepare()
-            box = Sandbox(home.sandbox)
-            transport = sandbox.InhabitedTransport(runtime, box, box.close)
+            transport = sandbox.in_home(runtime, home)
             return await sandbox.connect(runtime, transport, SANDBOX_ACCOUNTS[name])
         return await real_cloud(runtime, name, region)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import fcntl
 import os
 import secrets
@@ -15,10 +16,13 @@ import platformdirs
 from hotplate.problems import BadInput
 from hotplate.service.settings import whole_number_in
 from hotplate.store.database import Database, Executor, ThreadExecutor
+from hotplate.store.errors import StoreError
 from hotplate.store.sealing import WrongKey, demand_long_enough
 from hotplate.store.sqlite import SqliteConnection
 
 _TAKEOVER_S, _QUICKEST_TAKEOVER_S = 8, 3
+# These are no fault of the settings, and may pass.
+_OF_THE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,17 +110,30 @@ class Home:
         """Call this only while `opening`."""
         secret = self.own_secret()
         if not self.store.exists():
-            demand_long_enough(secret, "HOTPLATE_SECRET_KEY")
-            self.store.touch(mode=0o600)
+            self._create_store(secret)
         try:
             return SqliteConnection(self.store, secret, refusal=self._refusal())
         except WrongKey:
-            if self.secret_key is not None or not self.next_key_file.exists():
+            if self.secret_key is not None:
                 raise
-        rotated = self.next_key_file.read_text().strip()
+            if not self.next_key_file.exists():
+                raise WrongKey(self.key_file) from None
+        rotated = _key_in(self.next_key_file)
         connection = SqliteConnection(self.store, rotated, refusal=self._refusal())
         self.next_key_file.replace(self.key_file)
         return connection
+
+    def _create_store(self, secret: str) -> None:
+        """It appears whole or not at all, so a file with no store in it has been damaged."""
+        log = self.store.with_name(f"{self.store.name}-wal")
+        if log.exists():  # SQLite would play it into the new store.
+            raise StoreError(
+                f"The store {self.store} is missing, but {log.name} is still there. Put the store "
+                "back, or use a new home."
+            )
+        demand_long_enough(secret, "HOTPLATE_SECRET_KEY")
+        with contextlib.closing(SqliteConnection(None, secret)) as new, _drafting(self.store) as to:
+            new.copy_to(to)
 
     def _refusal(self) -> str | None:
         if self.copied_note.exists():
@@ -150,27 +167,42 @@ class Home:
                     f"and there is no {self.key_file.name} beside it."
                 )
             write_durably(self.key_file, secrets.token_urlsafe(48) + "\n")
-        return self.key_file.read_text().strip()
+        return _key_in(self.key_file)
 
     @contextlib.contextmanager
     def _clear_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise BadInput(f"Cannot keep state in {self.path} (HOTPLATE_HOME): {error}") from error
+            kind = StoreError if error.errno in _OF_THE_DISK else BadInput
+            raise kind(f"Cannot keep state in {self.path} (HOTPLATE_HOME): {error}") from error
+
+
+def _key_in(file: Path) -> str:
+    return file.read_text(errors="replace").strip()
 
 
 def write_durably(path: Path, text: str) -> None:
     """A crash must not leave a store whose key never reached the disk."""
+    with _drafting(path) as draft:
+        draft.write_text(text)
+
+
+@contextlib.contextmanager
+def _drafting(path: Path) -> Iterator[Path]:
+    """Give an empty, private file, which takes the path's place once it is on the disk."""
     draft = path.with_suffix(".new")
+    draft.unlink(missing_ok=True)
     draft.touch(mode=0o600)
-    with draft.open("w") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
+    yield draft
+    _sync(draft)
     draft.replace(path)
-    folder = os.open(path.parent, os.O_RDONLY)
+    _sync(path.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        os.fsync(descriptor)
     finally:
-        os.close(folder)
+        os.close(descriptor)

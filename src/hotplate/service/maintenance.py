@@ -35,8 +35,9 @@ def upgrade(home: Home) -> bool:
         from hotplate.store.postgres import schema
 
         return schema.upgrade(address, home.shared_secret())
+    is_new = not home.store.exists()
     with home.opening(), contextlib.closing(home.connect()) as connection:
-        return connection.was_upgraded
+        return is_new or connection.was_upgraded
 
 
 def copy(home: Home) -> int:

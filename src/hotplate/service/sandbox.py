@@ -15,7 +15,9 @@ from hotplate.cloud.identity import Token, TokenSource
 from hotplate.cloud.transport import NoResponse, Request, Response, Transport
 from hotplate.engine.run import Runtime
 from hotplate.sandbox import Sandbox
+from hotplate.service.home import Home
 from hotplate.service.sandbox_guests import SandboxGuests
+from hotplate.store.errors import StoreError
 
 _JSON = {"Content-Type": "application/json"}
 
@@ -50,6 +52,13 @@ class InhabitedTransport(SandboxTransport):
                 self._playing.result()
         finally:
             await super().close()
+
+
+def in_home(runtime: Runtime, home: Home) -> Transport:
+    """Trouble with its file stops a job as the store's does, and is no resource's failure."""
+    home.prepare()
+    box = Sandbox(home.sandbox, now=runtime.clock, unusable=StoreError)
+    return InhabitedTransport(runtime, box, box.close)
 
 
 class SandboxTokens:

@@ -33,10 +33,10 @@ def live_stacks(tx: Transaction, tenant: Tenant) -> list[Glance]:
     unfinished = set(queries.unfinished(tx))
     return [
         Glance(
-            rows.root(tx.sealer, row),
+            rows.listed_root(tx.sealer, row),
             Action(row.action),
             Status(row.status),
-            tx.sealer.open(row.sealed_reason),
+            rows.reason(tx.sealer, row.sealed_reason),
             row.created_at,
             row.updated_at,
             row.id in unfinished,

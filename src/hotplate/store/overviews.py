@@ -60,8 +60,6 @@ def states(tx: Transaction, root_id: str) -> Counter[Status]:
 def listed(tx: Transaction, root_id: str) -> int:
     """Count the resources that the tree's templates name, as far as its stacks have been opened."""
     stacks = tables.stacks
-    query = select(stacks.c.sealed_summary).where(
-        stacks.c.root_id == root_id, stacks.c.deleted_at.is_(None)
-    )
-    summaries = tx.connection.execute(query).scalars()
-    return sum(len(rows.summary(tx.sealer, sealed).resources) for sealed in summaries)
+    query = select(stacks).where(stacks.c.root_id == root_id, stacks.c.deleted_at.is_(None))
+    found = tx.connection.execute(query)
+    return sum(len(rows.listed_stack(tx.sealer, row).summary.resources) for row in found)

@@ -30,6 +30,7 @@ from hotplate.records import (
     Wait,
 )
 from hotplate.store import tables
+from hotplate.store.errors import Damaged
 from hotplate.store.sealing import Sealer
 from hotplate.values import Value
 
@@ -122,6 +123,10 @@ def event_row(sealer: Sealer, root_id: str, event: Event) -> dict[str, Any]:
 def event(sealer: Sealer, row: AnyRow) -> Event:
     """The row has all of its table's columns, in order."""
     number, root_id, stack_id, time, path, part, type_, instance_id, action, status, sealed, _ = row
+    try:
+        told = sealer.open(sealed)
+    except Damaged as damage:  # Like a reason, an event is only for people.
+        told = {"reason": str(damage)}
     return Event(
         number=number,
         root_id=root_id,
@@ -133,7 +138,7 @@ def event(sealer: Sealer, row: AnyRow) -> Event:
         instance_id=instance_id,
         action=_ACTIONS[action],
         status=_STATUSES[status],
-        **sealer.open(sealed),
+        **told,
     )
 
 
@@ -142,11 +147,31 @@ def seal_binding(sealer: Sealer, binding: Binding) -> bytes:
     return sealer.seal({**document, "identity_urls": sorted(binding.identity_urls)})
 
 
+def reason(sealer: Sealer, sealed: bytes) -> str:
+    """Only people read it, so its loss stops nothing."""
+    try:
+        return str(sealer.open(sealed))
+    except Damaged as damage:
+        return str(damage)
+
+
 def root(sealer: Sealer, row: AnyRow) -> Root:
-    binding = None
-    if row.sealed_binding is not None:
-        document = sealer.open(row.sealed_binding)
-        binding = Binding(**{**document, "identity_urls": frozenset(document["identity_urls"])})
+    if row.sealed_binding is None:
+        return _root(row, None)
+    document = sealer.open(row.sealed_binding)
+    urls = frozenset(document["identity_urls"])
+    return _root(row, Binding(**{**document, "identity_urls": urls}))
+
+
+def listed_root(sealer: Sealer, row: AnyRow) -> Root:
+    """For lists, which one damaged stack must not end. Nothing may be run from this."""
+    try:
+        return root(sealer, row)
+    except Damaged:
+        return _root(row, None)
+
+
+def _root(row: AnyRow, binding: Binding | None) -> Root:
     return Root(
         id=row.id,
         name=row.name,
@@ -245,6 +270,23 @@ def nested_stack_row(sealer: Sealer, stack: Stack, template: Mapping[str, str]) 
 
 
 def stack(sealer: Sealer, row: AnyRow) -> Stack:
+    outputs = {
+        name: Output(Value(data, secret), *rest)
+        for name, (data, secret, *rest) in sealer.open(row.sealed_outputs).items()
+    }
+    why = reason(sealer, row.sealed_reason)
+    return _stack(row, why, summary(sealer, row.sealed_summary), outputs)
+
+
+def listed_stack(sealer: Sealer, row: AnyRow) -> Stack:
+    """See `listed_root`."""
+    try:
+        return stack(sealer, row)
+    except Damaged as damage:
+        return _stack(row, str(damage), Summary(), {})
+
+
+def _stack(row: AnyRow, reason: str, summary: Summary, outputs: dict[str, Output]) -> Stack:
     return Stack(
         id=row.id,
         root_id=row.root_id,
@@ -253,17 +295,14 @@ def stack(sealer: Sealer, row: AnyRow) -> Stack:
         name=row.name,
         action=Action(row.action),
         status=Status(row.status),
-        reason=sealer.open(row.sealed_reason),
+        reason=reason,
         created_at=row.created_at,
         updated_at=row.updated_at,
         changed_at=row.changed_at,
         deleted_at=row.deleted_at,
         revision_id=row.revision_id,
-        summary=summary(sealer, row.sealed_summary),
-        outputs={
-            name: Output(Value(data, secret), *rest)
-            for name, (data, secret, *rest) in sealer.open(row.sealed_outputs).items()
-        },
+        summary=summary,
+        outputs=outputs,
     )
 
 
@@ -290,5 +329,5 @@ def operation(sealer: Sealer, row: AnyRow) -> Operation:
         requested_at=row.requested_at,
         deadline=row.deadline,
         status=Status(row.status),
-        reason=sealer.open(row.sealed_reason),
+        reason=reason(sealer, row.sealed_reason),
     )

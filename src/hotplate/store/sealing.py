@@ -11,6 +11,7 @@ import hmac
 import json
 import os
 import time
+from pathlib import Path
 from typing import Any
 
 from cryptography.exceptions import InvalidTag
@@ -20,7 +21,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from hotplate.problems import BadInput
 from hotplate.store import tables
-from hotplate.store.errors import StoreError
+from hotplate.store.errors import Damaged, StoreError
 
 _FORMAT = b"\x01"  # AES-256-GCM: this byte, a 12-byte nonce, then the ciphertext.
 _NONCE_BYTES = 12
@@ -33,10 +34,13 @@ os.register_at_fork(after_in_child=_unused_nonces.clear)  # Using one twice woul
 
 
 class WrongKey(BadInput):
-    def __init__(self) -> None:
+    def __init__(self, file: Path | None = None) -> None:
+        """With the file that the key came from, unless it was the environment's."""
+        key = f"The key in {file}" if file else "The secret key"
+        otherwise = "put the right file back" if file else "unset it if Hotplate generated the key"
         super().__init__(
-            "The secret key is not the one that this store was made with, or last rotated to. "
-            "Set HOTPLATE_SECRET_KEY to that key, or unset it if Hotplate generated the key."
+            f"{key} is not the one that this store was made with, or last rotated to. "
+            f"Set HOTPLATE_SECRET_KEY to that key, or {otherwise}."
         )
 
 
@@ -59,8 +63,8 @@ class Sealer:
     def open(self, sealed: bytes) -> Any:
         try:
             return _from_json(_decrypt(self._cipher, sealed).decode())[0]
-        except InvalidTag:
-            raise StoreError("A record in the store is damaged: it does not decrypt.") from None
+        except (InvalidTag, TypeError):  # SQLite lets any column hold text or a number.
+            raise Damaged from None
 
     def digest(self, document: Any) -> str:
         """Name some content. The hash is keyed, so that it cannot confirm a guess at a secret."""
@@ -80,6 +84,8 @@ def unlock(connection: Connection, secret: str) -> Sealer:
     """Return the store's sealer, making its key if the store is new."""
     row = connection.execute(select(tables.data_keys)).one_or_none()
     if row is None:
+        if connection.execute(select(tables.revisions.c.id).limit(1)).first():
+            raise StoreError("The store has lost the row with its key. Restore it from a backup.")
         sealer = Sealer(os.urandom(64))
         set_secret(connection, sealer, secret)
         return sealer

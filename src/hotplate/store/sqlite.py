@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import queue
+import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +22,16 @@ from hotplate.store.errors import StoreError
 T = TypeVar("T")
 
 _BUSY_TIMEOUT_S = 30
+_RESTORE = "Restore it from a backup."
+_ADVICE = {
+    sqlite3.SQLITE_BUSY: "Another process has held it for too long. Try again when that has ended.",
+    sqlite3.SQLITE_FULL: "Free some space, and try again.",
+    sqlite3.SQLITE_IOERR: "Its disk may be full or failing. Try again when that is mended.",
+    sqlite3.SQLITE_READONLY: "Hotplate must be able to write to it, and to its folder.",
+    sqlite3.SQLITE_CANTOPEN: "Hotplate must be able to write to it, and to its folder.",
+    sqlite3.SQLITE_CORRUPT: _RESTORE,
+    sqlite3.SQLITE_NOTADB: _RESTORE,
+}
 
 
 class _Transaction(Transaction):
@@ -39,10 +50,12 @@ class SqliteConnection:
     is_concurrent = False
 
     def __init__(self, path: Path | None, secret: str, *, refusal: str | None = None) -> None:
-        """Open the store, creating or migrating it. Only one process at a time may be in here.
+        """Open the store, and migrate it if need be. Only one process at a time may be in here.
 
-        With no path it is kept in memory. With a `refusal`, every write fails with that text.
+        With no path it is a new one in memory. With a `refusal`, every write fails with that text.
         """
+        if path and not path.stat().st_size:  # SQLite would take it for new, and delete its log.
+            raise StoreError(f"Cannot use the store {path}: the file is empty. {_RESTORE}")
         self._path, self._refusal = path or ":memory:", refusal
         self._readers: queue.LifoQueue[sqlalchemy.Connection] | None = None
         # Transactions are begun by hand below, because the driver cannot begin an immediate one.
@@ -58,12 +71,21 @@ class SqliteConnection:
         )
         with self._clear_errors(), contextlib.ExitStack() as on_failure:
             self._connection = on_failure.enter_context(engine.connect())
-            for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
-                self._connection.exec_driver_sql(f"PRAGMA {pragma}")
-            with _transaction(self._connection, "BEGIN IMMEDIATE"):
-                self.was_upgraded = migrations.upgrade(self._connection)
+            found = migrations.format_of(self._connection)
+            if path and not found:
+                raise StoreError(f"Cannot use the store {path}: it is not Hotplate's. {_RESTORE}")
+            self._set("journal_mode=WAL", "synchronous=FULL")
+            self.was_upgraded = found != migrations.REVISIONS[-1]
+            if self.was_upgraded:
+                self._upgrade(secret)
+            self._set("foreign_keys=ON")
+            with _transaction(self._connection, "BEGIN"):  # So that no writer keeps a reader out.
                 self.sealer = sealing.unlock(self._connection, secret)
             on_failure.pop_all()
+
+    def copy_to(self, empty_file: Path) -> None:
+        with self._clear_errors(empty_file):
+            self._connection.exec_driver_sql("VACUUM INTO ?", (str(empty_file),))
 
     def open_readers(self, count: int) -> None:
         """From now on that many reads can be under way beside a write."""
@@ -93,8 +115,7 @@ class SqliteConnection:
     def keep_others_out(self) -> None:
         """Until this is closed. It is refused if another process has the store open."""
         try:
-            for pragma in ("busy_timeout=0", "locking_mode=EXCLUSIVE"):
-                self._connection.exec_driver_sql(f"PRAGMA {pragma}")
+            self._set("busy_timeout=0", "locking_mode=EXCLUSIVE")
             with _transaction(self._connection, "BEGIN EXCLUSIVE"):
                 pass
         except DBAPIError:
@@ -104,6 +125,25 @@ class SqliteConnection:
         while self._readers and not self._readers.empty():
             self._readers.get().close()
         self._connection.close()
+
+    def _set(self, *pragmas: str) -> None:
+        for pragma in pragmas:
+            self._connection.exec_driver_sql(f"PRAGMA {pragma}").close()
+
+    def _upgrade(self, secret: str) -> None:
+        connection = self._connection
+        migrations.format_of(connection)  # Only after a read in WAL mode can it be shared again.
+        self.keep_others_out()  # An older process would go on writing the older format.
+        # To alter a table is to drop and remake it, which would cascade to the rows that need it.
+        self._set("foreign_keys=OFF")
+        with _transaction(connection, "BEGIN IMMEDIATE"):
+            migrations.upgrade(connection, secret)
+            if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+                raise StoreError(
+                    f"Cannot upgrade the store {self._path}: a row of {orphan[0]} refers to "
+                    "one that is missing. Nothing was changed."
+                )
+        self._set("locking_mode=NORMAL", f"busy_timeout={_BUSY_TIMEOUT_S * 1000}")
 
     def _in_savepoint(self, tx: Transaction, work: Callable[[Transaction], Any]) -> Any:
         self._connection.exec_driver_sql("SAVEPOINT work")
@@ -116,11 +156,13 @@ class SqliteConnection:
             return refusal
 
     @contextlib.contextmanager
-    def _clear_errors(self) -> Iterator[None]:
+    def _clear_errors(self, path: Path | None = None) -> Iterator[None]:
         try:
             yield
         except DBAPIError as error:
-            raise StoreError(f"Cannot use the store {self._path}: {error.orig}.") from error
+            advice = _ADVICE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF, "")
+            problem = f"Cannot use the store {path or self._path}: {error.orig}. {advice}"
+            raise StoreError(problem.rstrip()) from error
 
 
 @contextlib.contextmanager

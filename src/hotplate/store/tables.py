@@ -1,6 +1,6 @@
 """The schema. A column whose name starts with `sealed` holds encrypted JSON.
 
-A change here needs a migration; a test compares the two.
+A change here, or to the shape of that JSON, needs a migration: see tests/store/formats.
 """
 
 from __future__ import annotations

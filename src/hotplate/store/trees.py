@@ -56,8 +56,11 @@ class Place:
 
 
 def place(tx: Transaction, row: rows.AnyRow) -> Place:
-    """Read `PLACE_COLUMNS`."""
-    root = rows.root(tx.sealer, row)
+    """Read `PLACE_COLUMNS`, for a list."""
+    return _place(rows.listed_root(tx.sealer, row), row)
+
+
+def _place(root: Root, row: rows.AnyRow) -> Place:
     is_deleted = root.is_deleted or row.deleted_at is not None
     return Place(root, row.stack_id, row.stack_name, row.path, row.parent_id, is_deleted)
 
@@ -110,7 +113,7 @@ def at_path(tx: Transaction, root_id: str, path: str) -> list[Stack]:
 def _nested(tx: Transaction, *conditions: ColumnElement[bool]) -> Place | None:
     query = select(*PLACE_COLUMNS).select_from(WITH_ROOTS).where(_stacks.c.parent_id.is_not(None))
     row = tx.connection.execute(query.where(*conditions)).first()
-    return place(tx, row) if row else None
+    return _place(rows.root(tx.sealer, row), row) if row else None
 
 
 def _whole(tx: Transaction, *conditions: ColumnElement[bool]) -> list[Stack]:

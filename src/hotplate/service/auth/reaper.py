@@ -19,6 +19,7 @@ from hotplate.service.auth.holds import Holds
 from hotplate.service.auth.site import Site
 from hotplate.store import delegations, subjects
 from hotplate.store.delegations import Delegation
+from hotplate.store.errors import StoreError
 
 _log = logging.getLogger(__name__)
 
@@ -46,6 +47,8 @@ class Reaper:
             self._news.clear()
             try:
                 await self._sweep()
+            except StoreError as error:
+                _log.error("Cannot look for unused trusts just now: %s", error)
             except Exception:
                 _log.exception("Cannot look for unused trusts. It will be tried again.")
             waits = [later.until - self._clock() for later in self._postponed.values()]

@@ -94,12 +94,9 @@ async def _warn_unless_reachable(site: Site) -> None:
 
 # Each side is slow to import, and a server needs at most one.
 def _sandbox(runtime: Runtime, home: Home, account: str) -> Site:
-    from hotplate.sandbox import Sandbox
     from hotplate.service import sandbox
 
-    home.prepare()
-    box = Sandbox(home.sandbox, now=runtime.clock)
-    transport = sandbox.InhabitedTransport(runtime, box, box.close)
+    transport = sandbox.in_home(runtime, home)
     tokens = sandbox.SandboxTokens(transport, account)
     return Site(SANDBOX, tokens, transport, functools.partial(sandbox.client, runtime))
 

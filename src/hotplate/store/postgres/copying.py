@@ -31,7 +31,7 @@ class Target:
 
 def copy(source: Transaction, target: Target, before_commit: Callable[[], None]) -> int:
     """Return the number of live stacks. The data key goes along, so guests' credentials hold."""
-    with schema.alone(target.address) as connection:
+    with schema.alone(target.address, target.secret) as connection:
         mark = connection.scalar(select(tables.data_keys.c.mark))
         if not (target.may_be_done and mark == source.sealer.mark):
             _fill(source, connection, target)

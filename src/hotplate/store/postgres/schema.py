@@ -46,7 +46,7 @@ def open_up(address: Address, secret: str) -> sealing.Sealer:
     with _one_at_a_time(address) as connection:
         driver = driver_of(connection)
         if _is_empty(driver):
-            _bring_up_to_date(connection)
+            _bring_up_to_date(connection, secret)
         if mismatch := _mismatch(driver):
             raise BadInput(f"The database {address.shown} {mismatch}")
         return sealing.unlock(connection, secret)
@@ -58,17 +58,17 @@ def upgrade(address: Address, secret: str) -> bool:
         driver = driver_of(connection)
         if is_needed := _is_empty(driver) or bool(_mismatch(driver)):
             _demand_alone(driver, address)
-            _bring_up_to_date(connection)
+            _bring_up_to_date(connection, secret)
         sealing.unlock(connection, secret)
         return is_needed
 
 
 @contextlib.contextmanager
-def alone(address: Address) -> Iterator[sqlalchemy.Connection]:
+def alone(address: Address, secret: str) -> Iterator[sqlalchemy.Connection]:
     """Give one transaction on an up-to-date database, to which no process is connected."""
     with _one_at_a_time(address) as connection:
         _demand_alone(driver_of(connection), address)
-        _bring_up_to_date(connection)
+        _bring_up_to_date(connection, secret)
         yield connection
 
 
@@ -129,7 +129,7 @@ def _mismatch(driver: Driver) -> str | None:
     return None
 
 
-def _bring_up_to_date(connection: sqlalchemy.Connection) -> None:
+def _bring_up_to_date(connection: sqlalchemy.Connection, secret: str) -> None:
     driver, known = driver_of(connection), _queue_migrations()
     if is_new := _is_empty(driver):
         driver.execute(SchemaManager.get_schema())
@@ -137,7 +137,7 @@ def _bring_up_to_date(connection: sqlalchemy.Connection) -> None:
     applied = _applied_to_queue(driver)
     if applied - known.keys():
         raise BadInput(f"The database {_mismatch(driver)}")
-    migrations.upgrade(connection)
+    migrations.upgrade(connection, secret)
     for name in sorted(known.keys() - applied):
         driver.execute(f"INSERT INTO {_QUEUE_MIGRATIONS} VALUES (%s)", [name])
         if not is_new:
