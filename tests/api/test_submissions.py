@@ -7,7 +7,7 @@ import pytest
 
 from hotplate.service.fetching import Fetcher
 from hotplate.service.readback import environment_of, files_of, template_of
-from hotplate.service.submissions import Malformed, sources_from
+from hotplate.service.submissions import sources_from
 from hotplate.template import Sources
 from tests.support.templates import stack, value
 
@@ -210,10 +210,6 @@ def test_what_patches_keep_is_bounded():
     for number in (1, 2, 0):
         sources = patch(sources, environment={"parameters": {"a": number}})
     assert sources == first
-
-    large = "x" * 40 * 2**20
-    with pytest.raises(Malformed, match="more than 64 MiB"):
-        patch(Sources(first.template, {**first.files, "old": large}), files={"new": large})
 
 
 def test_a_hidden_default_stays_masked_when_a_patch_drops_its_parameter(api):

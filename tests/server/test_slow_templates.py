@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from hotplate.template.functions import query
+from hotplate.template import helpers
 from tests.support.heat_api import got, hot
 from tests.support.server import wait_until
 from tests.support.templates import attr, probe, stack
@@ -15,12 +15,15 @@ def endless_yaql(monkeypatch):
     """Every expression lasts until the test ends. Gives the list of those that have begun."""
     begun, over = [], threading.Event()
 
-    def as_json(result):
-        begun.append(result)
-        over.wait(60)
-        return result
+    ask = helpers.ask
 
-    monkeypatch.setattr(query, "_as_json", as_json)
+    def ask_slowly(task, budget):
+        if "data" in task:
+            begun.append(task)
+            over.wait(60)
+        return ask(task, budget)
+
+    monkeypatch.setattr(helpers, "ask", ask_slowly)
     yield begun
     over.set()
 

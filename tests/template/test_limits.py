@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hotplate.limits import InputLimits
 from hotplate.template import EvaluationError, Sources, compile_stack
 from hotplate.template.versions import DIALECTS
 from tests.template.helpers import PSEUDO, Resources, compiled, only_problem
 
 
-def as_property(expression):
-    return compiled(f"resources: {{r: {{type: A, properties: {{x: {expression}}}}}}}")
+def as_property(expression, **options):
+    return compiled(f"resources: {{r: {{type: A, properties: {{x: {expression}}}}}}}", **options)
 
 
 def nested(pattern, times, innermost):
@@ -29,14 +30,14 @@ EIGHT_LOOPS = ", ".join(f"P{number}: {TEN}" for number in range(8))
 @pytest.mark.parametrize(
     ("expression", "cause"),
     [
-        (nested("[@]", 500, "1"), "levels deep"),
+        (nested("[@]", 500, "1"), "MAX_YAML_DEPTH"),
         (nested("{str_replace: {template: AAAAAAAAAA, params: {A: @}}}", 12, "x"), "larger than"),
         (nested("{str_replace: {template: @, params: {A: AAAAAAAAAA}}}", 12, "A"), "larger than"),
         (nested(f"{{list_join: [@, {TEN}]}}", 12, "x"), "larger than"),
         (nested(f"{{repeat: {{for_each: {{X: {TEN}}}, template: @}}}}", 7, "1"), "larger than"),
         (f"{{repeat: {{for_each: {{{EIGHT_LOOPS}}}, template: x}}}}", "larger than"),
-        ("{yaql: {expression: \"'a' * 100000000\"}}", "too much memory"),
-        ("{yaql: {expression: sequence()}}", "10000"),
+        ("{yaql: {expression: \"'a' * 1000000000\"}}", "MAX_HELPER_BYTES"),
+        ("{yaql: {expression: sequence()}}", "MAX_YAQL_ITEMS"),
     ],
     ids=range(8),
 )
@@ -44,11 +45,11 @@ def test_growth_is_refused(expression, cause):
     assert cause in only_problem(as_property(expression)).message
 
 
-def test_nested_loops_in_yaql_are_cut_short(monkeypatch):
-    monkeypatch.setattr("hotplate.template.limits.YAQL_STEPS", 2000)
+def test_nested_loops_in_yaql_are_cut_short():
+    limits = InputLimits(yaql_steps=2000)
     loops = "{yaql: {expression: range(N).select(range(N).sum()).sum()}}"
-    assert as_property(loops.replace("N", "3")).problems == []
-    assert "steps" in only_problem(as_property(loops.replace("N", "5000"))).message
+    assert as_property(loops.replace("N", "3"), limits=limits).problems == []
+    assert "steps" in only_problem(as_property(loops.replace("N", "5000"), limits=limits)).message
 
 
 def test_aliases_cannot_multiply():
@@ -60,7 +61,7 @@ def test_aliases_cannot_multiply():
 def test_aliases_cannot_pile_up_depth():
     levels = [f"- &a{n} {nested('[@]', 50, f'*a{n - 1}')}" for n in range(1, 40)]
     blueprint = compiled("\n".join(["description:", "- &a0 [x]", *levels]))
-    assert "levels deep" in only_problem(blueprint).message
+    assert "MAX_YAML_DEPTH" in only_problem(blueprint).message
 
 
 @pytest.mark.parametrize("depth", [200, 100_000])

@@ -4,20 +4,16 @@ import json
 import pytest
 import yaql
 
-from hotplate.template import patterns
+from hotplate.limits import InputLimits
+from hotplate.template import helpers
 from tests.template.helpers import Resources, compiled, only_problem
 
 ENDLESS, BAIT = "(a|aa)+$", "a" * 60 + "b"
 
 
-def query(expression, data=None):
+def query(expression, data=None, **options):
     call = json.dumps({"yaql": {"expression": expression, "data": data}})
-    return compiled(f"outputs: {{o: {{value: {call}}}}}")
-
-
-@pytest.fixture
-def little_patience(monkeypatch):
-    monkeypatch.setitem(patterns._BOUNDS, "timeout", 0.02)
+    return compiled(f"outputs: {{o: {{value: {call}}}}}", **options)
 
 
 @pytest.mark.parametrize(
@@ -40,23 +36,26 @@ def test_patterns_in_yaql_give_what_the_library_gives(expression):
     assert query(expression).outputs["o"].value.evaluate(Resources()).data == expected
 
 
-@pytest.mark.parametrize(
-    "expression",
-    [
-        "$.data =~ 'P'",
-        "$.data !~ 'P'",
-        "$.data.matches('P')",
-        "regex('P').search($.data)",
-        "regex('P').searchAll($.data)",
-        "regex('P').split($.data)",
-        "regex('P').replace($.data, '')",
-    ],
-)
-def test_an_endless_match_in_yaql_is_cut_short(little_patience, expression):
-    problem = only_problem(query(expression.replace("P", ENDLESS), BAIT))
-    assert "takes too long to match" in problem.message
+def test_an_endless_match_in_yaql_is_cut_short():
+    endless = query(f"$.data =~ '{ENDLESS}'", BAIT, limits=InputLimits(compute_ms=20))
+    assert "limit of 20 ms (HOTPLATE_MAX_COMPUTE_MS)" in only_problem(endless).message
 
 
-def test_an_endless_allowed_pattern_is_cut_short(little_patience):
-    body = f"parameters: {{p: {{type: string, constraints: [allowed_pattern: '{ENDLESS}']}}}}"
-    assert "takes too long to match" in only_problem(compiled(body, {"p": BAIT})).message
+def test_many_slow_patterns_share_one_budget():
+    declaration = {"type": "string", "default": BAIT, "constraints": [{"allowed_pattern": ENDLESS}]}
+    body = f"parameters: {json.dumps({f'p{n}': declaration for n in range(200)})}"
+    problems = compiled(body, limits=InputLimits(pattern_ms=20, compute_ms=50)).problems
+    assert len(problems) == 200
+    assert sum("(HOTPLATE_MAX_PATTERN_MS)" in one.message for one in problems) == 2
+    assert sum("(HOTPLATE_MAX_COMPUTE_MS)" in one.message for one in problems) == 198
+
+
+def test_a_helper_that_was_killed_while_idle_is_replaced():
+    def answer():
+        return query("1 + 1").outputs["o"].value.evaluate(Resources()).data
+
+    assert answer() == 2
+    for helper in helpers._idle:
+        helper.kill()
+        helper.wait()
+    assert answer() == 2

@@ -11,10 +11,10 @@ from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
 from hotplate.api.errors import ApiError, bad_request
-from hotplate.template import limits
+from hotplate.limits import LIMIT_KIND, MOST_DEPTH
 from hotplate.values import as_json
 
-_MOST_LEVELS = limits.DEPTH + 10  # A template, inside whatever carries it.
+_MOST_LEVELS = MOST_DEPTH + 10  # A template, inside whatever carries it.
 _MOST_ITEMS = 1_000_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -31,9 +31,9 @@ async def read_object(
     return document
 
 
-async def read_json(request: Request, most_bytes: int) -> Any:
+async def read_json(request: Request, most_bytes: int, setting: str = "") -> Any:
     """Return the body's JSON, or None for no body. Guests send no Content-Type, so none is due."""
-    content = await read_bytes(request, most_bytes)
+    content = await read_bytes(request, most_bytes, setting)
     return decode(content, "The request's body") if content.strip() else None
 
 
@@ -42,7 +42,7 @@ def decode(content: bytes | str, what: str) -> Any:
     # Counted roughly, because parsing millions of small items is what must be avoided.
     if sum(map(encoded.count, (b",", b"[", b"{"))) > _MOST_ITEMS:
         message = f"{what} has more than {_MOST_ITEMS:,} commas and opening brackets."
-        raise ApiError(400, "RequestLimitExceeded", message)
+        raise ApiError(400, LIMIT_KIND, message)
     try:
         document = json.loads(content)
     except ValueError as error:
@@ -61,14 +61,13 @@ def reply(document: Any, status: int = 200, headers: Mapping[str, str] | None = 
     return Response(text.encode(), status, headers, "application/json")
 
 
-async def read_bytes(request: Request, most_bytes: int) -> bytes:
+async def read_bytes(request: Request, most_bytes: int, setting: str = "") -> bytes:
     content = bytearray()
     try:
         async for chunk in request.stream():
             content += chunk
             if len(content) > most_bytes:
-                message = f"The request's body is over this server's limit of {most_bytes} bytes."
-                raise ApiError(400, "RequestLimitExceeded", message)
+                raise _too_large(request, most_bytes, setting)
     except ClientDisconnect:
         raise bad_request("The connection closed before the request's body ended.") from None
     return bytes(content)
@@ -89,6 +88,14 @@ def _check(document: Any, what: str) -> None:
             return
         level = below
     raise _too_deep(what)
+
+
+def _too_large(request: Request, most_bytes: int, setting: str) -> ApiError:
+    server = getattr(request.app.state, "server", None)  # Guests' routes have none.
+    if server and most_bytes == server.settings.max_body_bytes:
+        setting = "HOTPLATE_MAX_BODY_BYTES"
+    message = f"The request's body is over this server's limit of {most_bytes} bytes"
+    return ApiError(400, LIMIT_KIND, f"{message} ({setting})." if setting else f"{message}.")
 
 
 def _too_deep(what: str) -> ApiError:

@@ -12,10 +12,11 @@ from hotplate.cli import session
 from hotplate.cli.backend import Reference, Target
 from hotplate.cli.output import BAD_INPUT, OK, Output, table
 from hotplate.engine.catalog import Catalog
+from hotplate.limits import InputLimits
 from hotplate.problems import BadInput
-from hotplate.service import validation
 from hotplate.service.documents import problem_from
-from hotplate.template import Sources
+from hotplate.template import Sources, gather
+from hotplate.template.sources import from_disk
 
 _WIDTH = 100
 
@@ -28,7 +29,9 @@ def read(template: str, environments: Sequence[str], assignments: Sequence[str])
             # It is not quoted, because it may be a password.
             raise BadInput(f"Parameter option number {number} (-p) is not of the form KEY=VALUE.")
         parameters[key] = value
-    return validation.read_sources(template, environments, parameters)
+    return gather(
+        template, environments, parameters, from_disk(InputLimits.from_environment(os.environ))
+    )
 
 
 def validate(output: Output, target: Target, sources: Sources) -> int:

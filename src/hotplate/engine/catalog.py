@@ -1,4 +1,4 @@
-"""The resource types that this engine knows."""
+"""What this engine offers templates: its resource types, and how much they may ask for."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import Any
 
 from hotplate.engine.plugins.loading import Plugins
 from hotplate.engine.providers import Provider
+from hotplate.limits import DEFAULTS, InputLimits
 from hotplate.problems import Position, Problem, closest
 from hotplate.resources import BUILT_IN
 from hotplate.resources.unbuilt import is_heats
@@ -19,14 +20,19 @@ _SHOW = Attribute("Everything that the service says about the object.", "map")
 
 
 class Catalog:
-    def __init__(self, extra: Iterable[AnyType] = (), plugins: Plugins | None = None) -> None:
+    def __init__(
+        self,
+        extra: Iterable[AnyType] = (),
+        plugins: Plugins | None = None,
+        limits: InputLimits = DEFAULTS,
+    ) -> None:
         types: list[AnyType] = [Provider, *extra]
         self._loaded = {resource_type.name: resource_type for resource_type in types}
-        self._plugins = plugins
+        self._plugins, self.limits = plugins, limits
 
     @classmethod
-    def installed(cls, environ: Mapping[str, str]) -> Catalog:
-        return cls(plugins=Plugins(environ))
+    def installed(cls, environ: Mapping[str, str], extra: Iterable[AnyType] = ()) -> Catalog:
+        return cls(extra, Plugins(environ), InputLimits.from_environment(environ))
 
     @property
     def troubles(self) -> Sequence[str]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
+from hotplate.engine import extent
 from hotplate.engine.contents import Contents, Owner, compile_contents
 from hotplate.engine.context import persist, resource_for
 from hotplate.engine.failures import Vanished
@@ -87,7 +88,14 @@ async def open_nest(
 ) -> tuple[Resolver, Contents]:
     """Check a nested stack against its real values. Raises `BadInput` and `NotKnownYet`."""
     run = parent.run
+    if not parent.site.prefix and run.scaled is None:
+        run.progress.count("", len(parent.outline.types))
+    # Listing members is costly too. A group that is being scaled may be shrinking.
+    if run.scaled != desired.path:
+        _demand_room(run, desired.path, 0)
     resource, contents = contents_of(run, desired, instance)
+    if isinstance(contents, Members):
+        await _count_members(parent, desired, instance, len(contents.members))
 
     def compiled() -> Outline:
         outline = outline_of(parent, desired, instance, contents)
@@ -98,9 +106,8 @@ async def open_nest(
     site = site_of(parent, desired, instance, contents)
     run.cloud_in(site.region)
     outline = await run.runtime.compute(run.root.project_id, compiled)
-    run.progress.size += len(outline.types)
-    if run.progress.size > run.limits.most_resources:
-        raise ResourceError(f"A stack may have {run.limits.most_resources:,} resources in all.")
+    if isinstance(contents, Template):
+        _demand_room(run, desired.path, len(outline.types))
     child = Resolver(run, outline, site)
     stored = run.books.stacks.get(site.stack_id)
     earlier = stored.summary if stored else Summary()
@@ -110,6 +117,33 @@ async def open_nest(
             raise BadInput(problems)
     parent.nests[desired.name] = nest_of(resource, instance, contents, child)
     return child, contents
+
+
+async def _count_members(parent: Resolver, group: Desired, instance: Instance, count: int) -> None:
+    """Refuse a group by what its members will hold, before any of them is compiled."""
+    run = parent.run
+    if run.scaled == group.path and count <= len(existing(run, instance)):
+        return
+    _demand_room(run, group.path, count)
+    if count > 1:
+        each = await run.runtime.compute(
+            run.root.project_id, lambda: extent.within_member(parent.outline, group.name)
+        )
+        opening = count - len(existing(run, instance)) if run.scaled == group.path else count
+        _demand_room(run, group.path, count, foreseen=opening * each)
+
+
+def _demand_room(run: Run, path: str, resources: int, foreseen: int = 0) -> None:
+    run.progress.count(path, resources)
+    if run.progress.size + foreseen > run.input_limits.resources:
+        raise ResourceError(f"The stack would have more than {run.input_limits.told('resources')}.")
+
+
+def count_standing(run: Run, group: Instance, newcomers: Collection[str]) -> None:
+    """Before a group is scaled, count the resources of the stacks that will not be opened."""
+    opened = {one.id for one in run.books.within(f"{group.path}/{name}" for name in newcomers)}
+    others = (one for one in run.books.of_resources() if one.stack_id != group.physical_id)
+    run.progress.count("", len({one.path for one in others if one.id not in opened}))
 
 
 def with_masks(desired: Desired, contents: Contents, child: Outline) -> Desired:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
 from hotplate.cloud.names import KINDS
+from hotplate.engine import extent
 from hotplate.engine.catalog import AnyType, Catalog, attributes_of
 from hotplate.engine.contents import Contents, Owner, compile_contents
 from hotplate.engine.providers import Provider
 from hotplate.engine.readings import Reading, names_in, read_properties, read_update_policy
 from hotplate.engine.references import listing_problems, reference_problems
 from hotplate.lazy import lazy
+from hotplate.limits import LIMIT_KIND, path_size
 from hotplate.plan.order import leads_to
 from hotplate.problems import BadInput, Position, Problem, closest
 from hotplate.records import Listed, Summary
@@ -24,9 +26,6 @@ from hotplate.sdk.constraints import FORMATS, Format
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.template import Blueprint, EvaluationError, Facade, ResourceDefinition
 from hotplate.values import UNKNOWN, Value, is_known
-
-_MOST_LEVELS = 20  # A group is one, and its members' template another.
-_MOST_SAMPLES = 5000
 
 
 def pseudo_parameters(name: Any, stack_id: Any, project_id: Any) -> dict[str, Any]:
@@ -45,8 +44,12 @@ class Sample:
 class Outline:
     """It is also the scope in which no resource exists yet."""
 
-    def __init__(self, blueprint: Blueprint, catalog: Catalog, level: int = 0) -> None:
+    def __init__(
+        self, blueprint: Blueprint, catalog: Catalog, level: int = 0, prefix_size: int = 0
+    ) -> None:
         self.blueprint, self._catalog, self._level = blueprint, catalog, level
+        self.limits = blueprint.budget.limits
+        self.prefix_size = prefix_size  # Of the path that leads to its resources.
         self.types: dict[str, AnyType] = {
             name: Provider if definition.provider else catalog[definition.resolved_type]
             for name, definition in blueprint.resources.items()
@@ -74,11 +77,13 @@ class Outline:
 
     def below(self, name: str, blueprint: Blueprint) -> Outline:
         """Return the outline of a resource's nested stack. Raises `BadInput`."""
-        if self._level >= _MOST_LEVELS:
-            message = f"Stacks may nest {_MOST_LEVELS} levels deep. Does a template include itself?"
+        if self._level >= self.limits.nesting_depth:
+            limit = self.limits.told("nesting_depth")
+            message = f"Stacks nest deeper than {limit}. Does a template include itself?"
             at = self.blueprint.resources[name].type_position
-            raise BadInput([self.blueprint.locate(Problem(message, at))])
-        return Outline(blueprint, self._catalog, self._level + 1)
+            raise BadInput([self.blueprint.locate(Problem(message, at, kind=LIMIT_KIND))])
+        prefix_size = self.prefix_size + path_size(name) + 1
+        return Outline(blueprint, self._catalog, self._level + 1, prefix_size)
 
     def sample(self, name: str) -> Sample:
         if name not in self._samples:
@@ -88,6 +93,11 @@ class Outline:
             if self.is_nest(name) and is_usable and not static.problems:
                 self._samples[name] = self.sample_with(name, static.properties)
         return self._samples[name]
+
+    @property
+    def samples(self) -> Mapping[str, Sample]:
+        """Those that have been compiled so far."""
+        return self._samples
 
     def sample_with(self, name: str, properties: dict[str, Any]) -> Sample:
         definition, nest_type = self.blueprint.resources[name], self.types[name]
@@ -113,13 +123,19 @@ class Outline:
 
     @lazy
     def _samples_below(self) -> list[Outline]:
-        found, pending = list[Outline](), [self]
-        while pending and len(found) <= _MOST_SAMPLES:
+        found, pending, resources = list[Outline](), [self], len(self.types)
+        while pending:
             found.append(outline := pending.pop())
-            samples = [outline.sample(name) for name in outline.types if outline.is_nest(name)]
-            if outline._level >= _MOST_LEVELS and samples:
-                break  # One endless branch is enough to refuse it.
-            pending += [sample.outline for sample in samples if sample.outline]
+            for name in filter(outline.is_nest, outline.types):
+                child = outline.sample(name).outline
+                resources += len(child.types) if child else 0
+                pending += [child] if child else []
+                if (
+                    outline._level >= self.limits.nesting_depth  # One endless branch is enough.
+                    or resources > self.limits.resources
+                    or len(found) + len(pending) - 1 > extent.MOST_SAMPLES
+                ):
+                    return [*found[1:], *pending]
         return found[1:]
 
     def warm(self) -> Outline:
@@ -251,12 +267,10 @@ class Outline:
         """Return what is wrong here and in the nested stacks."""
         found = list(itertools.chain.from_iterable(one.own_problems() for one in self.tree))
         found += [p for one in self.tree for s in one._samples.values() for p in s.problems]
-        if len(self.tree) > _MOST_SAMPLES:
-            found.append(Problem(f"A template may nest {_MOST_SAMPLES:,} others in all."))
-        return list(dict.fromkeys(found))
+        return extent.each_limit_once(dict.fromkeys([*found, *extent.tree_problems(self)]))
 
     def own_problems(self) -> list[Problem]:
-        found = list(self._parameter_problems())
+        found = [*self._parameter_problems(), *extent.path_problems(self)]
         for definition in self.blueprint.resources.values():
             found += self._resource_problems(definition)
         for output in self.blueprint.outputs.values():

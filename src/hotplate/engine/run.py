@@ -19,6 +19,8 @@ from hotplate.engine.names import Names
 from hotplate.engine.pace import MANY, Pace
 from hotplate.engine.prepared import Prepared
 from hotplate.engine.threads import Threads
+from hotplate.engine.throttle import Throttle
+from hotplate.limits import InputLimits
 from hotplate.plan import protection
 from hotplate.plan.paths import is_within, lineage
 from hotplate.records import Approval, Instance
@@ -40,7 +42,6 @@ class Limits:
     abandoned_s: float = 7 * 24 * 3600  # How long an attempt that never landed is looked for.
     forced_s: float = 60  # How long a forced delete waits for each object.
     request_poll_s: float = 0.2
-    most_resources: int = 50_000  # In the nested stacks of one tree.
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,7 @@ class Runtime:
     threads: Threads | None = None
     public_url: str | None = None  # Where guests reach this engine.
     prepared: Prepared = field(default_factory=Prepared)
+    signal_rates: Throttle = field(default_factory=Throttle)
 
     async def compute(self, project_id: str, work: Callable[[], T]) -> T:
         """Do pure work whose length is up to a user."""
@@ -89,8 +91,13 @@ class Progress:
     in_place: set[str] = field(default_factory=set)  # Ids of instances that stay.
     claims: dict[str, list[Claimant]] = field(default_factory=dict)  # By key.
     made: dict[tuple[str, str], Made | None] = field(default_factory=dict)  # By kind and name.
-    size: int = 0  # How many resources the nested stacks have that were opened so far.
+    sizes: dict[str, int] = field(default_factory=dict)  # Of the stacks opened so far, by path.
+    size: int = 0  # Their sum.
     disturbed: bool = False  # Something in place had to give way, so another pass is needed.
+
+    def count(self, path: str, resources: int) -> None:
+        self.size += resources - self.sizes.get(path, 0)
+        self.sizes[path] = resources
 
     def claimants(self, claim: Claim, region: str | None) -> set[str]:
         wanted = self.claims.get(claim.key, ())
@@ -182,6 +189,11 @@ class Run:
             lambda: asyncio.Semaphore(runtime.limits.calls_per_service)
         )
         """By service. An intent is stored only once its call is about to go out."""
+
+    @property
+    def input_limits(self) -> InputLimits:
+        """Limits that have been lowered since do not keep a stack from going back."""
+        return self.catalog.limits.for_stored() if self.is_rollback else self.catalog.limits
 
     async def in_bulk(self, count: int, work: Callable[[], T]) -> T:
         """Do pure work on that many resources. Nothing else may change them meanwhile."""

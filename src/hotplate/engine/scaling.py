@@ -125,6 +125,7 @@ class _Resizing:
             parent = tree.at(group.path.rpartition("/")[0])
             if parent is None or parent.in_place.get(group.name) is not group:
                 return "An unfinished update is replacing the group. Update the stack first."
+            nesting.count_standing(run, group, self._newcomers())
             await Convergence(run, failures).resize(tree, group.path, self._newcomers())
             if failures or not run.progress.disturbed:
                 break

@@ -9,6 +9,7 @@ from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.engine.reader import Nest
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Run
+from hotplate.limits import InputLimits
 from hotplate.plan.decisions import Desired
 from hotplate.problems import HotplateError
 from hotplate.records import Instance, Phase, Status
@@ -17,20 +18,24 @@ from hotplate.store import revisions
 from hotplate.template import compile_stack
 
 
-async def root_outline(run: Run, revision_id: str) -> Outline:
+async def root_outline(run: Run, revision_id: str, limits: InputLimits) -> Outline:
     root = run.root
     pseudo = pseudo_parameters(root.name, root.id, run.project_id)
     if not run.is_preview and (outline := run.runtime.prepared.take(revision_id, pseudo)):
+        outline.blueprint.budget.restart_clock()  # As in any other process.
         return outline
     sources = await run.runtime.database.read(lambda tx: revisions.get(tx, revision_id))
-    return await run.runtime.compute(
-        root.project_id, lambda: Outline(compile_stack(sources, pseudo=pseudo), run.catalog).warm()
-    )
+
+    def compiled() -> Outline:
+        return Outline(compile_stack(sources, pseudo=pseudo, limits=limits), run.catalog).warm()
+
+    return await run.runtime.compute(root.project_id, compiled)
 
 
 async def standing(run: Run, revision_id: str) -> Standing:
     """The run's books must have the instances of the whole tree."""
-    return Standing(run, await root_outline(run, revision_id), Site(run.root.id))
+    outline = await root_outline(run, revision_id, run.catalog.limits.for_stored())
+    return Standing(run, outline, Site(run.root.id))
 
 
 class Standing(Resolver):

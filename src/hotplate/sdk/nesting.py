@@ -50,6 +50,8 @@ class Members:
     pause_s: float = 0  # After a batch in which something changed, unless it is the last.
     spares: Sequence[Member] = ()
     """Made before a batch first changes a member in use, and deleted when the operation ends."""
+    copies: int = 1
+    """In a sample, how many members each stands for. Limits are checked before they are made."""
 
 
 @dataclass(frozen=True, slots=True)

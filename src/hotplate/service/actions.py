@@ -7,7 +7,7 @@ from typing import Any
 from hotplate.engine.books import event_of
 from hotplate.problems import BadInput, NotFound, WrongState
 from hotplate.records import Action, Instance, Root, Snapshot, Status
-from hotplate.service.signals import deliver, newest_instance
+from hotplate.service.signals import admit, deliver, newest_instance
 from hotplate.service.stacks import Stacks
 from hotplate.service.views import current_instance
 from hotplate.store import admission, hooks, requests, rewriting, snapshots
@@ -99,6 +99,7 @@ class Actions:
     async def signal(self, root: Root, path: str, body: Any) -> None:
         """Clear a hook, or put a signal in a resource's inbox. Either is durable on return."""
         self._stacks.demand_own(root)
+        admit(self._runtime, root.id, path, body)
 
         def request(tx: Transaction) -> None:
             current_instance(tx, root, path)

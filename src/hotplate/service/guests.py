@@ -18,7 +18,7 @@ from hotplate.sdk import Credential, RelayType
 from hotplate.sdk.relays import TARGET_PARAMETER
 from hotplate.service import relays
 from hotplate.service.metadata import Connect, Wanted, metadata_of, no_cloud
-from hotplate.service.signals import deliver
+from hotplate.service.signals import admit, deliver
 from hotplate.service.signatures import SignedRequest, is_same_secret
 from hotplate.service.views import ResourceView, read_view
 from hotplate.store import queries, signals
@@ -85,6 +85,7 @@ class Guest:
     async def signal(self, body: Any) -> None:
         """Signal its own instance or its target, durably."""
         runtime, root_id, target = self.guests.runtime, self.root.id, self.target
+        admit(runtime, root_id, self.instance.path, body)
         if target is not None:
             if not issubclass(runtime.catalog[self.instance.type], RelayType):
                 raise Forbidden("This credential cannot signal other resources.")

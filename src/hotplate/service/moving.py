@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hotplate.engine import moving
+from hotplate.limits import MOST_NESTING, MOST_PATH_BYTES, path_size
 from hotplate.plan.moves import Rearrangement
 from hotplate.plan.paths import is_within
 from hotplate.problems import BadInput, NotFound, Problem, WrongState, closest
@@ -10,9 +11,6 @@ from hotplate.records import Move, Root
 from hotplate.service.stacks import Stacks
 from hotplate.store import admission
 from hotplate.store.database import Transaction
-
-_MOST_LEVELS = 20
-_LONGEST_PATH = 4096
 
 
 async def move(stacks: Stacks, root: Root, old_path: str, new_path: str) -> None:
@@ -38,7 +36,7 @@ def _check(tree: Rearrangement, old_path: str, new_path: str) -> None:
         problem = Problem(f"The stack has made nothing for {old_path!r}.", None, meant)
         raise NotFound("resource", old_path, problem)
     names = new_path.split("/")
-    if not all(names) or len(names) > _MOST_LEVELS + 1 or len(new_path) > _LONGEST_PATH:
+    if not all(names) or len(names) > MOST_NESTING + 1 or path_size(new_path) > MOST_PATH_BYTES:
         raise BadInput(f"{new_path!r:.100} is not a path. Write one like web, or app/web.")
     if is_within(new_path, old_path):
         raise BadInput(f"{old_path!r} cannot be moved onto or into itself.")

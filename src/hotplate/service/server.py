@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from hotplate.cloud.client import Cloud
 from hotplate.dispatch import Worker
 from hotplate.engine.catalog import AnyType, Catalog
-from hotplate.engine.plugins.loading import Plugins
 from hotplate.engine.run import Runtime
 from hotplate.records import Root
 from hotplate.service.auth import Authenticator, open_authenticator
@@ -86,10 +85,9 @@ async def open_server(
     settings: Settings, environ: Mapping[str, str], extra_types: Iterable[AnyType] = ()
 ) -> AsyncIterator[Server]:
     """Unfinished operations run from when it is entered, and are handed over when it is left."""
-    home = Home.from_environment(environ)
+    home, catalog = Home.from_environment(environ), Catalog.installed(environ, extra_types)
     async with contextlib.AsyncExitStack() as running:
         store = await running.enter_async_context(open_store(home, is_shared=True))
-        catalog = Catalog(extra_types, Plugins(environ))
         for trouble in catalog.troubles:  # Loading them later would hold up requests.
             _log.warning("%s", trouble)
         runtime = runtime_on(store, environ, catalog, settings.root_url, has_threads=True)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 from urllib.parse import urlsplit
 
+from hotplate import limits
 from hotplate.problems import BadInput, Problem, closest
 
 AuthMode = Literal["token", "keystone", "none"]
@@ -34,6 +35,7 @@ _READ_ELSEWHERE = (
     "plugins",
     "debug",
     "config",
+    *(variable.removeprefix(_PREFIX).lower() for variable in limits.VARIABLES),
 )
 
 

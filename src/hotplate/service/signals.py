@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 from typing import Any
 
 from hotplate.engine.books import event_of
 from hotplate.engine.run import Runtime
-from hotplate.problems import BadInput, NotSupported, WrongState
+from hotplate.limits import LIMIT_KIND, utf8_size
+from hotplate.problems import BadInput, Busy, NotSupported, Problem, WrongState
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import PolicyType, ResourceError
 from hotplate.service.scaling import request_scaling
@@ -19,6 +21,21 @@ _LONGEST_NOTE = 255
 
 class BadSignal(BadInput):
     """The resource takes signals, but not this one."""
+
+
+class TooFrequent(Busy):
+    """The same signal may be sent again in a while."""
+
+
+def admit(runtime: Runtime, root_id: str, path: str, body: Any) -> None:
+    """Refuse what is past a limit, before it costs the store a write."""
+    limits = runtime.catalog.limits
+    if utf8_size(json.dumps(body, ensure_ascii=False, separators=(",", ":"))) > limits.signal_bytes:
+        message = f"The signal is larger than {limits.told('signal_bytes')}."
+        raise BadSignal([Problem(message, kind=LIMIT_KIND)])
+    key = f"{root_id}/{path}"
+    if not runtime.signal_rates.admits(key, limits.signals_per_minute, runtime.clock()):
+        raise TooFrequent(f"{path} is sent more than {limits.told('signals_per_minute')}.")
 
 
 def newest_instance(tx: Transaction, root_id: str, path: str) -> Instance | None:

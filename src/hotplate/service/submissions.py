@@ -20,8 +20,6 @@ from hotplate.template.sources import ENVIRONMENT, TEMPLATE, Unloadable, detache
 
 T = TypeVar("T", list[Any], dict[str, Any])
 
-_MOST_CHARACTERS_KEPT = 64 * 2**20
-
 
 class Malformed(BadInput):
     """A request that lacks something, or has the wrong kind of data, whatever its template says."""
@@ -55,11 +53,6 @@ async def sources_from(
         files = {**kept.files, **files}
         if template != TEMPLATE:
             del files[TEMPLATE]
-        if sum(map(len, files.values())) > _MOST_CHARACTERS_KEPT:
-            raise Malformed(
-                f"The stack's files would come to more than {_MOST_CHARACTERS_KEPT // 2**20} MiB. "
-                "A patch keeps the old ones, so send a whole update with only those in use."
-            )
     for key in environments:
         if key not in files:
             message = f"'environment_files' names {key!r}, which is not in 'files'."

@@ -1,4 +1,4 @@
-"""The template language. Pure: it reads no file, network or clock of its own."""
+"""The template language. It reads no file or network, and a clock only to stop what runs away."""
 
 from hotplate.template.blueprint import Blueprint, OutputDefinition, ResourceDefinition
 from hotplate.template.compiler import AttributeUse

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hotplate.problems import Position, Problem
+from hotplate.template.budget import Budget
 from hotplate.template.compiler import AttributeUse
 from hotplate.template.data import kind_of
 from hotplate.template.environment import Environment
@@ -139,6 +140,7 @@ class Blueprint:
     requires_values: bool = True
     environment: Environment = field(repr=False)
     report: Report = field(repr=False)
+    budget: Budget = field(repr=False)
 
     def locate(self, problem: Problem) -> Problem:
         """Fill in the source line, unless that would show a hidden value."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hotplate.problems import closest
+from hotplate.template.budget import Budget
 from hotplate.template.conversions import TYPES, coerce
 from hotplate.template.nodes import Node
 from hotplate.template.patterns import Pattern
@@ -29,7 +30,7 @@ class Constraints:
 
 
 def read_constraints(
-    node: Node | None, type_name: str, version: Version, report: Report
+    node: Node | None, type_name: str, version: Version, report: Report, budget: Budget
 ) -> Constraints:
     found = Constraints([], [])
     if node is None or not report.expect(node, list, "'constraints'"):
@@ -47,12 +48,14 @@ def read_constraints(
         elif kind == "custom_constraint":
             if report.expect(item.value[kind], str, "'custom_constraint'"):
                 found.custom.append((item.value[kind].value, description))
-        elif constraint := _read(kind, item, type_name, report):
+        elif constraint := _read(kind, item, type_name, report, budget):
             found.checked.append((constraint, description))
     return found
 
 
-def _read(kind: str, item: Node, type_name: str, report: Report) -> Constraint | None:
+def _read(
+    kind: str, item: Node, type_name: str, report: Report, budget: Budget
+) -> Constraint | None:
     build, types = _KINDS[kind]
     written = item.keys[kind].value
     if type_name not in types:
@@ -60,7 +63,7 @@ def _read(kind: str, item: Node, type_name: str, report: Report) -> Constraint |
             report.error(f"A {type_name} parameter cannot have {written!r}.", item.keys[kind])
         return None
     try:
-        return build(item.value[kind].plain(), type_name)
+        return build(item.value[kind].plain(), type_name, budget)
     except ValueError as error:
         report.error(f"{written!r} {error}.", item.value[kind], *getattr(error, "hint", ()))
         return None
@@ -99,12 +102,12 @@ def _bounds(data: Any, kinds: tuple[type, ...]) -> tuple[Callable[[Any], bool], 
     return lambda number: low <= number <= high, f"from {low} to {high}"
 
 
-def _range(data: Any, type_name: str) -> Constraint:
+def _range(data: Any, type_name: str, budget: Budget) -> Constraint:
     within, words = _bounds(data, (int, float))
     return Constraint(within, f"be {words}")
 
 
-def _length(data: Any, type_name: str) -> Constraint:
+def _length(data: Any, type_name: str, budget: Budget) -> Constraint:
     within, words = _bounds(data, (int,))
     return Constraint(
         lambda value: isinstance(value, str | list | dict) and within(len(value)),
@@ -112,7 +115,7 @@ def _length(data: Any, type_name: str) -> Constraint:
     )
 
 
-def _modulo(data: Any, type_name: str) -> Constraint:
+def _modulo(data: Any, type_name: str, budget: Budget) -> Constraint:
     step, offset = _two_numbers(data, ("step", "offset"), (int, float))
     if step is None or offset is None or step % 1 or offset % 1 or step == 0:
         raise ValueError("needs whole numbers for 'step' and 'offset', and a step other than 0")
@@ -121,13 +124,14 @@ def _modulo(data: Any, type_name: str) -> Constraint:
     return Constraint(lambda value: value % step == offset, f"be {offset} plus steps of {step}")
 
 
-def _allowed_values(data: Any, type_name: str) -> Constraint:
+def _allowed_values(data: Any, type_name: str, budget: Budget) -> Constraint:
     if not isinstance(data, list):
         raise ValueError("must be a list")
     choices = tuple(map(str, data))
     demand = f"be one of {', '.join(choices)}"
     if type_name == "comma_delimited_list":
-        return Constraint(lambda items: all(item in data for item in items), demand, choices)
+        texts = {item for item in data if isinstance(item, str)}
+        return Constraint(texts.issuperset, demand, choices)
     try:
         allowed = [coerce(type_name, item) for item in data]
     except ValueError as error:
@@ -135,20 +139,19 @@ def _allowed_values(data: Any, type_name: str) -> Constraint:
     return Constraint(lambda value: value in allowed, demand, choices)
 
 
-def _allowed_pattern(data: Any, type_name: str) -> Constraint:
+def _allowed_pattern(data: Any, type_name: str, budget: Budget) -> Constraint:
     if not isinstance(data, str):
         raise ValueError("must be a string")
-    pattern = Pattern(data)
+    pattern = Pattern(data, budget)
 
     def allows(value: str) -> bool:
         # Not `fullmatch`: Heat takes the first match, and does not backtrack for a longer one.
-        match = pattern.match(value)
-        return match is not None and match.end() == len(value)
+        return pattern.match(value) == (0, len(value))
 
     return Constraint(allows, f"match the pattern {data}")
 
 
-_KINDS: dict[str, tuple[Callable[[Any, str], Constraint], tuple[str, ...]]] = {
+_KINDS: dict[str, tuple[Callable[[Any, str, Budget], Constraint], tuple[str, ...]]] = {
     "range": (_range, ("number",)),
     "modulo": (_modulo, ("number",)),
     "length": (_length, ("string", "comma_delimited_list", "json")),

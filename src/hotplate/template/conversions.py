@@ -10,11 +10,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from hotplate.limits import InputLimits
 from hotplate.template.data import copy, kind_of, measure
 from hotplate.values import UNKNOWN, is_known
 
 _TRUE = ("t", "true", "on", "y", "yes", "1")
 _FALSE = ("f", "false", "off", "n", "no", "0")
+_ANY_SIZE = InputLimits(value_bytes=2**40)  # Only its depth is for a conversion to judge.
 
 
 def _string(data: Any) -> Any:
@@ -54,7 +56,7 @@ def _json(data: Any) -> Any:
         return copy(data)
     try:
         parsed = json.loads(data)
-        measure(parsed)
+        measure(parsed, _ANY_SIZE)
     except json.JSONDecodeError as error:
         raise ValueError(f"must be JSON ({error.msg}, at character {error.pos + 1})") from None
     except (ValueError, RecursionError):

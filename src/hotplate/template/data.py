@@ -5,7 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from hotplate.template import limits
+from hotplate.limits import MOST_DEPTH, InputLimits
+
+ITEM_SIZE = 64  # A size counts characters, and this much more for each item of a list or map.
+_INTEGER_BITS = 10_000  # Python refuses to print much larger ones.
 
 _KINDS = {
     type(None): "null",
@@ -16,12 +19,18 @@ _KINDS = {
     list: "a list",
     dict: "a map",
 }
-TOO_LARGE = f"The value would be larger than the limit of {limits.VALUE_SIZE // 2**20} MiB"
-TOO_DEEP = f"The data is nested more than {limits.DEPTH} levels deep"
 
 
-class TooBig(ValueError):
-    pass
+class OverLimit(ValueError):
+    """Its text is a clause that names the limit."""
+
+    @property
+    def sentence(self) -> str:
+        return f"{str(self)[0].upper()}{str(self)[1:]}."
+
+
+def too_large(limits: InputLimits) -> OverLimit:
+    return OverLimit(f"the value would be larger than {limits.told('value_bytes')}")
 
 
 def kind_of(data: Any) -> str:
@@ -34,28 +43,28 @@ def as_key(scalar: Any) -> str:
     return scalar if isinstance(scalar, str) else json.dumps(scalar)
 
 
-def measure(data: Any) -> int:
-    """Return the size of the data. Raises TooBig as soon as it is past a limit."""
-    size = 0
+def measure(data: Any, limits: InputLimits) -> int:
+    """Return the size of the data. Raises OverLimit as soon as it is past a limit."""
+    size, most = 0, limits.value_bytes
     level = [data]
-    for _ in range(limits.DEPTH + 1):
+    for _ in range(MOST_DEPTH + 1):
         below: list[Any] = []
         for item in level:
             if isinstance(item, str):
                 size += len(item)
-            elif isinstance(item, int) and item.bit_length() > limits.INTEGER_BITS:
-                raise TooBig(TOO_LARGE)
+            elif isinstance(item, int) and item.bit_length() > _INTEGER_BITS:
+                raise OverLimit(f"a number has more than {_INTEGER_BITS:,} bits")
             elif isinstance(item, list | dict):
-                size += limits.ITEM_SIZE * len(item)
+                size += ITEM_SIZE * len(item)
                 below.extend(item)
                 if isinstance(item, dict):
                     below.extend(item.values())
-            if size > limits.VALUE_SIZE:
-                raise TooBig(TOO_LARGE)
+            if size > most:
+                raise too_large(limits)
         if not below:
             return size
         level = below
-    raise TooBig(TOO_DEEP)
+    raise OverLimit(f"the data is nested more than {MOST_DEPTH} levels deep")
 
 
 def copy(data: Any) -> Any:

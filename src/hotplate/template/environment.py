@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hotplate.problems import closest
+from hotplate.template.budget import Budget
 from hotplate.template.conversions import coerce
 from hotplate.template.data import kind_of
 from hotplate.template.nodes import Node
@@ -34,15 +35,17 @@ class Environment:
     registry: Registry = field(default_factory=Registry)
 
 
-def read_environments(sources: Sources, template: Node | None, report: Report) -> Environment:
+def read_environments(
+    sources: Sources, template: Node | None, report: Report, budget: Budget
+) -> Environment:
     environment = Environment()
     merger = _Merger(declared_types(template) if template else {}, report)
     public = public_names(template) if template else set()
-    for file in sources.environments:
+    for place, file in enumerate(sources.environments):
         if file not in sources.files:
             report.error(f"The environment {file!r} is not among the files.", None)
             continue
-        root = report.read(file)
+        root = report.read(file, budget, place)
         if root is None or root.value is None:
             continue
         _mask_values(root, public, report)

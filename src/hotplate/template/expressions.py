@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from hotplate.limits import LIMIT_KIND
 from hotplate.problems import HotplateError, Position, Problem, closest
-from hotplate.template import limits
-from hotplate.template.data import TOO_LARGE, TooBig, copy, measure
+from hotplate.template.budget import Budget
+from hotplate.template.data import OverLimit, copy, kind_of, measure, too_large
 from hotplate.template.functions.base import Facade, Function, Misuse
 from hotplate.template.nodes import Node
 from hotplate.template.report import Report
 from hotplate.template.sources import Sources, join
 from hotplate.values import MASK, UNKNOWN, Unknown, Value, is_known
+
+_SMALL = 1024  # What is smaller is paid for with the template's own items.
+_SPENDS_BETWEEN_CLOCKS = 64
 
 
 class Scope(Protocol):
@@ -43,6 +48,7 @@ class Bindings:
     facade: Facade | None
     availability_zones: list[str] | Unknown
     report: Report
+    budget: Budget
     mappings: Any = None  # That section of a template in CloudFormation's dialect.
     resources: Collection[str] = ()  # Those whose condition holds.
     has_secret_text: bool = False
@@ -138,12 +144,17 @@ class Call(Term):
         if "{}" in message:
             # A constant that is written in the argument is no secret, even beside one.
             secret = secret and not _is_public(self.argument, misuse)
-            message = message.replace("{}", MASK if secret else f"{misuse.culprit!r:.200}")
-            suggestion = closest(misuse.culprit, misuse.choices) if suggest and not secret else None
+            culprit = misuse.culprit
+            shown = kind_of(culprit) if isinstance(culprit, list | dict) else f"{culprit!r:.200}"
+            message = message.replace("{}", MASK if secret else shown)
+            if suggest and not secret and isinstance(culprit, str):
+                suggestion = closest(culprit, misuse.choices)
         message = (
             f"{self.name}: {message}." if self.name else f"{message.capitalize()[0]}{message[1:]}."
         )
-        return Problem(message, self.argument.position_of(misuse.path), suggestion)
+        return Problem(
+            message, self.argument.position_of(misuse.path), suggestion, kind=misuse.kind
+        )
 
 
 def _is_public(term: Term, misuse: Misuse) -> bool:
@@ -202,28 +213,39 @@ class Run:
         self.scope = scope
         self.secret = False
         self.problems: list[Problem] = []
-        self._spent_on_call = 0
-        self._spent = 0
+        self.budget = bindings.budget
+        self._subject = 0  # Which expression is being evaluated.
+        self._spent = self._spent_on_call = self._spends = 0
+        self._timed_until = 0.0
 
     def apply(self, function: Function, argument: Any) -> Any:
         self._spent_on_call = 0
         try:
-            return function.apply(argument, self)
+            if not function.is_timed:
+                return function.apply(argument, self)
+            self.budget.seconds_left()
+            self._timed_until = time.thread_time()
+            try:
+                return function.apply(argument, self)
+            finally:
+                self._pay_for_time()
         except UnicodeError:
             raise Misuse("the text is not valid Unicode") from None
-        except TooBig as error:
-            raise Misuse(str(error).replace("The", "the", 1), fatal=True) from None
+        except OverLimit as error:
+            raise Misuse(str(error), fatal=True, kind=LIMIT_KIND) from None
 
     def value(self, term: Term) -> Value:
         """Evaluate a whole expression, to data that shares nothing."""
-        self.secret = self.bindings.has_secret_text
+        self.secret, self._subject, self._spent = self.bindings.has_secret_text, id(term), 0
         data = term.evaluate(self)
-        if isinstance(data, (list, dict)):
-            try:
-                measure(data)
+        try:
+            if isinstance(data, (list, dict)):
+                self._hold(self.measure(data))
                 data = copy(data)
-            except TooBig as error:
-                self.problems.append(Problem(f"{error}.", term.node.position))
+            elif isinstance(data, str):
+                self._hold(len(data))
+        except OverLimit as error:
+            self.problems.append(Problem(error.sentence, term.node.position, kind=LIMIT_KIND))
         return Value(data, self.secret)
 
     def finish(self) -> None:
@@ -237,11 +259,32 @@ class Run:
 
     def spend(self, size: int) -> None:
         self._spent_on_call += size
-        if self._spent_on_call > limits.VALUE_SIZE:
-            raise TooBig(TOO_LARGE)
+        if self._spent_on_call > self.budget.limits.value_bytes:
+            raise too_large(self.budget.limits)
         self._spent += size
-        if self._spent > limits.TOTAL_SIZE:
-            raise TooBig(f"The template builds more than {limits.TOTAL_SIZE // 2**20} MiB in all")
+        self._hold(self._spent)
+        self._spends += 1
+        if self._spends % _SPENDS_BETWEEN_CLOCKS == 0:
+            self._pay_for_time()
+            self.budget.seconds_left()
+
+    def measure(self, data: Any) -> int:
+        self.budget.demand_room()
+        try:
+            return measure(data, self.budget.limits)
+        except OverLimit:
+            # Finding that out was slow, and a template could ask for it any number of times.
+            self._spent += self.budget.limits.value_bytes
+            self._hold(self._spent)
+            raise
+
+    def _hold(self, size: int) -> None:
+        if size > _SMALL:
+            self.budget.hold(self._subject, size)
+
+    def _pay_for_time(self) -> None:
+        since, self._timed_until = self._timed_until, time.thread_time()
+        self.budget.spend_time(self._timed_until - since)
 
     def parameter(self, name: str) -> Any:
         return self.reveal(self.parameters[name])

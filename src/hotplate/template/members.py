@@ -61,6 +61,7 @@ def compile_members(
     """`secrets` are the secret parts of the resource's properties. Members come in their order."""
     blueprint, owner = child_blueprint(parent, resource, {}), parent.resources[resource]
     report, definitions = blueprint.report, dict[str, ResourceDefinition]()
+    blueprint.budget.earn(len(members))
     for member in members:
         name, node = member.name, owner.node_of(("properties", *member.origin), key=True)
         if not name or "/" in name or name in definitions:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from hotplate.limits import DEFAULTS
 from hotplate.problems import Problem
+from hotplate.template.budget import Budget
 from hotplate.template.cfn import parse_template
 from hotplate.template.environment import read_environments
 from hotplate.template.nodes import Node
@@ -20,7 +22,7 @@ def flatten(sources: Sources) -> tuple[dict[str, Any], list[Problem]]:
     """
     report = Report(sources.files)
     template = parse_template(sources.template, sources.files[sources.template])
-    merged = read_environments(sources, template, report)
+    merged = read_environments(sources, template, report, Budget(DEFAULTS.for_stored()))
     registry: dict[str, Any] = {"resources": {}}
     encrypted: list[Any] = []
     for file in sources.environments:

@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from hotplate.limits import LIMIT_KIND
 from hotplate.problems import Position, Problem, closest
+from hotplate.template.budget import Budget
 from hotplate.template.constraints import Constraints, read_constraints
 from hotplate.template.conversions import TYPES, coerce
-from hotplate.template.data import measure
+from hotplate.template.data import OverLimit, measure
 from hotplate.template.mistakes import Mistake
 from hotplate.template.nodes import Node
 from hotplate.template.report import Report
@@ -70,6 +72,7 @@ def read_parameters(
     defaults: Mapping[str, Given],
     version: Version,
     report: Report,
+    budget: Budget,
     require_values: bool,
     *,
     is_nested: bool,
@@ -88,7 +91,7 @@ def read_parameters(
     parameters = {}
     for name, node in declarations.items():
         key = template.value["parameters"].keys[name]
-        declaration = _Declaration(key, node, version, report, is_nested)
+        declaration = _Declaration(key, node, version, report, budget, is_nested)
         parameters[name] = declaration.bind(given.get(name), defaults.get(name), require_values)
     _check_groups(template.get("parameter_groups"), declarations, report)
     return parameters
@@ -113,9 +116,15 @@ def _flag(node: Node, key: str) -> bool:
 
 class _Declaration:
     def __init__(
-        self, key: Node, node: Node, version: Version, report: Report, is_nested: bool
+        self,
+        key: Node,
+        node: Node,
+        version: Version,
+        report: Report,
+        budget: Budget,
+        is_nested: bool,
     ) -> None:
-        self.is_nested = is_nested
+        self.budget, self.is_nested = budget, is_nested
         self.name, self.key, self.node, self.report = str(key.value), key, node, report
         self.hidden = _flag(node, "hidden")
         self.type = ""
@@ -136,7 +145,9 @@ class _Declaration:
                 report.error(
                     message, type_node, _LIKELY_TYPES.get(self.type) or closest(self.type, TYPES)
                 )
-        self.constraints = read_constraints(node.get("constraints"), self.type, version, report)
+        self.constraints = read_constraints(
+            node.get("constraints"), self.type, version, report, budget
+        )
 
     def bind(self, given: Given | None, default: Given | None, required: bool) -> Parameter:
         value = None
@@ -178,14 +189,16 @@ class _Declaration:
         where = given.node or self.key
         subject = f"The {role} of parameter {self.name!r}"
         try:
-            measure(given.value.data)
-        except ValueError as error:
-            self.report.error(f"{subject} is refused. {error}.", where)
-            return Value(UNKNOWN, secret)
-        if secret:
-            self.report.keep_secret(given.value.data)
-        try:
+            self._pay_for(given.value.data)
+            if secret:
+                self.report.keep_secret(given.value.data)
             data = coerce(self.type, given.value.data) if self.type in TYPES else UNKNOWN
+            self._pay_for(data)
+        except OverLimit as error:
+            self.report.add(
+                [Problem(f"{subject} is refused: {error}.", where.position, kind=LIMIT_KIND)]
+            )
+            return Value(UNKNOWN, secret)
         except ValueError as error:
             self.report.error(f"{subject} {error}.", where)
             return Value(UNKNOWN, secret)
@@ -195,8 +208,9 @@ class _Declaration:
         for constraint, description in self.constraints.checked if is_known(data) else ():
             try:
                 is_allowed = constraint.allows(data)
-            except TimeoutError:
-                self.report.error(f"{subject} takes too long to match its pattern.", where)
+            except TimeoutError as error:
+                message = f"The pattern of parameter {self.name!r} {error}."
+                self.report.add([Problem(message, where.position, kind=LIMIT_KIND)])
                 return Value(UNKNOWN, secret)
             if not is_allowed:
                 # The choices of a hidden parameter include its secret.
@@ -208,6 +222,14 @@ class _Declaration:
                 self.report.add([Problem(message, where.position, hint, severity, kind=kind)])
                 accepted = UNKNOWN
         return Value(accepted, secret)
+
+    def _pay_for(self, data: Any) -> None:
+        """A default in the environment is copied into every nested stack that declares it."""
+        if isinstance(data, list | dict):
+            self.budget.demand_room()
+            self.budget.hold(self.name, measure(data, self.budget.limits))
+        else:
+            measure(data, self.budget.limits)
 
 
 def _check_groups(groups: Node | None, declared: Mapping[str, Node], report: Report) -> None:

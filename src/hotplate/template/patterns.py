@@ -1,40 +1,38 @@
-"""Regular expressions that users write. Under `re`, one could hold a whole server for hours."""
+"""Regular expressions that users write. They run in a helper, because one can take hours."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator
 from typing import Any
 
-from hotplate.template import limits
-
-_BOUNDS: dict[str, Any] = {"concurrent": True, "timeout": limits.PATTERN_SECONDS}
+from hotplate.limits import DEFAULTS
+from hotplate.template import helpers
+from hotplate.template.budget import Budget
+from hotplate.template.data import OverLimit
 
 
 class Pattern:
-    """Its methods are those of `re.Pattern`, but raise TimeoutError."""
+    """Each error completes the sentence "The pattern …"."""
 
-    def __init__(self, text: str, flags: int = 0) -> None:
+    def __init__(self, text: str, budget: Budget | None = None) -> None:
         """Raises ValueError unless it is in the syntax of `re`, which is what Heat takes."""
-        import regex  # Slow to import, and rarely needed.
-
+        self._text, self._budget = text, budget or Budget(DEFAULTS)
         try:
-            re.compile(text, flags)
-            self._compiled = regex.compile(text, flags)
-        except (re.error, regex.error, RecursionError, OverflowError) as error:
-            raise ValueError(f"is not a regular expression: {error}") from None
+            answer = self._ask(None)
+        except TimeoutError as error:
+            raise ValueError(str(error)) from None
+        if "unparsed" in answer:
+            raise ValueError(f"is not a regular expression: {answer['unparsed']}")
 
-    def match(self, text: str) -> Any:
-        return self._compiled.match(text, **_BOUNDS)
+    def match(self, text: str) -> tuple[int, int] | None:
+        """Return the span that `re.match` finds. Raises TimeoutError past any limit."""
+        end = self._ask(text)["end"]
+        return None if end is None else (0, end)
 
-    def search(self, text: str) -> Any:
-        return self._compiled.search(text, **_BOUNDS)
-
-    def finditer(self, text: str) -> Iterator[Any]:
-        return iter(list(self._compiled.finditer(text, **_BOUNDS)))
-
-    def split(self, text: str, most: int) -> list[Any]:
-        return self._compiled.split(text, most, **_BOUNDS)
-
-    def sub(self, replacement: str | Callable[[Any], str], text: str, most: int) -> str:
-        return self._compiled.sub(replacement, text, most, **_BOUNDS)
+    def _ask(self, text: str | None) -> dict[str, Any]:
+        limits, task = self._budget.limits, {"pattern": self._text, "text": text}
+        try:
+            return helpers.ask(task, self._budget, limits.pattern_ms / 1000)
+        except TimeoutError:
+            raise TimeoutError(f"takes longer to match than {limits.told('pattern_ms')}") from None
+        except OverLimit as error:
+            raise TimeoutError(f"cannot be matched: {error}") from None

@@ -1,27 +1,32 @@
 """Reads YAML and JSON as Heat does, keeping positions.
 
 The tree is built from the parser's events, not by a loader: that keeps the C parser's speed, and
-lets depth and alias expansion be capped before they cost anything.
+lets depth and alias expansion be capped before they cost anything. Those caps are the highest
+that settings allow, so a stored file always parses; `Document.excess` applies the settings.
 """
 
 from __future__ import annotations
 
+import bisect
 import functools
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
 import yaml
 
+from hotplate.limits import LIMIT_KIND, MOST_DEPTH, MOST_FILE_ITEMS, InputLimits
 from hotplate.problems import Position, Problem
-from hotplate.template import limits
-from hotplate.template.data import TOO_DEEP, as_key
+from hotplate.template.data import ITEM_SIZE, as_key
 from hotplate.template.nodes import Node, PathNode
 
 _Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
 _LARGE_FILE = 2**17
+_LONGEST_NUMBER = 4000  # Converting one takes time in proportion to the square of its length.
+_HIGHEST = InputLimits(alias_items=MOST_FILE_ITEMS, yaml_depth=MOST_DEPTH)
 _MERGE = object()
 _scalars = yaml.constructor.SafeConstructor()
 _CONSTRUCTORS: dict[str, Any] = {
@@ -47,11 +52,39 @@ _UNPRINTABLE = re.compile("[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0
 class Document:
     root: Node | None  # None if the file could not be parsed. An empty file holds null.
     problems: tuple[Problem, ...]
+    items: int = 0  # With its aliases written out.
+    levels: Sequence[Position] = ()  # Where each depth is first reached.
+    aliases: Sequence[tuple[int, Position]] = ()  # Each with the items of all aliases up to it.
+
+    def excess(self, limits: InputLimits) -> Problem | None:
+        if len(self.levels) > limits.yaml_depth:
+            return _too_deep(limits, self.levels[limits.yaml_depth]).problem
+        within = bisect.bisect(self.aliases, limits.alias_items, key=lambda alias: alias[0])
+        if within < len(self.aliases):
+            return _too_aliased(limits, self.aliases[within][1]).problem
+        return None
 
 
 class _Unreadable(Exception):
-    def __init__(self, message: str, position: Position) -> None:
-        self.problem = Problem(message, position)
+    def __init__(self, message: str, position: Position, kind: str = "") -> None:
+        self.problem = Problem(message, position, kind=kind)
+
+
+def _too_deep(limits: InputLimits, position: Position) -> _Unreadable:
+    message = f"The data is nested deeper than {limits.told('yaml_depth')}."
+    return _Unreadable(message, position, LIMIT_KIND)
+
+
+def _too_aliased(limits: InputLimits, position: Position) -> _Unreadable:
+    message = f"Aliases expand to more than {limits.told('alias_items')}."
+    return _Unreadable(message, position, LIMIT_KIND)
+
+
+def _too_long(position: Position) -> _Unreadable:
+    message = (
+        f"A file may have {MOST_FILE_ITEMS:,} keys and values. Split it into nested templates."
+    )
+    return _Unreadable(message, position, LIMIT_KIND)
 
 
 def parse(file: str, text: str) -> Document:
@@ -67,12 +100,15 @@ def _parse(file: str, text: str) -> Document:
         else:
             _read_yaml(text, tree)
     except _Unreadable as error:
-        return Document(None, (error.problem,))
+        # A lower setting was passed earlier in the file, and is then the one to name.
+        return Document(None, (error.problem,), 0, tree.levels, tree.aliases)
     except yaml.MarkedYAMLError as error:
         return Document(None, (_syntax_problem(error, file, text),))
     except (yaml.YAMLError, UnicodeError):
         return Document(None, (_character_problem(file, text),))
-    return Document(tree.root, tuple(tree.warnings))
+    return Document(
+        tree.root, tuple(tree.warnings), tree.written + tree.aliased, tree.levels, tree.aliases
+    )
 
 
 # A tree is many times the size of its text, and a server lives long.
@@ -89,10 +125,18 @@ class _Tree:
         self.warnings: list[Problem] = []
         self.items: list[Node] = []  # Of the innermost open list or map; a map's alternate.
         self.unfinished: list[tuple[Node, list[Node]]] = []
+        self.written = self.aliased = 0
+        self.levels: list[Position] = []
+        self.aliases: list[tuple[int, Position]] = []
+
+    def reach(self, depth: int, position: Position) -> None:
+        self.levels += [position] * (depth - len(self.levels))
+        if depth > MOST_DEPTH:
+            raise _too_deep(_HIGHEST, position)
 
     def open(self, node: Node) -> None:
-        if len(self.unfinished) >= limits.DEPTH:
-            raise _Unreadable(TOO_DEEP + ".", node.position)
+        if len(self.unfinished) >= len(self.levels):
+            self.reach(len(self.unfinished) + 1, node.position)
         self.items.append(node)
         self.unfinished.append((node, self.items))
         self.items = []
@@ -153,7 +197,7 @@ def _merge_into(node: Node, merged: list[Node]) -> None:
 class _Anchors:
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
-        self.budget = limits.ALIASED_NODES
+        self._extents: dict[Node, tuple[int, int]] = {}
 
     def expand(self, name: str, tree: _Tree, position: Position) -> Node:
         node = self.nodes.get(name)
@@ -162,20 +206,25 @@ class _Anchors:
             raise _Unreadable(message + "with '*'.", position)
         if any(node is outer for outer, _ in tree.unfinished):
             raise _Unreadable("This alias refers to something that contains it.", position)
-        level = [node]
-        for _ in range(limits.DEPTH + 1 - len(tree.unfinished)):
-            below: list[Node] = []
-            for item in level:
-                inner = item.value if type(item.value) is list else item.entries.values()
-                self.budget -= len(inner)
-                if self.budget < 0:
-                    message = f"Aliases expand to more than {limits.ALIASED_NODES:,} items."
-                    raise _Unreadable(message, position)
-                below.extend(inner)
-            if not below:
-                return node
-            level = below
-        raise _Unreadable(TOO_DEEP + ".", position)
+        items, depth = self._extent(node)
+        tree.reach(len(tree.unfinished) + depth, position)
+        tree.aliased += items
+        tree.aliases.append((tree.aliased, position))
+        if tree.aliased > MOST_FILE_ITEMS:
+            raise _too_aliased(_HIGHEST, position)
+        return node
+
+    def _extent(self, node: Node) -> tuple[int, int]:
+        """Return its items and its depth. A long text counts as many items."""
+        value = node.value
+        if type(value) not in (list, dict):
+            return 1 + len(str(value)) // ITEM_SIZE, 0
+        if node not in self._extents:
+            parts = value if type(value) is list else [*node.keys.values(), *value.values()]
+            inner = list(map(self._extent, parts))
+            depth = max((depth for _, depth in inner), default=0)
+            self._extents[node] = 1 + sum(items for items, _ in inner), 1 + depth
+        return self._extents[node]
 
 
 def _read_yaml(text: str, tree: _Tree) -> None:
@@ -187,6 +236,9 @@ def _read_yaml(text: str, tree: _Tree) -> None:
             continue
         mark = event.start_mark
         line, column = mark.line + 1, mark.column + 1
+        tree.written += 1
+        if tree.written > MOST_FILE_ITEMS:
+            raise _too_long(Position(file, line, column))
         if kind is yaml.ScalarEvent:
             node = _scalar(event, file, line, column)
             tree.items.append(node)
@@ -214,35 +266,44 @@ def _scalar(event: Any, file: str, line: int, column: int) -> Node:
     node = Node(event.value, file, line, column, end.line + 1 if end.column else end.line)
     try:
         if event.implicit[0]:
-            value = _plain_scalar(event.value)
+            text = event.value
+            value = (_short_scalar if len(text) < _LONGEST_NUMBER else _plain_scalar)(text)
             if value is _MERGE:
                 return _MergeKey("<<", file, line, column, line)
             node.value = value
         elif event.tag not in (None, "!"):
             if event.tag not in _CONSTRUCTORS:
                 raise _Unreadable(_BAD_TAG, node.position)
-            node.value = _CONSTRUCTORS[event.tag](yaml.ScalarNode(event.tag, event.value))
+            node.value = _construct(event.tag, event.value)
     except (ValueError, LookupError, OverflowError):
         message = "YAML cannot convert this value. Put quotes around it if it is text."
         raise _Unreadable(message, node.position) from None
     return node
 
 
-@functools.lru_cache(maxsize=4096)
 def _plain_scalar(text: str) -> Any:
     if text == "<<":
         return _MERGE
     for tag, pattern in yaml.resolver.Resolver.yaml_implicit_resolvers.get(text[:1], ()):
         if tag in _CONSTRUCTORS and pattern.match(text):
-            value = _CONSTRUCTORS[tag](yaml.ScalarNode(tag, text))
-            str(value)  # Raises ValueError for a number with too many digits to print.
-            return value
+            return _construct(tag, text)
     return text
 
 
+_short_scalar = functools.lru_cache(maxsize=4096)(_plain_scalar)
+
+
+def _construct(tag: str, text: str) -> Any:
+    if tag in (_TAG + "int", _TAG + "float") and len(text) > _LONGEST_NUMBER:
+        raise ValueError
+    value = _CONSTRUCTORS[tag](yaml.ScalarNode(tag, text))
+    str(value)  # Raises ValueError for a number with too many digits to print.
+    return value
+
+
 def _is_json(text: str) -> bool:
-    if not text.lstrip().startswith("{"):
-        return False
+    if not text.lstrip().startswith("{") or text.count("[") + text.count("{") > MOST_FILE_ITEMS:
+        return False  # So many would take gigabytes here. Read as YAML, they are counted.
     try:
         json.loads(text)
     except (ValueError, RecursionError):
@@ -258,12 +319,16 @@ def _read_json(text: str, tree: _Tree) -> None:
         token, column = match.group(), match.start() - line_start + 1
         if token == "\n":
             line, line_start = line + 1, match.end()
-        elif token in ("{", "["):
-            tree.open(make({} if token == "{" else [], tree.file, line, column, line))
         elif token in ("}", "]"):
             tree.root = tree.close()
+        elif tree.written >= MOST_FILE_ITEMS:
+            raise _too_long(Position(tree.file, line, column))
         else:
-            tree.items.append(make(json.loads(token), tree.file, line, column, line))
+            tree.written += 1
+            if token in ("{", "["):
+                tree.open(make({} if token == "{" else [], tree.file, line, column, line))
+            else:
+                tree.items.append(make(json.loads(token), tree.file, line, column, line))
 
 
 def _path_node(tree: _Tree, value: Any, file: str, line: int, column: int, last: int) -> Node:
@@ -298,4 +363,5 @@ def _character_problem(file: str, text: str) -> Problem:
     match = _UNPRINTABLE.search(text)
     start = match.start() if match else 0
     position = Position(file, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start))
-    return Problem(f"YAML does not allow the character U+{ord(text[start]):04X}.", position)
+    advice = " If the file is UTF-16, save it as UTF-8." if text[start] == "\0" else ""
+    return Problem(f"YAML does not allow the character U+{ord(text[start]):04X}.{advice}", position)

@@ -40,6 +40,7 @@ _OLD_NAMES = (
     Rule("OS::Heat::SoftwareDeployments", "OS::Heat::SoftwareDeploymentGroup"),
     Rule("OS::Heat::StructuredDeployments", "OS::Heat::StructuredDeploymentGroup"),
 )
+_LONGEST_CHAIN = 100
 _CONTROLS = {"hooks": HOOKS, "restricted_actions": ("update", "replace")}
 
 
@@ -111,6 +112,8 @@ class Registry:
                     break
             else:
                 return _as_named_now(names[-1]), taken
+            if len(taken) == _LONGEST_CHAIN:
+                raise ValueError(f"The resource_registry maps this over {_LONGEST_CHAIN} times.")
             if rule in taken:
                 raise ValueError(f"The resource_registry has a loop: {' -> '.join(names)}.")
             names.append(target)

@@ -7,8 +7,10 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from hotplate.limits import LIMIT_KIND
 from hotplate.problems import Position, Problem, closest
-from hotplate.template.data import kind_of
+from hotplate.template.budget import Budget
+from hotplate.template.data import ITEM_SIZE, OverLimit, kind_of
 from hotplate.template.nodes import Node
 from hotplate.template.reader import parse
 from hotplate.values import MASK, UNKNOWN, leaves
@@ -68,12 +70,18 @@ class Report:
             if key not in allowed:
                 self.error(f"{what} cannot have {key!r}.", node.keys[key], closest(key, allowed))
 
-    def read(self, file: str) -> Node | None:
-        """Parse a file, and report what is wrong with it."""
+    def read(self, file: str, budget: Budget, use: int = -1) -> Node | None:
+        """Parse a file, and report what is wrong with it. Each `use` of it is paid for."""
         document = parse(file, self._files[file])
-        self.add(document.problems)
-        if document.root is None:
+        excess = document.excess(budget.limits)
+        try:
+            budget.hold((file, use), 0 if excess else document.items * ITEM_SIZE)
+        except OverLimit as error:
+            excess = Problem(error.sentence, Position(file, 1, 1), kind=LIMIT_KIND)
+        self.add([excess] if excess else document.problems)
+        if excess or document.root is None:
             self._mask_unparsed(file)
+            return None
         return document.root
 
     def mask(self, node: Node) -> None:

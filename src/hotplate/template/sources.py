@@ -9,9 +9,11 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
+from hotplate.limits import DEFAULTS, InputLimits
 from hotplate.problems import BadInput, Position, Problem
 from hotplate.template.cfn import is_cfn, parse_template
 from hotplate.template.nodes import Node
@@ -23,7 +25,7 @@ TEMPLATE, ENVIRONMENT = "<template>", "<environment>"
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://")
 _NO_URLS = "URLs are never fetched, so download the file and name it by its path"
 _TEMPLATE_START = re.compile(
-    r"""(^|[{,])\s*["']?(heat_template_version|(AWS|Heat)TemplateFormatVersion)["']?\s*:""",
+    r"""(^|[{,])[ \t]*["']?(heat_template_version|(AWS|Heat)TemplateFormatVersion)["']?\s*:""",
     re.MULTILINE,
 )
 _URL_STACK = "AWS::CloudFormation::Stack"
@@ -117,6 +119,25 @@ def gather(
     return sources
 
 
+def from_disk(limits: InputLimits = DEFAULTS) -> Callable[[str], bytes]:
+    """Return a `read` for `gather` that stops at the limit, even in a file that never ends."""
+    room = 4 * limits.template_bytes  # The limit counts UTF-8, and a file may be UTF-32.
+
+    def read(key: str) -> bytes:
+        nonlocal room
+        content = bytearray()
+        with Path(key).open("rb") as file:
+            while chunk := file.read(2**20):
+                content += chunk
+                if len(content) > room:
+                    limit = limits.told("template_bytes")
+                    raise Unloadable(f"the template and its files come to more than {limit}")
+        room -= len(content)
+        return bytes(content)
+
+    return read
+
+
 def references(sources: Sources) -> Iterator[Reference]:
     """Yield each mention of a file. A file is searched if it is there once it was yielded."""
     pending = [_in_template(sources, sources.template)]
@@ -174,8 +195,11 @@ def _in_template(sources: Sources, file: str) -> Iterator[Reference]:
     has_get_file = root is not None and not is_cfn(root)
     # A `type` counts at any depth, because groups hold definitions in their properties.
     pending = [node for name, node in root.entries.items() if name not in _DATA] if root else []
+    seen = set()  # Aliases can repeat a node a million times.
     while pending:
-        node = pending.pop()
+        if (node := pending.pop()) in seen:
+            continue
+        seen.add(node)
         if type(node.value) is list:
             pending.extend(node.value)
         for key, item in node.entries.items():
@@ -200,12 +224,13 @@ def _in_environment(sources: Sources, file: str) -> Iterator[Reference]:
     registry = root.get("resource_registry") if root else None
     if registry is None:
         return
-    pending = [registry]
+    pending, seen = [registry], set()
     while pending:
         for item in pending.pop().entries.values():
-            if type(item.value) is not str:
+            if type(item.value) is dict and item not in seen:
+                seen.add(item)
                 pending.append(item)
-            elif is_template_name(item.value):
+            elif type(item.value) is str and is_template_name(item.value):
                 yield Reference(join(registry_base(registry), item.value), item, True)
 
 

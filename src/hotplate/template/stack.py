@@ -6,9 +6,11 @@ import dataclasses
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from hotplate.limits import DEFAULTS, LIMIT_KIND, InputLimits, utf8_size
 from hotplate.problems import Problem
 from hotplate.template import cfn
 from hotplate.template.blueprint import Blueprint, KeyPath, ResourceDefinition
+from hotplate.template.budget import Budget
 from hotplate.template.compiler import Compiler
 from hotplate.template.definitions import check_keys, read_outputs, read_resources
 from hotplate.template.environment import Environment, read_environments
@@ -31,21 +33,31 @@ _BLANKS: dict[str, Any] = {"number": 0, "boolean": False, "comma_delimited_list"
 
 
 def compile_stack(
-    sources: Sources, *, pseudo: Mapping[str, Any], require_values: bool = True
+    sources: Sources,
+    *,
+    pseudo: Mapping[str, Any],
+    require_values: bool = True,
+    limits: InputLimits = DEFAULTS,
 ) -> Blueprint:
     """Compile a root stack. Bad input gives problems, beside all that could be understood.
 
     Without `require_values`, a parameter that has no value is UNKNOWN, and so is the facade.
     """
-    report = Report(sources.files)
-    template = _read_template(sources, sources.template, report)
-    environment = read_environments(sources, template, report)
+    report, budget = Report(sources.files), Budget(limits)
+    template, environment = None, Environment()
+    if _fits(sources, limits, report):
+        template = _read_template(sources, sources.template, report, budget)
+        environment = read_environments(sources, template, report, budget)
     if template and sources.unreadable and set(sources.environments) <= sources.files.keys():
         for reference in references(sources):
             if cause := sources.unreadable.get(reference.key):
                 report.error(f"Cannot read {reference.key!r}: {cause}.", reference.node)
     blueprint = Blueprint(
-        sources=sources, requires_values=require_values, environment=environment, report=report
+        sources=sources,
+        requires_values=require_values,
+        environment=environment,
+        report=report,
+        budget=budget,
     )
     if template:
         facade = None if require_values else _UNKNOWN_FACADE
@@ -77,7 +89,7 @@ def compile_child(
     }
     blueprint = child_blueprint(parent, resource, given)
     blueprint.has_secret_text = has_secret_text
-    if template := _read_template(parent.sources, file, blueprint.report):
+    if template := _read_template(parent.sources, file, blueprint.report, blueprint.budget):
         given |= _blanks(template, given, parent.environment.parameter_defaults)
         _fill(blueprint, template, pseudo, facade, require_values, is_nested=True)
     blueprint.problems = [
@@ -103,6 +115,7 @@ def child_blueprint(parent: Blueprint, resource: str, given: dict[str, Given]) -
         requires_values=parent.requires_values,
         environment=environment,
         report=report,
+        budget=parent.budget.below(resource),
     )
 
 
@@ -124,11 +137,24 @@ def _as_missing_property(problem: Problem, owner: ResourceDefinition) -> Problem
     return dataclasses.replace(problem, message=message, position=owner.position)
 
 
-def _read_template(sources: Sources, file: str, report: Report) -> Node | None:
+def _fits(sources: Sources, limits: InputLimits, report: Report) -> bool:
+    sizes = {key: utf8_size(text) for key, text in sources.files.items()}
+    if sum(sizes.values()) <= limits.template_bytes:
+        return True
+    largest = max(sizes, key=sizes.__getitem__)
+    message = (
+        f"The template and its files come to more than {limits.told('template_bytes')}. "
+        f"The largest of the {len(sizes):,} is {largest!r}, with {sizes[largest]:,} bytes."
+    )
+    report.add([Problem(message, kind=LIMIT_KIND)])
+    return False
+
+
+def _read_template(sources: Sources, file: str, report: Report, budget: Budget) -> Node | None:
     if file not in sources.files:
         report.error(f"The template {file!r} is not among the files.", None)
         return None
-    root = report.read(file)
+    root = report.read(file, budget)
     if root is None or not report.expect(root, dict, "A template"):
         return None
     template = cfn.as_hot(root, report)
@@ -171,6 +197,7 @@ def _fill(
         environment.parameter_defaults,
         version,
         report,
+        blueprint.budget,
         require_values,
         is_nested=is_nested,
     )
@@ -188,10 +215,16 @@ def _fill(
         facade=facade,
         availability_zones=UNKNOWN if zones is None else list(zones),
         report=report,
+        budget=blueprint.budget,
         mappings=mappings.plain() if mappings else {},
         has_secret_text=blueprint.has_secret_text,
     )
     resources = report.section(template, "resources")
+    if len(resources) > blueprint.budget.limits.resources:
+        message = f"The template has more than {blueprint.budget.limits.told('resources')}."
+        report.add([Problem(message, template.keys["resources"].position, kind=LIMIT_KIND)])
+        return
+    blueprint.budget.earn(len(resources))
     # Validation does not know yet whether these will be overridden.
     provisional = {
         name

@@ -67,7 +67,8 @@ class AutoScalingGroup(ScalableGroup[ScalingGroupProperties]):
 
     @classmethod
     def sample(cls, props: ScalingGroupProperties) -> Members:
-        return Members(members=[_member(props, "member")])
+        count = members.known_count(props, "min_size", "desired_capacity")
+        return Members(members=[_member(props, "member")], copies=count)
 
     @classmethod
     def bounds(cls, props: ScalingGroupProperties) -> Bounds:

@@ -9,6 +9,7 @@ from hotplate.sdk import Attribute, Child, Invalid, Properties, ResourceError, p
 
 MOST_MEMBERS = 10_000
 _MOST_CHARACTERS = 256 * 2**20  # In all the members' definitions together.
+_ITEM_SIZE = 64  # A copy of an item takes far more memory than its text.
 
 REFS = Attribute("What get_resource gives for each member, in their order.", "list")
 REFS_MAP = Attribute("What get_resource gives for each member, by its name.", "map")
@@ -29,9 +30,22 @@ def partly_known(props: Properties, name: str) -> dict[str, Any]:
     return data if isinstance(data, dict) else getattr(props, name)
 
 
+def known_count(props: Properties, *names: str) -> int:
+    """Return the greatest of these properties, or 1 while none is known."""
+    return max((n for n in map(props.plain().get, names) if isinstance(n, int)), default=1)
+
+
 def room_for(props: Properties, definition: str) -> int:
     """Return how many members there may be. Each gets a copy of this property's value."""
-    return min(MOST_MEMBERS, _MOST_CHARACTERS // len(repr(props.plain().get(definition))))
+    return min(MOST_MEMBERS, _MOST_CHARACTERS // (1 + _size(props.plain().get(definition))))
+
+
+def _size(data: Any) -> int:
+    if isinstance(data, dict):
+        return sum(map(len, data)) + _size(list(data.values()))
+    if isinstance(data, list):
+        return _ITEM_SIZE * len(data) + sum(map(_size, data))
+    return len(data) if isinstance(data, str) else 0
 
 
 def too_many(name: str, count: int, room: int) -> Iterator[Invalid]:

@@ -86,7 +86,8 @@ class ResourceGroup(NestType[GroupProperties]):
     @classmethod
     def sample(cls, props: GroupProperties) -> Members:
         # Templates switch a feature off with a count of 0, and leave its properties invalid.
-        return Members(members=[] if props.plain()["count"] == 0 else [_member(props, "0")])
+        count = members.known_count(props, "count")
+        return Members(members=[_member(props, "0")] if count else [], copies=count)
 
     def contents(self, situation: Situation) -> Members:
         props, memo = self.props, self.context.memo

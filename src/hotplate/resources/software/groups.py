@@ -68,7 +68,8 @@ class SoftwareDeploymentGroup(NestType[GroupProperties]):
 
     @classmethod
     def sample(cls, props: GroupProperties) -> Members:
-        return Members(members=cls._members(props)[:1])
+        wanted = cls._members(props)
+        return Members(members=wanted[:1], copies=len(wanted))
 
     def contents(self, situation: Situation) -> Members:
         wanted = self._members(self.props)

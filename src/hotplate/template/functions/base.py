@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from hotplate.template.budget import Budget
 from hotplate.template.data import kind_of
 from hotplate.values import UNKNOWN, Unknown, Value
 
@@ -24,12 +25,14 @@ class Misuse(Exception):
         culprit: object = None,
         choices: Iterable[str] = (),
         fatal: bool = False,
+        kind: str = "",
     ) -> None:
         self.message = message
         self.path = path  # To the wrong part of the argument.
         self.culprit = culprit  # Shown in the place of "{}", unless it may be secret.
         self.choices = choices
         self.fatal = fatal  # Refuses the template even in an output, as in Heat.
+        self.kind = kind  # Of its problem.
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +62,17 @@ class Context(Protocol):
     @property
     def availability_zones(self) -> list[str] | Unknown: ...
 
+    @property
+    def budget(self) -> Budget: ...
+
     def reveal(self, value: Value) -> Any:
         """Return the data, and make the result secret if the value is."""
 
     def spend(self, size: int) -> None:
-        """Ask before building something of this size."""
+        """Ask before building something of this size, and now and then in a long loop."""
+
+    def measure(self, data: Any) -> int:
+        """Ask before walking data, whose shared parts can make it far larger than its memory."""
 
     def parameter(self, name: str) -> Any: ...
 
@@ -95,6 +104,7 @@ class Function:
     counted_late: bool = False  # A wrong number of items does not.
     names_resource: bool = False  # Its first item does, and so must be known before any run.
     takes_written_name: bool = False  # No function may give its argument.
+    is_timed: bool = True  # False for one that only fetches, perhaps through other functions.
 
 
 def expect(data: Any, kinds: type | tuple[type, ...], what: str, *path: str | int) -> None:

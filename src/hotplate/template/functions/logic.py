@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from hotplate.template.data import kind_of, measure
+from hotplate.template.data import kind_of
 from hotplate.template.functions.base import Context, Function, Misuse, has_unknown
 from hotplate.values import UNKNOWN, is_known
 
@@ -33,7 +33,7 @@ def _definition(outcome: Any, context: Context) -> Any:
 
 
 def _equals(argument: list[Any], context: Context) -> Any:
-    measure(argument)
+    context.measure(argument)
     return argument[0] == argument[1] if is_known(argument) else UNKNOWN
 
 

@@ -136,20 +136,22 @@ def _get_azs(argument: Any, context: Context) -> Any:
     return context.availability_zones
 
 
-GET_PARAM = Function(_get_param, "NAME or [NAME, KEY, ...]")
-GET_RESOURCE = Function(_get_resource, "NAME", names_resource=True)
-REF = Function(_ref, "NAME", names_resource=True)
-CFN_REF = Function(_cfn_ref, "NAME", takes_written_name=True)
-PARAMETER_REF = Function(_parameter, "PARAMETER", takes_written_name=True)
-FN_FIND_IN_MAP = Function(_find_in_map, "[MAPPING, KEY, KEY]", (3, 3))
-FN_GET_ATT = Function(_get_attr, "[RESOURCE, ATTRIBUTE]", (2, 2), names_resource=True)
-GET_ATTR = Function(_get_attr, "[RESOURCE, ATTRIBUTE, KEY, ...]", (2, None), names_resource=True)
-GET_ATTR_OR_ALL = Function(_get_attr, GET_ATTR.usage, (1, None), names_resource=True)
-GET_FILE = Function(_get_file, "PATH")
-RESOURCE_FACADE = Function(
+_lookup = partial(Function, is_timed=False)
+
+GET_PARAM = _lookup(_get_param, "NAME or [NAME, KEY, ...]")
+GET_RESOURCE = _lookup(_get_resource, "NAME", names_resource=True)
+REF = _lookup(_ref, "NAME", names_resource=True)
+CFN_REF = _lookup(_cfn_ref, "NAME", takes_written_name=True)
+PARAMETER_REF = _lookup(_parameter, "PARAMETER", takes_written_name=True)
+FN_FIND_IN_MAP = _lookup(_find_in_map, "[MAPPING, KEY, KEY]", (3, 3))
+FN_GET_ATT = _lookup(_get_attr, "[RESOURCE, ATTRIBUTE]", (2, 2), names_resource=True)
+GET_ATTR = _lookup(_get_attr, "[RESOURCE, ATTRIBUTE, KEY, ...]", (2, None), names_resource=True)
+GET_ATTR_OR_ALL = _lookup(_get_attr, GET_ATTR.usage, (1, None), names_resource=True)
+GET_FILE = _lookup(_get_file, "PATH")
+RESOURCE_FACADE = _lookup(
     partial(_facade, ("metadata", "update_policy", "deletion_policy")), "PART"
 )
-FN_RESOURCE_FACADE = Function(
+FN_RESOURCE_FACADE = _lookup(
     partial(_facade, ("Metadata", "UpdatePolicy", "DeletionPolicy")), "PART"
 )
-FN_GET_AZS = Function(_get_azs, "REGION")
+FN_GET_AZS = _lookup(_get_azs, "REGION")

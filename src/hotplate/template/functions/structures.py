@@ -10,9 +10,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from hotplate.template import limits
 from hotplate.template.conversions import coerce
-from hotplate.template.data import as_key, measure
+from hotplate.template.data import ITEM_SIZE, as_key
 from hotplate.template.functions.base import (
     Context,
     Function,
@@ -42,7 +41,7 @@ def _can_join(items: Any, kind: type, context: Context) -> bool:
             expect(item, kind, "each item", index)
     if items is UNKNOWN or has_unknown(items):
         return False
-    context.spend(limits.ITEM_SIZE * sum(len(item or ()) for item in items))
+    context.spend(ITEM_SIZE * sum(len(item or ()) for item in items))
     return True
 
 
@@ -66,8 +65,10 @@ def _map_replace(argument: list[Any], context: Context) -> Any:
     if original is UNKNOWN or changes is UNKNOWN:
         return UNKNOWN
     keys, values = changes.get("keys") or {}, changes.get("values") or {}
+    context.measure(keys)
     if values is UNKNOWN or not is_known(keys):
         return UNKNOWN
+    context.spend(ITEM_SIZE * len(original))
     result = {}
     for key, value in original.items():
         name = key
@@ -88,7 +89,7 @@ def _list_concat(lists: Any, context: Context) -> Any:
 
 def _list_concat_unique(lists: Any, context: Context) -> Any:
     items = _list_concat(lists, context)
-    measure(items)
+    context.measure(items)
     if not is_known(items):
         return UNKNOWN
     firsts: dict[Hashable, Any] = {}
@@ -105,10 +106,11 @@ def _filter(argument: list[Any], context: Context) -> Any:
     if not unwanted:
         return items
     expect(unwanted, list, "the values to remove", 0)
-    measure(argument)
+    context.measure(argument)
     if not is_known(argument):
         return UNKNOWN
     removed = set(map(_identity, unwanted))
+    context.spend(ITEM_SIZE * len(items))
     return [item for item in items if _identity(item) not in removed]
 
 
@@ -117,7 +119,7 @@ def _contains(argument: list[Any], context: Context) -> Any:
     expect(items, (list, str), "what is searched", 1)
     if isinstance(items, str):
         expect(value, str, "what is looked for in a string", 0)
-    measure(argument)
+    context.measure(argument)
     return value in items if is_known(argument) else UNKNOWN
 
 
@@ -159,12 +161,14 @@ def _repeat(
             expect(items, kinds if permutations else list, "each entry", "for_each", placeholder)
     if permutations is UNKNOWN or has_unknown(for_each.values()):
         return UNKNOWN
-    columns = [list(items or ()) for items in for_each.values()]
+    columns = [items or () for items in for_each.values()]
     lengths = [len(column) for column in columns]
     if not permutations and len({len(c) for c in for_each.values() if c is not None}) > 1:
         raise Misuse("without permutations, the lists must be equally long")
     count = math.prod(lengths) if permutations else min(lengths, default=0)
-    context.spend(count * (measure(template) + limits.ITEM_SIZE * (1 + len(columns))))
+    context.spend(count * (context.measure(template) + ITEM_SIZE * (1 + len(columns))))
+    if not count:
+        return []
     rows = itertools.product(*columns) if permutations else zip(*columns, strict=False)
     return [_fill(template, list(zip(for_each, row, strict=True)), context) for row in rows]
 
@@ -176,6 +180,7 @@ def _select(argument: list[Any], context: Context) -> Any:
             choices = coerce("json", choices)
         except ValueError as error:
             raise Misuse(f"a string to select from {error}", 1) from None
+        context.spend(context.measure(choices))
     if choices is None or choices == "":
         return ""
     expect(choices, (list, dict), "what is selected from", 1)

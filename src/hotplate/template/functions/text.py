@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
+import string
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import quote, quote_plus, urlencode, urlunsplit
 
-from hotplate.template import limits
-from hotplate.template.data import TOO_LARGE, TooBig, measure
+from hotplate.template.data import ITEM_SIZE, too_large
 from hotplate.template.functions.base import Context, Function, Misuse, expect, known_items
 from hotplate.values import UNKNOWN, is_known
 
@@ -20,7 +20,6 @@ _NULL = type(None)
 
 def _as_text(data: Any) -> str:
     if isinstance(data, dict | list):
-        measure(data)
         return json.dumps(data, sort_keys=True)
     return "" if data is None else str(data)
 
@@ -34,7 +33,7 @@ def _join(argument: list[Any], context: Context, *, lenient: bool) -> Any:
         for index, item in known_items(items):
             if item is not None:
                 expect(item, (str, dict, list) if lenient else str, "each item", place, index)
-    measure(argument)
+    context.measure(argument)
     if not is_known(argument):
         return UNKNOWN
     parts = [_as_text(item) for items in lists for item in items or ()]
@@ -42,12 +41,15 @@ def _join(argument: list[Any], context: Context, *, lenient: bool) -> Any:
     return delimiter.join(parts)
 
 
-def _cut(text: str, placeholders: Iterable[str]) -> list[str]:
+def _cut(text: str, placeholders: Iterable[str], context: Context) -> list[str]:
     """Split text so that every second piece is a placeholder. The longest are found first."""
-    pieces = [text]
-    for key in sorted((key for key in placeholders if key in text), key=lambda k: (-len(k), k)):
-        if (len(pieces) + 2 * text.count(key)) * limits.ITEM_SIZE > limits.VALUE_SIZE:
-            raise TooBig(TOO_LARGE)
+    pieces, limits = [text], context.budget.limits
+    for key in sorted(placeholders, key=lambda key: (-len(key), key)):
+        context.spend(0)
+        if not (count := text.count(key)):
+            continue
+        if (len(pieces) + 2 * count) * ITEM_SIZE > limits.value_bytes:
+            raise too_large(limits)
         done = []
         for index, piece in enumerate(pieces):
             if index % 2 or key not in piece:
@@ -83,10 +85,10 @@ def _replace(
             raise Misuse("the value for {} is empty", places[1], key, culprit=key)
     if template is UNKNOWN:
         return UNKNOWN
-    pieces = _cut(template, params)
+    pieces = _cut(template, params, context)
     if must_occur and (unused := params.keys() - pieces[1::2]):
         raise Misuse("the template has no {}", places[1], min(unused), culprit=min(unused))
-    measure(params)
+    context.measure(params)
     if not is_known(params):
         return UNKNOWN
     texts = {key: _as_text(value) for key, value in params.items()}
@@ -103,9 +105,11 @@ def _split(argument: list[Any], context: Context) -> Any:
     expect(text, str, "what is split", 1)
     if delimiter == "":
         raise Misuse("the delimiter cannot be empty", 0)
+    context.measure(argument)
     if not is_known(argument):
         return UNKNOWN
-    context.spend(len(text) + limits.ITEM_SIZE * text.count(delimiter or " "))
+    gaps = sum(map(text.count, [delimiter] if delimiter else string.whitespace))
+    context.spend(len(text) + ITEM_SIZE * gaps)
     parts = text.split(delimiter)
     if not index:
         return parts
@@ -167,7 +171,7 @@ def _check_url(parts: dict[str, Any]) -> None:
 
 def _make_url(parts: dict[str, Any], context: Context) -> Any:
     _check_url(parts)
-    context.spend(measure(parts))
+    context.spend(context.measure(parts))
     if not is_known(parts):
         return UNKNOWN
     host = parts.get("host", "")
