@@ -5,7 +5,7 @@ READY := .venv/ready
 # The tests start hundreds of processes, which would each compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-cloud simulate kills failover corpus benchmark types lint format lock
+.PHONY: demo test test-cloud simulate kills failover corpus benchmark types store-fixture lint format lock
 
 demo: $(READY) ## Deploy the example to the sandbox, with its state in .demo
 	HOTPLATE_HOME=.demo $(BIN)/hotplate up web -t examples/web.yaml --cloud sandbox --yes
@@ -37,6 +37,9 @@ benchmark: $(READY) ## Time Hotplate beside Heat and OpenTofu. See docs/performa
 
 types: $(READY) ## Write docs/types.md
 	$(BIN)/python -m tests.catalogue.reference
+
+store-fixture: $(READY) ## Write the home that later versions must open, after a new migration
+	$(BIN)/python -m tests.store.formats $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -2,20 +2,16 @@
 
 import asyncio
 import dataclasses
-from pathlib import Path
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from sqlalchemy import func, insert, select
 
 from hotplate.problems import BadInput
 from hotplate.service.home import Home
 from hotplate.service.stores import open_store
-from hotplate.store import migrations, rows, tables
+from hotplate.store import tables
 from hotplate.store.database import ThreadExecutor
 from hotplate.store.errors import StoreError
-from hotplate.values import Value
 
 KEY = "a key that is long enough"
 
@@ -40,26 +36,6 @@ def add_file(tx, digest):
 
 def digests(tx):
     return list(tx.connection.scalars(select(tables.files.c.digest).order_by("digest")))
-
-
-def test_the_migrations_give_exactly_the_declared_tables(home):
-    def is_ours(name, kind, parents):
-        return kind != "table" or not name.startswith("procrastinate_")
-
-    def differences(tx):
-        context = MigrationContext.configure(tx.connection, opts={"include_name": is_ours})
-        return compare_metadata(context, tables.metadata)
-
-    assert with_store(home, lambda opened: opened.database.read(differences)) == []
-    files = sorted(Path(migrations.__file__).parent.glob("versions/*.py"))
-    assert tuple(file.name.partition("_")[0] for file in files) == migrations.REVISIONS
-
-
-def test_a_store_from_a_newer_version_is_refused(home, store):
-    with_store(home)
-    store.sql(home.path, "UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(BadInput, match="format 9999, from a newer Hotplate"):
-        with_store(home)
 
 
 def test_a_missing_key_is_not_replaced_by_a_new_one(home):
@@ -151,15 +127,6 @@ def test_a_lock_is_shared_or_held_alone(home):
         (await eventually(first.locks, shared=False)).close()
 
     with_store(home, use)
-
-
-def test_what_a_row_leaves_out_reads_as_it_always_has():
-    empty = {name for name, default in rows._SEALED_DEFAULTS.items() if not default}
-    others = {name: one for name, one in rows._SEALED_DEFAULTS.items() if name not in empty}
-
-    assert others.pop("deletion_policy") == "Delete"
-    assert others.pop("metadata") == others.pop("update_policy") == Value({})
-    assert set(others.values()) == {dataclasses.MISSING}
 
 
 @pytest.mark.stores("sqlite")
