@@ -10,7 +10,7 @@ from unittest import mock
 import pytest
 
 from hotplate.store import tables
-from tests.support.cfn import ask, fault_of
+from tests.support.cfn import ask, fault_of, result_of
 from tests.support.console import Console
 from tests.support.groups import group
 from tests.support.guests import condition, handle
@@ -213,10 +213,14 @@ def test_a_stack_with_damaged_records_takes_no_other_down(serve, store):
         columns = [c.name for c in tables.metadata.tables[name].c if c.name.startswith("sealed")]
         spoil(store, api.home.path, bad.rpartition("/")[2], name, *columns)
 
-    lists = [got(api.root.get("/hotplate/v1/stacks")), Console(api).get("stacks")]
+    lists = [got(api.http.get(url)) for url in ("/stacks", "/stacks/detail")]
+    lists += [got(api.root.get("/hotplate/v1/stacks")), Console(api).get("stacks")]
     for listed in lists:
         reasons = {one["stack_name"]: one["stack_status_reason"] for one in listed["stacks"]}
         assert "is damaged" in reasons["bad"] and "damaged" not in reasons["good"]
+    assert len(got(api.http.get("/stacks?show_nested=true"))["stacks"]) == 4
+    assert len(result_of(ask(api.root, "ListStacks"))["StackSummaries"]) == 2
+    assert len(result_of(ask(api.root, "DescribeStacks"))["Stacks"]) == 2
 
     assert refusal(api.http.get(bad)) == refusal(api.http.delete(bad)) == UNUSABLE
     delete(api, good)

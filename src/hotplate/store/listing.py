@@ -127,7 +127,7 @@ def stacks(
             trees.place(tx, row),
             Action(row.action),
             Status(row.status),
-            tx.sealer.open(row.sealed_reason),
+            rows.reason(tx.sealer, row.sealed_reason),
             row.created_at,
             row.changed_at,
             row.deleted_at,
@@ -138,7 +138,7 @@ def stacks(
 
 def whole(tx: Transaction, stack_ids: Sequence[str]) -> dict[str, Stack]:
     found = tx.connection.execute(select(_stacks).where(_stacks.c.id.in_(stack_ids)))
-    return {row.id: rows.stack(tx.sealer, row) for row in found}
+    return {row.id: rows.listed_stack(tx.sealer, row) for row in found}
 
 
 def count_stacks(tx: Transaction, tenant: Tenant, wanted: StackFilter) -> int:
