@@ -87,7 +87,5 @@ def _matching(text: str, names: list[str]) -> list[str]:
     try:
         pattern = Pattern(text)
         return [name for name in names if pattern.match(name)]
-    except ValueError as error:
+    except (ValueError, TimeoutError) as error:
         raise bad_request(f'"name" {error}.') from None
-    except TimeoutError:
-        raise bad_request('The pattern in "name" takes too long to match.') from None
