@@ -57,8 +57,11 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def upload(page, texts):
-    chosen = [{"name": k, "mimeType": "text/plain", "buffer": v.encode()} for k, v in texts.items()]
+def upload(page, texts, encoding="utf-8"):
+    chosen = [
+        {"name": name, "mimeType": "text/plain", "buffer": text.encode(encoding)}
+        for name, text in texts.items()
+    ]
     page.get_by_label("Choose files").set_input_files(chosen)
 
 
@@ -125,6 +128,25 @@ def test_a_nested_stack_that_fails_by_itself_is_the_cause(page, console):
     page.goto(console.up("misfed", files(top=top, app=app)))
     cause = page.get_by_role("region", name="Root cause")
     expect(cause.get_by_role("button")).to_have_text(["app"])
+
+
+def test_files_are_told_apart_however_they_were_saved(page, console):
+    top = """
+    description: Deploy it with -e env.yaml
+    parameters: {word: {type: string}}
+    resources: {part: {type: a-pi\u00e8ce.yaml, properties: {text: {get_param: word}}}}
+    """
+    part = stack(None, {"text": {"type": "string"}}, v=value(param("text")))
+    chosen = files(top=top, **{"a-pie\u0300ce": part})  # As macOS spells it.
+    chosen["env.yaml"] = "# For top.yaml, heat_template_version: wallaby\nparameters: {word: naïve}"
+    page.goto(f"{console.api.url}/ui/new")
+    page.get_by_label("Stack name").fill("saved")
+    upload(page, {name: text.replace("\n", "\r\n") for name, text in chosen.items()}, "utf-16")
+    expect(page.get_by_role("option")).to_have_text(["a-pi\u00e8ce.yaml", "top.yaml"])
+    page.get_by_role("checkbox", name="env.yaml").check()
+    expect(page.get_by_label("word")).to_have_attribute("placeholder", "naïve")
+    press(page, "Review the plan")
+    expect(page.get_by_role("region", name="Plan")).to_contain_text("2 to create")
 
 
 def test_a_plan_is_reviewed_and_applied_and_then_undone(page, console):

@@ -4,7 +4,9 @@ import { fill, h } from "../dom.js";
 import { field } from "../parts.js";
 
 const DOCUMENT = /\.(ya?ml|json|template|env)$/i;
-const VERSION_KEY = /heat_template_version|TemplateFormatVersion/;
+const keyed = (names) => new RegExp(`(^|[{,])[ \\t]*["']?(${names})["']?\\s*:`, "m");
+const VERSION_KEY = keyed("heat_template_version|(AWS|Heat)TemplateFormatVersion");
+const ENVIRONMENT_KEY = keyed("parameters|parameter_defaults|resource_registry");
 const baseName = (path) => path.split("/").at(-1);
 
 export function filePicker(onchange) {
@@ -13,19 +15,13 @@ export function filePicker(onchange) {
   let [template, environments] = [null, new Set()];
 
   async function add({ target }) {
+    // macOS spells an accent in a file's name otherwise than an editor does.
     for (const file of target.files)
-      chosen.set(file.webkitRelativePath.replace(/^[^/]*\//, "") || file.name, file);
+      chosen.set((file.webkitRelativePath.replace(/^[^/]*\//, "") || file.name).normalize(), file);
     const isOnlyOne = chosen.size === 1;
     target.value = ""; // So that the same file, once edited, can be chosen again.
     const names = [...chosen.keys()].filter((name) => isOnlyOne || DOCUMENT.test(name)).sort();
-    const texts = await Promise.all(
-      names.map((name) =>
-        chosen
-          .get(name)
-          .slice(0, 1 << 20)
-          .text(),
-      ),
-    );
+    const texts = await Promise.all(names.map((name) => gist(chosen.get(name))));
     const templates = names.filter((_, index) => isOnlyOne || VERSION_KEY.test(texts[index]));
     const isNamed = (name) =>
       texts.some((text, index) => names[index] !== name && text.includes(baseName(name)));
@@ -34,7 +30,10 @@ export function filePicker(onchange) {
       if (!environments.delete(name)) environments.add(name);
       onchange();
     };
-    const others = names.filter((name) => !templates.includes(name) && !isNamed(name));
+    const others = names.filter(
+      (name, index) =>
+        !templates.includes(name) && (ENVIRONMENT_KEY.test(texts[index]) || !isNamed(name)),
+    );
     fill(
       roles,
       template
@@ -77,7 +76,8 @@ export function filePicker(onchange) {
   }
 
   /** A file that was chosen by itself has no folder, so its name alone must do. */
-  function find(path) {
+  function find(written) {
+    const path = written.normalize();
     const loose = chosen.get(baseName(path));
     return chosen.get(path) ?? (loose?.webkitRelativePath ? null : loose);
   }
@@ -125,11 +125,19 @@ export function filePicker(onchange) {
   };
 }
 
-const base64 = (file) =>
+const base64 = async (file) => (await read(file, "readAsDataURL")).split(",")[1] ?? "";
+
+/** Enough to guess a file's role. Unlike Blob.text, readAsText heeds a UTF-16 mark everywhere. */
+async function gist(file) {
+  const text = await read(file.slice(0, 1 << 20), "readAsText").catch(() => "");
+  return text.normalize().replace(/^[ \t]*#.*/gm, "");
+}
+
+const read = (file, how) =>
   new Promise((resolve, reject) => {
     const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+    reader.onload = () => resolve(reader.result);
     reader.onerror = () =>
       reject(new Error(`${file.name} cannot be read. If it has changed, choose it again.`));
-    reader.readAsDataURL(file);
+    reader[how](file);
   });
