@@ -48,7 +48,10 @@ class BadInput(HotplateError):
 
     def __init__(self, problems: str | Iterable[Problem]) -> None:
         self.problems = [Problem(problems)] if isinstance(problems, str) else list(problems)
-        super().__init__("\n".join(str(problem) for problem in self.problems))
+        super().__init__()
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
 
 
 class NotFound(BadInput):

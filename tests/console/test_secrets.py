@@ -1,4 +1,4 @@
-"""No route of the console shows a secret, wherever it was written."""
+"""The console masks a secret in a template's lines, wherever and however it was written."""
 
 import json
 
@@ -130,3 +130,10 @@ def test_a_problem_does_not_quote_a_secret_on_its_line(console):
     refusal = console.post("stacks/quoted/draft", {"parameters": {"policy": "other"}}, 400)
     assert [one["line"] for one in refusal["problems"]] == [6]
     assert "SECRET" not in json.dumps(refusal)
+
+
+def test_a_problem_quotes_a_line_that_only_names_a_secret(console):
+    line = "    properties: {value: {get_param: pw}, typo: 1}"
+    template = f"parameters: {{pw: {HIDDEN}}}\nresources:\n  v:\n    type: OS::Heat::Value\n{line}"
+    refusal = console.post("form", draft(files(t=template)), 400)
+    assert [one["source_line"] for one in refusal["problems"]] == [line]

@@ -1,4 +1,10 @@
-"""Secrets stay out of messages and out of the store's files."""
+"""How secrets are kept out of messages. tests/canary searches for them everywhere."""
+
+import base64
+import html
+from urllib.parse import quote
+
+import pytest
 
 from tests.support.templates import attr, net, probe, resource, stack, value
 
@@ -31,15 +37,25 @@ def test_nothing_that_a_user_wrote_is_readable_in_the_store(project):
     assert result.outputs["random"].encode() not in stored
 
 
-def test_a_secret_that_the_cloud_echoes_is_masked(project):
-    echo = {"NeutronError": {"message": f"Bad name 'x-{SECRET}'"}}
-    project.faults.answer("POST .*/networks ", 400, echo)
-    name = {"list_join": ["-", ["x", PASSWORD]]}
-    result = project.up(
-        stack(parameters=HIDDEN, n=net(name=name)), {"password": SECRET}, fails=True
-    )
-    assert "Bad name '******'" in result.reason
-    assert SECRET not in everything_said(result)
+@pytest.mark.parametrize(
+    ("echo", "shown"),
+    [
+        (lambda name: f"Bad name {name!r}", 'Bad name "******" (HTTP'),
+        (lambda name: f"Bad name {html.escape(name)}", "Bad name ****** (HTTP"),
+        (lambda name: f"No /networks/{quote(name)}", "No /networks/****** (HTTP"),
+        (lambda name: f"Bad {base64.b64encode(f'#!{name}'.encode()).decode()}", "Bad ****** (HTTP"),
+        (lambda name: f"{'.' * 985}{name}", ".******… (HTTP"),
+        (lambda name: "No c29tZXRoaW5nIGVsc2U= here…", "No c29tZXRoaW5nIGVsc2U= here… (HTTP"),
+    ],
+)
+def test_a_secret_that_the_cloud_echoes_is_masked_in_any_spelling(project, echo, shown):
+    password = f"{SECRET}  <é>\\'"
+    answer = {"NeutronError": {"message": echo(f"x-{password}")}}
+    project.faults.answer("POST .*/networks ", 400, answer)
+    template = stack(parameters=HIDDEN, n=net(name={"list_join": ["-", ["x", PASSWORD]]}))
+    result = project.up(template, {"password": password}, fails=True)
+    assert shown in result.reason
+    assert "canary" not in everything_said(result)
 
 
 def test_a_delete_masks_too_though_it_reads_no_template(project):

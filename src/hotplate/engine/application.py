@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from hotplate.engine.books import secret_values
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.failures import STILL_UNHEALTHY
+from hotplate.engine.redaction import secret_values
 from hotplate.engine.run import Run
 from hotplate.plan.decisions import Desired, changed_properties
 from hotplate.records import Action, Instance, Phase, Status

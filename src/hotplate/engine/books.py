@@ -10,7 +10,8 @@ from typing import Any
 
 from hotplate.claims import Claim
 from hotplate.clock import Clock
-from hotplate.engine.failures import Failure, Redactor, Stopped, describe
+from hotplate.engine.failures import Failure, Stopped, describe
+from hotplate.engine.redaction import Redactor, secret_values
 from hotplate.plan.decisions import Desired
 from hotplate.records import Action, Event, Instance, Stack, Status, Summary, Wait
 from hotplate.store.database import Transaction
@@ -323,8 +324,3 @@ def event_of(
         reason=reason,
         properties=properties,
     )
-
-
-def secret_values(holder: Instance | Desired) -> list[Any]:
-    """A nested stack's are left to its resources: a group's one secret is not all of its member."""
-    return [] if holder.is_nest else [holder.properties.get(n) for n in holder.secret_properties]

@@ -14,8 +14,9 @@ from hotplate.engine.certainty import NewIds
 from hotplate.engine.choice import choose
 from hotplate.engine.contents import Contents
 from hotplate.engine.context import resource_for
-from hotplate.engine.failures import Failure, Redactor, Vanished
+from hotplate.engine.failures import Failure, Vanished
 from hotplate.engine.policies import protect, protect_replaced
+from hotplate.engine.redaction import Redactor
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Progress, Run
 from hotplate.plan.decisions import Decision, Desired, Verb, refusals

@@ -7,13 +7,13 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hotplate.engine.books import secret_values
 from hotplate.engine.catalog import AnyType
 from hotplate.engine.context import persist
 from hotplate.engine.names import Names, pin_key
 from hotplate.engine.outline import Outline
 from hotplate.engine.reader import Nest, Reader
 from hotplate.engine.readings import Reading, names_in, read_properties, read_update_policy
+from hotplate.engine.redaction import secret_values
 from hotplate.engine.run import Made, Run
 from hotplate.plan.decisions import Desired
 from hotplate.problems import BadInput

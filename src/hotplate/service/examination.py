@@ -9,11 +9,11 @@ from typing import Any
 
 from hotplate.engine.availability import lacks_in
 from hotplate.engine.catalog import Catalog
-from hotplate.engine.outline import Outline, pseudo_parameters
+from hotplate.engine.outline import Outline
 from hotplate.problems import BadInput, Problem
 from hotplate.service.access import Access
-from hotplate.service.validation import in_order
-from hotplate.template import Blueprint, Sources, compile_stack
+from hotplate.service.validation import as_shown, outline_of
+from hotplate.template import Blueprint, Sources
 from hotplate.template.cfn import parse_template
 from hotplate.values import UNKNOWN
 
@@ -33,7 +33,7 @@ class Examined:
         if self.outline.services and access.has_default and not self.outline.names_region:
             cloud, _ = await access.chosen(None)
             if lacks := [p for one in self.outline.tree for p in await lacks_in(cloud, one)]:
-                raise BadInput(in_order(lacks))
+                raise BadInput(dict.fromkeys(lacks))
 
     def section(self, name: str) -> Any:
         """Return a section of the template as HOT would have it."""
@@ -56,13 +56,12 @@ def examine(sources: Sources, catalog: Catalog) -> Examined:
         lasting = {(problem.message, problem.position) for problem in anyway}
         errors = [error for error in errors if (error.message, error.position) in lasting]
     if errors:
-        raise BadInput(in_order(errors))
+        raise BadInput(as_shown(errors, examined.outline, catalog))
     return examined
 
 
 def _examined(sources: Sources, catalog: Catalog) -> tuple[Examined, list[Problem]]:
-    pseudo = pseudo_parameters(UNKNOWN, UNKNOWN, UNKNOWN)
-    outline = Outline(compile_stack(sources, pseudo=pseudo, require_values=False), catalog)
+    outline = outline_of(sources, catalog)
     # Below the top level, Heat's validation lets pass a property that a template does not take.
     children = filter(None, (outline.sample(name).outline for name in outline.types))
     at_top = {problem for one in (outline, *children) for problem in one.blueprint.problems}

@@ -6,17 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hotplate.engine.catalog import Catalog
-from hotplate.engine.outline import Outline, pseudo_parameters
+from hotplate.engine.outline import Outline
 from hotplate.problems import BadInput
 from hotplate.records import Instance, Root
 from hotplate.service.directory import Directory
 from hotplate.service.documents import Graph, GraphNode
-from hotplate.service.validation import in_order
+from hotplate.service.validation import as_shown, outline_of
 from hotplate.service.views import StackView, Tree
 from hotplate.store import queries
 from hotplate.store.database import Transaction
-from hotplate.template import Sources, compile_stack
-from hotplate.values import UNKNOWN
+from hotplate.template import Sources
 
 
 async def stack_graph(stacks: Directory, root: Root) -> Graph:
@@ -52,13 +51,8 @@ def template_graph(sources: Sources, catalog: Catalog) -> Graph:
     """A group has one member, which stands for all. A parameter need not have a value."""
     outline = outline_of(sources, catalog)
     if errors := [problem for problem in outline.problems() if problem.severity == "error"]:
-        raise BadInput(in_order(errors))
+        raise BadInput(as_shown(errors, outline, catalog))
     return {"name": sources.template, "nodes": list(_outlined(outline, ""))}
-
-
-def outline_of(sources: Sources, catalog: Catalog) -> Outline:
-    pseudo = pseudo_parameters(UNKNOWN, UNKNOWN, UNKNOWN)
-    return Outline(compile_stack(sources, pseudo=pseudo, require_values=False), catalog)
 
 
 def sibling_edges(instances: Sequence[Instance]) -> Mapping[str, set[str]]:

@@ -6,20 +6,24 @@ masked in all of the revisions if it is a secret in any of them.
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import yaml
 
 from hotplate.engine.catalog import Catalog
-from hotplate.engine.failures import Redactor
+from hotplate.engine.redaction import Redactor
+from hotplate.problems import Position, Problem
 from hotplate.sdk import NestType
 from hotplate.service.readback import hidden_names
 from hotplate.template import Sources
 from hotplate.template.cfn import is_cfn, parse_template
 from hotplate.template.merging import flatten
+from hotplate.template.mistakes import Mistake
 from hotplate.template.nodes import Node, PathNode
 from hotplate.template.parameters import declared_types
 from hotplate.template.reader import parse
@@ -28,6 +32,7 @@ from hotplate.values import MASK
 
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")  # As YAML counts lines.
 _TYPE_NAME = re.compile(r"\w+(?:::\w+)+")
+_KEY = re.compile(r"""([\w-]+)["']?\s*:(?=\s*\S)""")  # One that has its value beside it.
 _VALUE_SECTIONS = ("parameters", "parameter_defaults")
 _POINTERS = ("get_param", "get_attr", "get_resource", "Ref", "Fn::GetAtt")  # They hold only names.
 _SECRET_PARTS = ("default", "Default", "allowed_values", "AllowedValues")
@@ -39,6 +44,7 @@ class MaskedTexts:
     def __init__(self, revisions: Sequence[Sources], catalog: Catalog) -> None:
         self._redact = Redactor()
         self._secret_files: set[str] = set()
+        self._scalars_by_line: dict[str, dict[int, list[Node]]] = {}
         self._places: dict[tuple[str, str], list[Node]] = {}
         self._names = {name for sources in revisions for name in _secret_names(sources)}
         self._keys = self._names | set(_secret_properties(revisions, catalog))
@@ -50,6 +56,20 @@ class MaskedTexts:
         for sources in revisions:
             for key in self._secret_files & sources.files.keys():
                 self._redact.learn([sources.files[key].strip()])
+
+    def learn(self, secrets: Iterable[Any]) -> None:
+        self._redact.learn(secrets)
+
+    def problem(self, sources: Sources, problem: Problem) -> Problem:
+        """Return it without its quote, if that has anything in it that `lines` would mask."""
+        at, quote = problem.position, problem.source_line
+        if at is None:
+            return problem
+        if at.file not in sources.files:  # A function made this template, perhaps from a secret.
+            problem = self._reworded(problem)
+        if quote is None or self._may_quote(sources, at, quote.removesuffix(MASK)):
+            return problem
+        return dataclasses.replace(problem, source_line=None)
 
     def parameter(self, name: str, data: Any) -> Any:
         return MASK if name in self._names else self._redact.within(data)
@@ -76,6 +96,28 @@ class MaskedTexts:
             return None
         first = section.keys[resource].line
         return range(first, max(first, section.entries[resource].last_line) + 1)
+
+    def _reworded(self, problem: Problem) -> Problem:
+        if isinstance(problem, Mistake):
+            problem = dataclasses.replace(problem, headline=self._redact(problem.headline))
+        if (message := self._redact(problem.message)) == problem.message:
+            return problem
+        return dataclasses.replace(problem, message=message, suggestion=None)
+
+    def _may_quote(self, sources: Sources, at: Position, quote: str) -> bool:
+        if at.file in self._secret_files or self._redact(quote) != quote:
+            return False
+        text = sources.files.get(at.file, "")
+        places, root = self._places.get((at.file, text)), parse(at.file, text).root
+        if places is None or root is None:  # With no tree to go by, a secret's name is enough.
+            return self._keys.isdisjoint(_KEY.findall(quote))
+        if at.file not in self._scalars_by_line:
+            self._scalars_by_line[at.file] = _by_line(_scalars(root))
+        return not any(
+            node in places or self._redact.within(node.value) != node.value
+            for node in self._scalars_by_line[at.file].get(at.line, ())
+            if node.line < at.line or node.column <= len(quote)
+        )
 
     def _learn(self, sources: Sources, key: str, text: str) -> None:
         root = parse(key, text).root
@@ -163,6 +205,14 @@ def _scalars(node: Node) -> Iterator[Node]:
             yield from _scalars(item)
     else:
         yield node
+
+
+def _by_line(nodes: Iterable[Node]) -> dict[int, list[Node]]:
+    found = defaultdict(list)
+    for node in nodes:
+        for line in range(node.line, node.last_line + 1):
+            found[line].append(node)
+    return found
 
 
 def _indent(line: str) -> str:

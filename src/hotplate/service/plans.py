@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hotplate.engine.books import secret_values
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.cautions import with_data_warnings
-from hotplate.engine.failures import Redactor
+from hotplate.engine.redaction import Redactor
 from hotplate.plan.decisions import Verb
 from hotplate.plan.renames import likely_renames
 from hotplate.plan.steps import Difference, Step, deletion_steps
@@ -52,8 +51,7 @@ def plan_of(proposal: Proposal) -> Plan:
 
 
 def deletion_plan(catalog: Catalog, root: Root, instances: Sequence[Instance]) -> Plan:
-    redact = Redactor()
-    redact.learn(secret for one in instances for secret in secret_values(one))
+    redact = Redactor(instances)
     own = {one.physical_id or "" for one in instances}
     steps = with_data_warnings(catalog, deletion_steps(instances), own)
     document: PlanDocument = {

@@ -37,7 +37,7 @@ from hotplate.records import (
     Summary,
 )
 from hotplate.service.access import Access
-from hotplate.service.validation import has_errors, in_order
+from hotplate.service.validation import as_shown, has_errors
 from hotplate.store import history, queries, revisions
 from hotplate.store.database import Transaction
 from hotplate.template import Sources, compile_stack
@@ -187,6 +187,12 @@ async def _propose(
         _ = outline.needs_cloud, outline.names_region  # They look at every resource.
         return outline, outline.problems()
 
+    async def shown(problems: list[Problem]) -> list[Problem]:
+        if not problems:
+            return []
+        work = functools.partial(as_shown, problems, outline, runtime.catalog)
+        return await runtime.compute(target.project_id, work)
+
     uses_project, bound = sources.needs_project, target.root and target.root.binding
     likely = UNKNOWN if uses_project else bound.project_id if bound else target.project_id
     outline, problems = await runtime.compute(target.project_id, lambda: outlined(likely))
@@ -196,7 +202,7 @@ async def _propose(
         cloud, binding = await _cloud_for(access, target, aim.cloud_name, wants_cloud)
     except HotplateError:
         if has_errors(problems):
-            raise BadInput(in_order(problems)) from None
+            raise BadInput(await shown(problems)) from None
         raise
     if cloud and sources.needs_zones:
         sources = dataclasses.replace(sources, availability_zones=await zones(cloud))
@@ -215,19 +221,23 @@ async def _propose(
         problems += await parameter_problems(resolver, earlier)
         problems += immutable_problems(outline, earlier)
     problems += await property_problems(resolver)
+    problems = await shown(problems)
     if has_errors(problems):
-        raise BadInput(in_order(problems))
-    for warning in in_order(problems):
+        raise BadInput(problems)
+    for warning in problems:
         notify(warning)
-    foreseen = await preview(resolver, target.baseline, observes=aim.observes)
+    try:
+        foreseen = await preview(resolver, target.baseline, observes=aim.observes)
+    except BadInput as refusal:
+        refusal.problems = await shown(refusal.problems)
+        raise
     return Proposal(target, aim, outline, foreseen, cloud, binding, moves)
 
 
 def reading_run(runtime: Runtime, cloud: Cloud | None, target: Target) -> Run:
     """Return a run that stores nothing, as the stack's next operation would find things."""
     books = Books(target.instances, None, runtime.clock, target.nested)
-    for stack in filter(None, [target.stack, *target.nested]):
-        books.redact.learn(one.data for one in stack.summary.parameters.values() if one.secret)
+    books.redact.learn_parameters(filter(None, [target.stack, *target.nested]))
     run = Run(runtime, cloud, books, target, target.generation + 1)
     run.protected = target.root.protected if target.root else frozenset()
     return run

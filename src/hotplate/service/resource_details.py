@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hotplate.engine.books import secret_values
 from hotplate.engine.catalog import Catalog
-from hotplate.engine.failures import Redactor
+from hotplate.engine.redaction import Redactor
 from hotplate.problems import NotFound
 from hotplate.records import Event, Instance, Root, Status
 from hotplate.service.definitions import Definitions
@@ -42,10 +41,11 @@ async def details(stacks: Stacks, root: Root, path: str) -> Document:
     def read(tx: Transaction) -> tuple[Document, _Origin]:
         resource, instances = _resource(tx, root, path), queries.instances(tx, root.id, path)
         events = overviews.latest_events_at(tx, root.id, path, _MOST_EVENTS)
+        redact = _redactor(tx, resource, instances)
         document = {
             "path": path,
             "physical_resource_id": resource.physical_id,
-            "properties": _properties(tx, instances, events),
+            "properties": redact.within(_properties(tx, instances, events)),
             "metadata": resource.metadata or {},
             "events": list(map(_event, events)),
         }
@@ -60,12 +60,13 @@ async def details(stacks: Stacks, root: Root, path: str) -> Document:
 async def attributes(stacks: Stacks, root: Root, path: str) -> Document:
     """These come from the cloud, and so may be slow."""
 
-    def read(tx: Transaction) -> tuple[ResourceView, list[Instance]]:
-        return _resource(tx, root, path), queries.instances(tx, root.id, path)
+    def read(tx: Transaction) -> tuple[ResourceView, Redactor]:
+        resource = _resource(tx, root, path)
+        return resource, _redactor(tx, resource, queries.instances(tx, root.id, path))
 
-    resource, instances = await stacks.runtime.database.read(read)
+    resource, redact = await stacks.runtime.database.read(read)
     found = await Inspection(stacks, root, masks=True).attributes(resource)
-    return {"attributes": _redactor(instances).within(found)}
+    return {"attributes": redact.within(found)}
 
 
 def _resource(tx: Transaction, root: Root, path: str) -> ResourceView:
@@ -75,10 +76,8 @@ def _resource(tx: Transaction, root: Root, path: str) -> ResourceView:
     return found[0]
 
 
-def _redactor(instances: Sequence[Instance]) -> Redactor:
-    redact = Redactor()
-    redact.learn(secret for one in instances for secret in secret_values(one))
-    return redact
+def _redactor(tx: Transaction, resource: ResourceView, instances: Sequence[Instance]) -> Redactor:
+    return Redactor(instances, [queries.stack(tx, resource.stack_id)])
 
 
 def _properties(tx: Transaction, instances: Sequence[Instance], events: Sequence[Event]) -> Any:
@@ -93,12 +92,11 @@ def _properties(tx: Transaction, instances: Sequence[Instance], events: Sequence
     properties = shown.properties
     if latest and shown.status is not Status.COMPLETE:
         properties = queries.event_properties(tx, latest) or properties
-    masked = {
+    return {
         name: MASK if name in shown.secret_properties else data
         for name, data in sorted(properties.items())
         if data not in (None, [], {})
     }
-    return _redactor(instances).within(masked)
 
 
 def _event(event: Event) -> Document:

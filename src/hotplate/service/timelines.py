@@ -15,7 +15,8 @@ from hotplate.problems import NotFound
 from hotplate.records import Action, Event, Operation, Root, Stack, Status
 from hotplate.sdk import Members, NestType
 from hotplate.service.directory import Directory
-from hotplate.service.graphs import outline_of, path_in, sibling_edges
+from hotplate.service.graphs import path_in, sibling_edges
+from hotplate.service.validation import outline_of
 from hotplate.store import overviews, queries, revisions
 from hotplate.store.database import Transaction
 from hotplate.template import Sources

@@ -10,9 +10,8 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from hotplate.engine.books import secret_values
 from hotplate.engine.catalog import Catalog
-from hotplate.engine.failures import Redactor
+from hotplate.engine.redaction import Redactor
 from hotplate.problems import BadInput, HotplateError
 from hotplate.records import Action, Instance, Status
 from hotplate.service.plans import Plan
@@ -129,8 +128,7 @@ def _verb(was_created: bool, was_deleted: bool) -> str:
 
 def _leaks(left: Inventory, instances: list[Instance], standing: Inventory) -> Iterator[Finding]:
     """What a deletion policy keeps is no leak, and nor are its parts and its copies."""
-    redact = Redactor()
-    redact.learn(secret for one in instances for secret in secret_values(one))
+    redact = Redactor(instances)
     spared_nests = [f"{one.path}/" for one in instances if one.is_nest and one.is_retained]
     kept = {
         one.physical_id

@@ -17,7 +17,6 @@ from typing_extensions import TypedDict
 from hotplate.api.bodies import reply
 from hotplate.api.calls import Call, Writing
 from hotplate.api.console.sessions import API
-from hotplate.api.console.unquoted import UnquotedRoute
 from hotplate.api.errors import ApiError
 from hotplate.api.own import changes as own
 from hotplate.api.own import messages
@@ -32,7 +31,7 @@ from hotplate.service.proposals import Aim
 from hotplate.service.stacks import DEFAULT_TIMEOUT_S
 from hotplate.template import Sources
 
-router = APIRouter(prefix=API, route_class=UnquotedRoute)
+router = APIRouter(prefix=API, route_class=messages.OwnRoute)
 
 
 async def _demand_latest(call: Writing, stack: str, operation: int | None = None) -> None:

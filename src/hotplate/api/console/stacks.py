@@ -9,13 +9,13 @@ from fastapi import APIRouter, Response
 from hotplate.api.bodies import reply
 from hotplate.api.calls import Reading
 from hotplate.api.console.sessions import API
-from hotplate.api.console.unquoted import UnquotedRoute
+from hotplate.api.own import messages
 from hotplate.api.own import stacks as own
 from hotplate.service import overviews, resource_details
 from hotplate.service.revision_diffs import revision_diff
 from hotplate.service.timelines import timeline
 
-router = APIRouter(prefix=f"{API}/stacks", route_class=UnquotedRoute)
+router = APIRouter(prefix=f"{API}/stacks", route_class=messages.OwnRoute)
 
 router.add_api_route("/{stack}/history", own.report_history)
 router.add_api_route("/{stack}/why", own.report_diagnosis)
