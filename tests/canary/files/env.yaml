@@ -1,0 +1,5 @@
+parameters:
+  items: [first, $list]
+  document: {inner: [$json]}
+parameter_defaults:
+  deep: $parameter_default
