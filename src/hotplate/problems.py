@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+_LONGEST_WORD = 200  # To suggest another for. Comparing takes time with the square of it.
+
 
 @dataclass(frozen=True, slots=True)
 class Position:
@@ -88,6 +90,8 @@ class Forbidden(BadInput):
 
 def closest(word: object, choices: Iterable[str]) -> str | None:
     """Return the choice that the word is probably a misspelling of."""
+    if len(str(word)) > _LONGEST_WORD:
+        return None
     by_lowercase = {choice.lower(): choice for choice in choices}
     matches = difflib.get_close_matches(str(word).lower(), by_lowercase, n=1, cutoff=0.7)
     return by_lowercase[matches[0]] if matches else None

@@ -6,8 +6,8 @@ from collections import Counter
 
 from hotplate.engine.catalog import Catalog
 from hotplate.problems import BadInput
-from hotplate.service.validation import read_sources
 from hotplate.simulation.trial import Trial
+from hotplate.template.sources import from_disk, gather
 from tests.corpus.inventing import corrected, under_a_parent, with_invented_values
 
 _LEAST_COMPLETE = 0.9
@@ -36,7 +36,7 @@ def check(folder, verdicts):
 
 
 def _try(path):
-    sources = with_invented_values(read_sources(str(path), [], {}))
+    sources = with_invented_values(gather(str(path), [], {}, from_disk()))
     kind, causes = _trial(sources, is_admin=False)
     while kind == "refused" and (better := corrected(sources, causes[0])):
         sources = better

@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from hotplate.problems import BadInput
-from hotplate.service.validation import read_sources
+from hotplate.template.sources import from_disk, gather
 from tests.support.command import Shell
 from tests.support.stores import Stores
 
@@ -58,7 +58,7 @@ def check(folder, verdicts):
 def _request_for(path):
     """As Heat's client sends a template: with all that it names, under those files' paths."""
     try:
-        sources = read_sources(str(path), [], {})
+        sources = gather(str(path), [], {}, from_disk())
     except BadInput:
         return {"template": path.read_text(errors="replace")}
     files = {os.path.relpath(key, path.parent): text for key, text in sources.files.items()}

@@ -15,12 +15,14 @@ from starlette.exceptions import HTTPException
 from hotplate import problems
 from hotplate.api.wording import in_heats_words
 from hotplate.cloud.errors import CloudError
+from hotplate.service.signals import TooFrequent
 from hotplate.store.errors import StoreError
 
 _log = logging.getLogger(__name__)
 
 _NOT_FOUND = {"resource": "ResourceNotFound", "resource type": "EntityNotFound"}
 _REFUSALS: tuple[tuple[type[problems.BadInput], int, str], ...] = (
+    (TooFrequent, 429, "RequestLimitExceeded"),
     (problems.Busy, 409, "ActionInProgress"),
     (problems.Protected, 409, "StackProtected"),
     (problems.Forbidden, 403, "Forbidden"),

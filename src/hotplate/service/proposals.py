@@ -179,11 +179,13 @@ async def propose(
 async def _propose(
     runtime: Runtime, access: Access, notify: Notify, target: Target, aim: Aim
 ) -> Proposal:
-    sources = aim.sources
+    sources, limits = aim.sources, runtime.catalog.limits
+    if aim.action is Action.ROLLBACK:
+        limits = limits.for_stored()
 
     def outlined(project_id: object) -> tuple[Outline, list[Problem]]:
         pseudo = pseudo_parameters(target.name, target.id, project_id)
-        outline = Outline(compile_stack(sources, pseudo=pseudo), runtime.catalog)
+        outline = Outline(compile_stack(sources, pseudo=pseudo, limits=limits), runtime.catalog)
         _ = outline.needs_cloud, outline.names_region  # They look at every resource.
         return outline, outline.problems()
 

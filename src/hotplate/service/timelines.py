@@ -129,7 +129,7 @@ def _takes_turns(type_name: str, catalog: Catalog) -> bool:
 def _edges(facts: _Facts, catalog: Catalog, paths: Collection[str]) -> dict[str, set[str]]:
     edges: dict[str, set[str]] = defaultdict(set)
     if facts.earlier:
-        outline = outline_of(facts.earlier, catalog)
+        outline = outline_of(facts.earlier, catalog, is_stored=True)
         for nest in {path.rpartition("/")[0] for path in paths}:
             inner = _outline_at(outline, nest)
             for name, before in inner.after.items() if inner else ():

@@ -1,23 +1,15 @@
-"""Reading a template from disk, and checking it with no store and no cloud."""
+"""Checking a template with no store and no cloud, and wording what is wrong with it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
 
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.problems import Problem
 from hotplate.service.masked_texts import MaskedTexts
-from hotplate.template import Sources, compile_stack, gather
+from hotplate.template import Sources, compile_stack
 from hotplate.values import UNKNOWN
-
-
-def read_sources(
-    template: str, environments: Sequence[str], parameters: Mapping[str, Any]
-) -> Sources:
-    return gather(template, environments, parameters, lambda key: Path(key).read_bytes())
 
 
 def validate(sources: Sources, catalog: Catalog) -> list[Problem]:
@@ -26,10 +18,12 @@ def validate(sources: Sources, catalog: Catalog) -> list[Problem]:
     return as_shown(outline.problems(), outline, catalog)
 
 
-def outline_of(sources: Sources, catalog: Catalog) -> Outline:
+def outline_of(sources: Sources, catalog: Catalog, *, is_stored: bool = False) -> Outline:
     """Return it for no stack in particular. A parameter need not have a value."""
     pseudo = pseudo_parameters(UNKNOWN, UNKNOWN, UNKNOWN)
-    return Outline(compile_stack(sources, pseudo=pseudo, require_values=False), catalog)
+    limits = catalog.limits.for_stored() if is_stored else catalog.limits
+    blueprint = compile_stack(sources, pseudo=pseudo, require_values=False, limits=limits)
+    return Outline(blueprint, catalog)
 
 
 def as_shown(problems: Iterable[Problem], outline: Outline, catalog: Catalog) -> list[Problem]:
