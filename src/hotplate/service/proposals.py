@@ -190,10 +190,8 @@ async def _propose(
         return outline, outline.problems()
 
     async def shown(problems: list[Problem]) -> list[Problem]:
-        if not problems:
-            return []
         work = functools.partial(as_shown, problems, outline, runtime.catalog)
-        return await runtime.compute(target.project_id, work)
+        return await runtime.compute(target.project_id, work) if problems else []
 
     uses_project, bound = sources.needs_project, target.root and target.root.binding
     likely = UNKNOWN if uses_project else bound.project_id if bound else target.project_id
