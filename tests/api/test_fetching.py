@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from hotplate.service.fetching import Bounds, Fetcher
-from hotplate.template.sources import Unloadable
+from hotplate.template.decoding import Unloadable
 from tests.support.templates import cfn, stack, value
 
 

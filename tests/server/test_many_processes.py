@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import secrets
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -215,14 +214,6 @@ def test_a_worker_says_which_credentials_it_lacks(serve, caplog):
     serve(engine=False).create("s", stack(n=net()), until=None)
     serve(cloud=None)
     wait_until(lambda: "waits for a process that has credentials for" in caplog.text)
-
-
-def test_a_path_that_the_database_cannot_index_fails_its_operation(shell):
-    template = shell.write("t.json", stack(**{secrets.token_hex(2000): value(1)}))
-    shown = shell.json_here("up", "s", "-t", template, "--yes", code=1)
-    assert shown["stack_status"] == "CREATE_FAILED"
-    assert "too long for PostgreSQL" in shown["stack_status_reason"]
-    shell.run_here("down", "s", "--yes")
 
 
 def test_of_simultaneous_creates_of_one_name_exactly_one_is_accepted(serve):

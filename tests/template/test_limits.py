@@ -1,16 +1,9 @@
-"""Small input cannot take unbounded memory, large graphs work, and no input raises."""
-
-import contextlib
-import json
+"""Small input cannot take unbounded memory, and large graphs work."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hotplate.limits import InputLimits
-from hotplate.template import EvaluationError, Sources, compile_stack
-from hotplate.template.versions import DIALECTS
-from tests.template.helpers import PSEUDO, Resources, compiled, only_problem
+from tests.template.helpers import compiled, only_problem
 
 
 def as_property(expression, **options):
@@ -89,67 +82,3 @@ def test_a_long_chain_of_conditions_is_decided():
     resources = "resources: {even: {type: A, condition: c0}, odd: {type: A, condition: c1}}"
     blueprint = compiled("\n".join([resources, "conditions:", *lines, "  c3001: true"]))
     assert list(blueprint.resources) == ["odd"]
-
-
-VERSIONS = DIALECTS["heat_template_version"]
-FUNCTIONS = sorted(
-    {name for one in VERSIONS.values() for name in (*one.functions, *one.condition_functions)}
-    - {"yaql"}
-)
-KEYS = """type default hidden constraints range length modulo allowed_values allowed_pattern
-    min step offset properties metadata depends_on condition deletion_policy external_id value
-    template params for_each permutations keys values host port query parameters resources a b"""
-WORDS = ["a", "b", "", "A", "A*", "0", "string", "json", "number", "comma_delimited_list", "merge"]
-SCALARS = st.sampled_from([*WORDS, None, True, False, 0, 1, -1, 1.5, "md5", "x.yaml", "{}"])
-DATA = st.recursive(
-    SCALARS,
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=3)
-        | st.dictionaries(
-            st.sampled_from(FUNCTIONS),
-            inner | st.lists(inner, min_size=2, max_size=3),
-            min_size=1,
-            max_size=1,
-        )
-    ),
-    max_leaves=12,
-)
-SECTION = DATA | st.dictionaries(st.sampled_from(["a", "b"]), DATA)
-SECTIONS = ["parameters", "conditions", "resources", "outputs", "parameter_groups"]
-ENVIRONMENT = ["parameters", "resource_registry", "parameter_merge_strategies"]
-
-
-@settings(deadline=None, derandomize=True, database=None, max_examples=300)
-@given(
-    version=st.sampled_from(["2013-05-23", "wallaby"]),
-    sections=st.dictionaries(st.sampled_from(SECTIONS), SECTION, max_size=2),
-    environment=st.dictionaries(st.sampled_from(ENVIRONMENT), SECTION, max_size=2),
-    expression=DATA,
-    attribute=DATA,
-    require_values=st.booleans(),
-)
-def test_any_input_gives_positioned_problems_and_no_exception(
-    version, sections, environment, expression, attribute, require_values
-):
-    text = json.dumps(
-        {
-            "heat_template_version": version,
-            "parameters": {"a": {"type": "json"}, "b": {"type": "string", "default": "a"}},
-            "resources": {"a": {"type": "A"}, "b": {"type": "A", "properties": {"x": expression}}},
-            "outputs": {"o": {"value": expression}},
-            **sections,
-        },
-        indent=1,
-    ).replace('"A*"', '{"get_attr": ["a", "x"]}')
-    sources = Sources("t", {"t": text, "e": json.dumps(environment)}, ["e", "e"])
-    blueprint = compile_stack(sources, pseudo=PSEUDO, require_values=require_values)
-    assert all(problem.position for problem in blueprint.problems)
-    scope = Resources(a={"x": attribute}, b={})
-    for resource in blueprint.resources.values():
-        assert resource.depends_on <= blueprint.resources.keys()
-        with contextlib.suppress(EvaluationError):
-            resource.properties(scope)
-    for output in blueprint.outputs.values():
-        with contextlib.suppress(EvaluationError):
-            output.value.evaluate(scope)

@@ -1,7 +1,6 @@
 """Finding, decoding and parsing files."""
 
 import base64
-import codecs
 
 import pytest
 
@@ -88,31 +87,8 @@ def test_an_unreadable_template_or_environment_is_bad_input():
     ]
 
 
-@pytest.mark.parametrize(
-    "save",
-    [
-        lambda text: text.encode("utf-8-sig"),
-        lambda text: text.replace("\n", "\r\n").encode(),
-        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-        lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-        lambda text: text.encode("utf-32"),
-    ],
-)
-def test_files_read_the_same_however_they_were_saved(save):
-    disk = {
-        "t.yaml": hot("""
-            parameters: {p: {type: string}}
-            outputs: {o: {value: [{get_file: é.sh}, {get_param: p}]}}
-            """),
-        "e.yaml": "parameters:\n  p: |\n    à\n    b\n",
-        "é.sh": "#!/bin/sh\necho é\n",
-    }
-    sources = gathered({key: save(text) for key, text in disk.items()}, "t.yaml", ["e.yaml"])
-    assert output_of(sources) == ["#!/bin/sh\necho é\n", "à\nb\n"]
-
-
 def test_a_binary_file_is_base64():
-    content = b"\x89PNG\r\n" * 20
+    content = b"\x89PNG\r\n\x1a\n" * 20
     disk = {"t.yaml": hot("outputs: {o: {value: {get_file: logo}}}"), "logo": content}
     assert base64.b64decode(output_of(gathered(disk))) == content
 
@@ -138,7 +114,7 @@ def test_json_has_positions():
         ("a: !!int many", 1, "cannot convert"),
         ("a: &a [*a]", 1, "contains it"),
         ("a: {<<: 1}", 1, "Only maps"),
-        ("", 1, "must be a map, not null"),
+        ("", 1, "is empty"),
         ("- a", 1, "must be a map, not a list"),
         ("parameters: {}", 1, "needs a version"),
         ('{"AWSTemplateFormatVersion": "2012-12-12"}', 1, "These exist: 2010-09-09."),

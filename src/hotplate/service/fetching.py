@@ -12,7 +12,8 @@ import aiohttp
 from yarl import URL
 
 from hotplate.template import Sources
-from hotplate.template.sources import Unloadable, decode, is_web_url, references
+from hotplate.template.decoding import Unloadable, decode
+from hotplate.template.sources import is_web_url, references
 
 _HOST_ENTRY = re.compile(r"(?:([a-z0-9_.-]+)|\[([0-9a-f:.]+)\])(?::([0-9]{1,5}))?")
 _REDIRECTS = (301, 302, 303, 307, 308)

@@ -14,9 +14,10 @@ from hotplate.service.readback import hidden_names
 from hotplate.template import Sources
 from hotplate.template.cfn import parse_template
 from hotplate.template.data import kind_of
+from hotplate.template.decoding import Unloadable
 from hotplate.template.merging import flatten, overlay
 from hotplate.template.parameters import declared_types
-from hotplate.template.sources import ENVIRONMENT, TEMPLATE, Unloadable, detached
+from hotplate.template.sources import ENVIRONMENT, TEMPLATE, detached
 
 T = TypeVar("T", list[Any], dict[str, Any])
 

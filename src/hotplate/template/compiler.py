@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hotplate.problems import Position, Problem, closest
+from hotplate.template.decoding import is_encoded_text
 from hotplate.template.expressions import (
     Bindings,
     Call,
@@ -249,6 +250,9 @@ class Compiler:
             call.secret = run.secret
             return self._misused(call, misuse, provisional=run.provisional_reads > reads_before)
         call.secret = run.secret
+        if call.name == "get_file" and isinstance(call.data, str) and is_encoded_text(call.data):
+            message = "get_file: this text is not UTF-8, so it arrives in Base64. Save it as UTF-8."
+            self.report.warning(message, call.argument.node)
         written = call.argument.data
         keys = (
             written[1:]

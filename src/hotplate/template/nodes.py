@@ -54,6 +54,12 @@ class Node:
         return self.value
 
 
+class RespelledNode(Node):
+    """An unquoted number that does not print as it was written, such as `0644` or `1.10`."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, slots=True)
 class _PathPosition(Position):
     path: str

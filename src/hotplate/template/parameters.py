@@ -13,7 +13,7 @@ from hotplate.template.constraints import Constraints, read_constraints
 from hotplate.template.conversions import TYPES, coerce
 from hotplate.template.data import OverLimit, measure
 from hotplate.template.mistakes import Mistake
-from hotplate.template.nodes import Node
+from hotplate.template.nodes import Node, RespelledNode
 from hotplate.template.report import Report
 from hotplate.template.versions import Version
 from hotplate.values import UNKNOWN, Value, is_known
@@ -204,6 +204,7 @@ class _Declaration:
             return Value(UNKNOWN, secret)
         if secret:
             self.report.keep_secret(data)
+        self._warn_if_respelled(given.node, subject)
         accepted = data
         for constraint, description in self.constraints.checked if is_known(data) else ():
             try:
@@ -222,6 +223,11 @@ class _Declaration:
                 self.report.add([Problem(message, where.position, hint, severity, kind=kind)])
                 accepted = UNKNOWN
         return Value(accepted, secret)
+
+    def _warn_if_respelled(self, node: Node | None, subject: str) -> None:
+        if self.type == "string" and isinstance(node, RespelledNode):
+            message = f"{subject} is a number to YAML, which changes its text. Put it in quotes."
+            self.report.warning(message, node)
 
     def _pay_for(self, data: Any) -> None:
         """A default in the environment is copied into every nested stack that declares it."""

@@ -20,7 +20,7 @@ import yaml
 from hotplate.limits import LIMIT_KIND, MOST_DEPTH, MOST_FILE_ITEMS, InputLimits
 from hotplate.problems import Position, Problem
 from hotplate.template.data import ITEM_SIZE, as_key
-from hotplate.template.nodes import Node, PathNode
+from hotplate.template.nodes import Node, PathNode, RespelledNode
 
 _Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
@@ -270,6 +270,8 @@ def _scalar(event: Any, file: str, line: int, column: int) -> Node:
             value = (_short_scalar if len(text) < _LONGEST_NUMBER else _plain_scalar)(text)
             if value is _MERGE:
                 return _MergeKey("<<", file, line, column, line)
+            if type(value) in (int, float) and str(value) != text:
+                return RespelledNode(value, file, line, column, line)
             node.value = value
         elif event.tag not in (None, "!"):
             if event.tag not in _CONSTRUCTORS:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import codecs
 import contextlib
 import posixpath
 import re
@@ -14,8 +12,9 @@ from typing import Any
 from urllib.parse import urljoin
 
 from hotplate.limits import DEFAULTS, InputLimits
-from hotplate.problems import BadInput, Position, Problem
+from hotplate.problems import BadInput, Problem
 from hotplate.template.cfn import is_cfn, parse_template
+from hotplate.template.decoding import Unloadable, decode
 from hotplate.template.nodes import Node
 from hotplate.template.reader import parse
 
@@ -30,10 +29,6 @@ _TEMPLATE_START = re.compile(
 )
 _URL_STACK = "AWS::CloudFormation::Stack"
 _DATA = ("parameters", "mappings")  # The sections that name no files.
-_ENCODINGS = (  # UTF-32's little-endian mark starts with UTF-16's.
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
 
 
 @dataclass(frozen=True)
@@ -234,14 +229,6 @@ def _in_environment(sources: Sources, file: str) -> Iterator[Reference]:
                 yield Reference(join(registry_base(registry), item.value), item, True)
 
 
-class Unloadable(Exception):
-    """Its text completes the sentence "Cannot read the file: …"."""
-
-    def __init__(self, cause: str, position: Position | None = None) -> None:
-        super().__init__(cause)
-        self.position = position
-
-
 def _load(key: str, read: Callable[[str], bytes], must_be_text: bool) -> str:
     if _URL.match(key):
         raise Unloadable(_NO_URLS)
@@ -252,17 +239,3 @@ def _load(key: str, read: Callable[[str], bytes], must_be_text: bool) -> str:
     except ValueError:
         raise Unloadable("no file can have that name") from None
     return decode(key, content, must_be_text)
-
-
-def decode(key: str, content: bytes, must_be_text: bool) -> str:
-    encoding = next((name for marks, name in _ENCODINGS if content.startswith(marks)), "utf-8-sig")
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        if not must_be_text:
-            return base64.encodebytes(content).decode()  # As Heat's client sends it.
-        before = error.object[: error.start]
-        position = Position(key, before.count(b"\n") + 1, len(before) - before.rfind(b"\n"))
-        cause = f"line {position.line} is not valid text, so save the file as UTF-8"
-        raise Unloadable(cause, position) from None
-    return text if "\0" in text else text.replace("\r\n", "\n")

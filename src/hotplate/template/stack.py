@@ -155,6 +155,9 @@ def _read_template(sources: Sources, file: str, report: Report, budget: Budget) 
         report.error(f"The template {file!r} is not among the files.", None)
         return None
     root = report.read(file, budget)
+    if root and root.value is None:
+        report.error("The template is empty.", root)
+        return None
     if root is None or not report.expect(root, dict, "A template"):
         return None
     template = cfn.as_hot(root, report)
