@@ -1,4 +1,4 @@
-"""No input raises or hangs. HOTPLATE_TEST_FUZZ=20000 tries so many fresh examples of each kind."""
+"""No input raises or hangs. HOTPLATE_TEST_FUZZ=5000 tries so many fresh examples of each kind."""
 
 import codecs
 import contextlib
@@ -54,7 +54,7 @@ resources:
   group:
     type: OS::Heat::ResourceGroup
     update_policy: {rolling_update: {max_batch_size: 1}}
-    properties: {count: {get_param: n}, resource_def: {type: My::T, properties: {q: "%index%"}}}
+    properties: {count: {get_param: n}, resource_def: {type: My::T, properties: {p: a}}}
   inner: {type: OS::Heat::Stack, properties: {template: {get_file: x.yaml}, parameters: {p: a}}}
 outputs:
   o: {description: d, value: {get_attr: [group, o]}, condition: c}

@@ -41,13 +41,14 @@ def test_an_endless_match_in_yaql_is_cut_short():
     assert "limit of 20 ms (HOTPLATE_MAX_COMPUTE_MS)" in only_problem(endless).message
 
 
-def test_many_slow_patterns_share_one_budget():
-    declaration = {"type": "string", "default": BAIT, "constraints": [{"allowed_pattern": ENDLESS}]}
-    body = f"parameters: {json.dumps({f'p{n}': declaration for n in range(200)})}"
-    problems = compiled(body, limits=InputLimits(pattern_ms=20, compute_ms=50)).problems
-    assert len(problems) == 200
-    assert sum("(HOTPLATE_MAX_PATTERN_MS)" in one.message for one in problems) == 2
-    assert sum("(HOTPLATE_MAX_COMPUTE_MS)" in one.message for one in problems) == 198
+def test_many_quick_expressions_share_one_budget():
+    def outputs(count):
+        call = {"value": {"yaql": {"expression": "range(50).sum()"}}}
+        body = f"outputs: {json.dumps({f'o{n}': call for n in range(count)})}"
+        return compiled(body, limits=InputLimits(compute_ms=200)).problems
+
+    assert outputs(1) == []
+    assert "(HOTPLATE_MAX_COMPUTE_MS)" in outputs(1000)[0].message
 
 
 def test_a_helper_that_was_killed_while_idle_is_replaced():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hotplate.limits import InputLimits
 from hotplate.template.data import OverLimit
 
-_SECONDS_A_RESOURCE = 0.005  # So that a huge tree of ordinary templates never runs out.
+_SECONDS_A_RESOURCE = 0.02  # So that a huge tree of ordinary templates never runs out.
 
 
 @dataclass(slots=True)

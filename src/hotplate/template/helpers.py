@@ -30,7 +30,7 @@ _idle: list[subprocess.Popen[bytes]] = []
 def ask(task: dict[str, Any], budget: Budget, most_s: float | None = None) -> dict[str, Any]:
     """Return the answer of `helper_main`. Raises OverLimit, or past `most_s` TimeoutError."""
     left_s, limits = budget.seconds_left(), budget.limits
-    seconds = min(left_s, most_s or left_s)
+    seconds = min(left_s, most_s or limits.compute_ms / 1000)
     request = json.dumps({**task, "seconds": seconds, "bytes": limits.helper_bytes})
     helper = _take()
     try:
@@ -41,8 +41,11 @@ def ask(task: dict[str, Any], budget: Budget, most_s: float | None = None) -> di
     if not line:
         if (code := _end(helper)) != -signal.SIGPROF:
             raise HotplateError(f"The process for yaql and patterns ended with status {code}.")
-        budget.spend_time(seconds)
-        raise TimeoutError if seconds < left_s else budget.out_of_time()
+        if seconds == most_s:
+            budget.spend_time(seconds)
+            raise TimeoutError
+        budget.spend_time(left_s)  # Or a huge tree could wait for one after another.
+        raise budget.out_of_time()
     answer: dict[str, Any] = json.loads(line)
     budget.spend_time(answer["seconds"])
     if answer.get("is_out_of_memory"):

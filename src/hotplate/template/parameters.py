@@ -88,11 +88,14 @@ def read_parameters(
                 headline=f"The Parameter ({name}) was not defined in template.",
             )
             report.add([unknown])
-    parameters = {}
+    parameters, is_too_slow = {}, False
     for name, node in declarations.items():
         key = template.value["parameters"].keys[name]
         declaration = _Declaration(key, node, version, report, budget, is_nested)
+        if is_too_slow:  # It is refused already, and each further pattern may take as long.
+            declaration.constraints.checked.clear()
         parameters[name] = declaration.bind(given.get(name), defaults.get(name), require_values)
+        is_too_slow |= declaration.is_too_slow
     _check_groups(template.get("parameter_groups"), declarations, report)
     return parameters
 
@@ -127,7 +130,7 @@ class _Declaration:
         self.budget, self.is_nested = budget, is_nested
         self.name, self.key, self.node, self.report = str(key.value), key, node, report
         self.hidden = _flag(node, "hidden")
-        self.type = ""
+        self.type, self.is_too_slow = "", False
         self.constraints = Constraints([], [])
         what = f"Parameter {self.name!r}"
         if not report.expect(node, dict, what):
@@ -210,6 +213,7 @@ class _Declaration:
             try:
                 is_allowed = constraint.allows(data)
             except TimeoutError as error:
+                self.is_too_slow = True
                 message = f"The pattern of parameter {self.name!r} {error}."
                 self.report.add([Problem(message, where.position, kind=LIMIT_KIND)])
                 return Value(UNKNOWN, secret)
