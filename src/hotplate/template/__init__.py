@@ -1,9 +1,8 @@
 """The template language. It reads no file or network, and a clock only to stop what runs away."""
 
 from hotplate.template.blueprint import Blueprint, OutputDefinition, ResourceDefinition
-from hotplate.template.compiler import AttributeUse
 from hotplate.template.conversions import coerce
-from hotplate.template.expressions import EvaluationError, Expression, Scope
+from hotplate.template.expressions import EvaluationError, Scope
 from hotplate.template.functions.base import Facade
 from hotplate.template.functions.lookups import select
 from hotplate.template.inputs import Input
@@ -12,10 +11,8 @@ from hotplate.template.sources import Sources, gather
 from hotplate.template.stack import compile_child, compile_stack
 
 __all__ = [
-    "AttributeUse",
     "Blueprint",
     "EvaluationError",
-    "Expression",
     "Facade",
     "Input",
     "OutputDefinition",

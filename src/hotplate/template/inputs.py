@@ -30,5 +30,5 @@ def read_at(inputs: Iterable[Input], node: Node, term: Term, path: Sequence[Any]
 
 def _descendants(node: Node) -> Iterator[Node]:
     yield node
-    for item in node.value if type(node.value) is list else node.entries.values():
+    for item in node.children:
         yield from _descendants(item)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,11 @@ class Node:
     def entries(self) -> dict[str, Node]:
         """The entries of a map. Anything else has none."""
         return self.value if type(self.value) is dict else {}
+
+    @property
+    def children(self) -> Iterable[Node]:
+        """The items of a list, or the values of a map."""
+        return self.value if type(self.value) is list else self.entries.values()
 
     def get(self, key: str) -> Node | None:
         """Return a map's entry, unless it is missing or null."""

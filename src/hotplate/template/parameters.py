@@ -46,21 +46,16 @@ class Given:
 
 
 def declared_types(template: Node) -> dict[str, Any]:
-    section = template.get("parameters")
-    declarations = section.entries if section else {}
-    return {name: _plain(node, "type") for name, node in declarations.items()}
+    return {name: _plain(node, "type") for name, node in _declarations(template).items()}
 
 
 def public_names(template: Node) -> set[str]:
     """Return the parameters that are certainly not hidden."""
-    section = template.get("parameters")
-    declarations = section.entries if section else {}
-    return {name for name, node in declarations.items() if not _flag(node, "hidden")}
+    return {name for name, node in _declarations(template).items() if not _flag(node, "hidden")}
 
 
 def mask_hidden_defaults(template: Node, report: Report) -> None:
-    section = template.get("parameters")
-    for node in section.entries.values() if section else ():
+    for node in _declarations(template).values():
         if _flag(node, "hidden") and (default := node.get("default")):
             report.mask(default)
             report.keep_secret(default.plain())
@@ -102,6 +97,11 @@ def read_parameters(
 
 def not_provided(name: str) -> str:
     return f"The Parameter ({name}) was not provided."
+
+
+def _declarations(template: Node) -> dict[str, Node]:
+    section = template.get("parameters")
+    return section.entries if section else {}
 
 
 def _plain(node: Node, key: str) -> Any:

@@ -220,7 +220,7 @@ class _Anchors:
         if type(value) not in (list, dict):
             return 1 + len(str(value)) // ITEM_SIZE, 0
         if node not in self._extents:
-            parts = value if type(value) is list else [*node.keys.values(), *value.values()]
+            parts = [*node.children, *(node.keys.values() if node.entries else ())]
             inner = list(map(self._extent, parts))
             depth = max((depth for _, depth in inner), default=0)
             self._extents[node] = 1 + sum(items for items, _ in inner), 1 + depth

@@ -89,7 +89,7 @@ class Report:
         self._mask_line(node.file, node.line, node.column)
         for line in range(node.line + 1, node.last_line + 1):
             self._mask_line(node.file, line, 1)
-        for item in node.value if type(node.value) is list else node.entries.values():
+        for item in node.children:
             self.mask(item)  # An alias puts it elsewhere.
 
     def keep_secret(self, data: Any) -> None:
