@@ -254,7 +254,7 @@ class Books:
             raise
         except Exception as error:
             self.mark(instance, action or instance.action, Status.FAILED, describe(error))
-            raise Failure(instance.label, instance.reason, instance.source) from error
+            raise Failure.of(instance) from error
 
     def _mark_stack(self, nest: Instance) -> None:
         """A nested stack has the status of the instance that stands for it."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from typing import Any
 from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.plugins.calls import PluginError
 from hotplate.engine.run import Run
+from hotplate.engine.turns import side_by_side
 from hotplate.plan.steps import Difference, drift_differences
 from hotplate.records import Instance, Phase, Tenant
 from hotplate.sdk import Drift, Observation, ResourceError, ResourceType, State
@@ -48,12 +48,7 @@ async def survey(run: Run, instances: Sequence[Instance]) -> list[Finding]:
             return Finding(instance, State.PENDING, str(error))
 
     looks = [persist(run, one, functools.partial(look_once, one)) for one in instances]
-    findings = []
-    for outcome in await asyncio.gather(*looks, return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome
-        findings.append(outcome)
-    return findings
+    return await side_by_side(looks)
 
 
 async def compare(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 
 from hotplate.problems import HotplateError
+from hotplate.records import Instance
 
 _log = logging.getLogger(__name__)
 
@@ -17,6 +18,10 @@ class Failure(Exception):
     def __init__(self, label: str, reason: str, source: str = "") -> None:
         super().__init__(f"{label} ({source}): {reason}" if source else f"{label}: {reason}")
         self.label, self.reason = label, reason
+
+    @classmethod
+    def of(cls, instance: Instance) -> Failure:
+        return cls(instance.label, instance.reason, instance.source)
 
 
 class Stopped(Exception):

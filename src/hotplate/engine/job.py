@@ -118,7 +118,7 @@ class _Attempt:
             if _is_unfinished(instance) and not instance.is_nest:
                 if timed_out:
                     self._books.give_up(instance, instance.action, late)
-                    failures.append(str(Failure(instance.label, instance.reason, instance.source)))
+                    failures.append(str(Failure.of(instance)))
                 else:
                     self._books.mark(instance, instance.action, Status.FAILED, "It was cut short.")
         if timed_out:

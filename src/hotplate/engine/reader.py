@@ -12,6 +12,7 @@ from hotplate.engine.context import resource_for
 from hotplate.engine.failures import Vanished
 from hotplate.engine.outline import Outline
 from hotplate.engine.run import Run
+from hotplate.engine.turns import side_by_side
 from hotplate.problems import BadInput
 from hotplate.records import Instance
 from hotplate.sdk import NestType, ResourceError, ResourceType
@@ -118,9 +119,7 @@ class Reader:
             if key not in remote:
                 await read(key)
         if remote:
-            for outcome in await asyncio.gather(*map(read, remote), return_exceptions=True):
-                if isinstance(outcome, BaseException):
-                    raise outcome
+            await side_by_side(map(read, remote))
 
     def _new_pass(self) -> _Pass:
         return _Pass(

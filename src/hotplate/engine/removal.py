@@ -11,7 +11,7 @@ from hotplate.engine.creation import locate
 from hotplate.engine.failures import Failure
 from hotplate.engine.policies import retain_contents
 from hotplate.engine.run import Run
-from hotplate.engine.turns import in_turn
+from hotplate.engine.turns import in_turn, side_by_side
 from hotplate.plan.order import deleted_before
 from hotplate.records import Action, Instance, Phase, Status, is_uuid
 from hotplate.sdk import ResourceError, State
@@ -58,7 +58,7 @@ def _refusals(run: Run, unwanted: list[Instance]) -> list[Failure]:
     for one in unwanted:
         if one.is_at_stake and (objection := run.objection_to_losing(one, _NOT_WANTED)):
             run.books.mark(one, Action.DELETE, Status.FAILED, objection)
-            refused.append(Failure(one.label, one.reason, one.source))
+            refused.append(Failure.of(one))
     return refused
 
 
@@ -112,9 +112,7 @@ async def settle_deletions(run: Run) -> None:
             run.books.doubt(instance)
 
     interrupted = [one for one in run.books.of_resources() if one.phase is Phase.DELETING]
-    for outcome in await asyncio.gather(*map(settle, interrupted), return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome
+    await side_by_side(map(settle, interrupted))
 
 
 def forget_unmarked_attempts(run: Run) -> None:
@@ -157,7 +155,7 @@ async def _remove_in_time(run: Run, instance: Instance) -> None:
             await remove(run, instance)
     except TimeoutError:
         run.books.give_up(instance, Action.DELETE, f"Gave up after {run.limits.forced_s:g} s")
-        raise Failure(instance.label, instance.reason, instance.source) from None
+        raise Failure.of(instance) from None
 
 
 def _is_being_deleted(instance: Instance) -> bool:

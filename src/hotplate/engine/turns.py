@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from hotplate.engine.failures import Failure
 from hotplate.engine.pace import Pace, unhurried
 from hotplate.plan.order import opening
 from hotplate.records import Instance
 
+T = TypeVar("T")
 Step = Callable[[Instance], Awaitable[None]]
+
+
+async def side_by_side(steps: Iterable[Awaitable[T]]) -> list[T]:
+    """Return their results, or raise the first one's error once all have ended."""
+    results = []
+    for outcome in await asyncio.gather(*steps, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+        results.append(outcome)
+    return results
 
 
 async def in_turn(

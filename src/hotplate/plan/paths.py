@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 
+def path_in(nest: str, name: str) -> str:
+    return f"{nest}/{name}" if nest else name
+
+
 def is_within(path: str, outer: str) -> bool:
     return not outer or path == outer or path.startswith(f"{outer}/")
 

@@ -66,8 +66,7 @@ class _Exporting:
         self._definitions = Definitions(tx)
         instances = queries.instances(tx, root.id)
         self._run = Run(runtime, None, Books(instances, None, runtime.clock), root, 0)
-        stacks = [queries.stack(tx, root.id), *queries.stacks_of(tx, root.id)]
-        self._tree = Tree(tx, root.id, stacks, instances)
+        self._tree = Tree.whole(tx, root.id, instances)
         self._listed: set[str] = set()  # The ids of the instances that are in the export.
 
     def export(self, place: Place) -> Export:

@@ -17,6 +17,7 @@ from hotplate.records import Action, Instance, Operation, Pause, Phase, Root, St
 from hotplate.service.documents import Diagnosis, HolderDocument, Unfinished, timestamp
 from hotplate.service.proposals import Target, reading_run
 from hotplate.service.stacks import Stacks
+from hotplate.service.views import wait_at
 from hotplate.store import hooks, queries
 from hotplate.store.database import Transaction
 
@@ -131,7 +132,7 @@ class _Case:
         waits = dict(self._facts.stalls)
         advice = {}
         for pause in self._facts.pauses:
-            waits[pause.path] = Wait(f"the hook {pause.hook} to be cleared", pause.since)
+            waits[pause.path] = wait_at(pause)
             words = [self._handle, pause.path, "--data", json.dumps({"unset_hook": pause.hook})]
             advice[pause.path] = f"Clear it: hotplate signal {shlex.join(words)}"
         if operation.status is not Status.COMPLETE and not operation.action.queues:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.outline import Outline
+from hotplate.plan.paths import path_in
 from hotplate.problems import BadInput
 from hotplate.records import Instance, Root
 from hotplate.service.directory import Directory
@@ -25,9 +26,8 @@ async def stack_graph(stacks: Directory, root: Root) -> Graph:
 
 def read_graph(tx: Transaction, root_id: str) -> tuple[StackView, list[GraphNode]]:
     """The nodes are in the order of the view's resources."""
-    stack, instances = queries.stack(tx, root_id), queries.instances(tx, root_id)
-    tree = Tree(tx, root_id, [stack, *queries.stacks_of(tx, root_id)], instances)
-    view = tree.view(stack, list(tree.within(stack)))
+    instances = queries.instances(tx, root_id)
+    view = Tree.whole(tx, root_id, instances).view_of_all()
     shown, recorded = {one.path for one in view.resources}, sibling_edges(instances)
     nodes: list[GraphNode] = []
     for resource in view.resources:
@@ -67,10 +67,6 @@ def sibling_edges(instances: Sequence[Instance]) -> Mapping[str, set[str]]:
             if depth := next(forks, 0):
                 edges["/".join(own[:depth])].add("/".join(other[:depth]))
     return edges
-
-
-def path_in(nest: str, name: str) -> str:
-    return f"{nest}/{name}" if nest else name
 
 
 def _outlined(outline: Outline, nest: str) -> Iterator[GraphNode]:

@@ -48,6 +48,10 @@ def revision_numbers(changes: list[Operation]) -> dict[str, int]:
     return {revision_id: number for number, revision_id in enumerate(distinct, 1)}
 
 
+def _reached(changes: list[Operation]) -> list[str]:
+    return [one.revision_id for one in changes if one.status is Status.COMPLETE and one.revision_id]
+
+
 def _chosen(root: Root, changes: list[Operation], number: int | None) -> str:
     if number is not None:
         by_number = {n: revision_id for revision_id, n in revision_numbers(changes).items()}
@@ -58,7 +62,7 @@ def _chosen(root: Root, changes: list[Operation], number: int | None) -> str:
     last = changes[-1]
     if last.action is Action.ROLLBACK and last.status is not Status.COMPLETE and last.revision_id:
         return last.revision_id  # The same command again finishes what it began.
-    good = [one.revision_id for one in changes if one.status is Status.COMPLETE and one.revision_id]
+    good = _reached(changes)
     if root.converged:
         good = [revision_id for revision_id in good if revision_id != root.good_revision_id]
     if not good:
@@ -94,19 +98,11 @@ def _history(tx: Transaction, root: Root) -> History:
             changed=[],
         )
         entries.append((move.generation + 0.5, entry))
+    good = _reached(changes)
     return {
         "stack_name": root.name,
         "revision": numbers[root.revision_id],
-        "good_revision": numbers.get(
-            next(
-                (
-                    one.revision_id or ""
-                    for one in reversed(changes)
-                    if one.revision_id and one.status is Status.COMPLETE
-                ),
-                "",
-            )
-        ),
+        "good_revision": numbers[good[-1]] if good else None,
         "entries": [entry for _, entry in sorted(entries, key=lambda pair: pair[0])],
     }
 

@@ -19,9 +19,9 @@ from hotplate.engine.catalog import Catalog
 from hotplate.engine.redaction import Redactor
 from hotplate.problems import Position, Problem
 from hotplate.sdk import NestType
-from hotplate.service.readback import hidden_names
+from hotplate.service.readback import VALUE_SECTIONS, hidden_names, is_template
 from hotplate.template import Sources
-from hotplate.template.cfn import is_cfn, parse_template
+from hotplate.template.cfn import parse_template
 from hotplate.template.merging import flatten
 from hotplate.template.mistakes import Mistake
 from hotplate.template.nodes import Node, PathNode
@@ -33,7 +33,6 @@ from hotplate.values import MASK
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")  # As YAML counts lines.
 _TYPE_NAME = re.compile(r"\w+(?:::\w+)+")
 _KEY = re.compile(r"""([\w-]+)["']?\s*:(?=\s*\S)""")  # One that has its value beside it.
-_VALUE_SECTIONS = ("parameters", "parameter_defaults")
 _POINTERS = ("get_param", "get_attr", "get_resource", "Ref", "Fn::GetAtt")  # They hold only names.
 _SECRET_PARTS = ("default", "Default", "allowed_values", "AllowedValues")
 
@@ -127,17 +126,17 @@ class MaskedTexts:
             self._redact.learn([node.value, *str(node.value).strip().splitlines()])
 
     def _secrets_in(self, sources: Sources, root: Node) -> Iterator[Node]:
-        is_template = _is_template(root)
+        in_template = is_template(root)
         for title, section in root.entries.items():
-            if is_template and title.lower() == "parameters":
+            if in_template and title.lower() == "parameters":
                 for name in self._names & section.entries.keys():
                     yield from self._under(_SECRET_PARTS, sources, section.entries[name])
-            elif is_template and title.lower() == "resources":
+            elif in_template and title.lower() == "resources":
                 for definition in section.entries.values():
                     for part in ("properties", "Properties"):
                         if properties := definition.get(part):
                             yield from self._under(self._keys, sources, properties)
-            elif title in _VALUE_SECTIONS:
+            elif title in VALUE_SECTIONS:
                 yield from self._under(self._names, sources, section)
 
     def _under(self, keys: Collection[str], sources: Sources, node: Node) -> Iterator[Node]:
@@ -177,16 +176,12 @@ def _secret_names(sources: Sources) -> set[str]:
     """Also those that no template declares: an old template may have called them hidden."""
     environment, _ = flatten(sources)
     roots = [parse_template(key, text) for key, text in sources.files.items() if "arameter" in text]
-    templates = [root for root in roots if root and _is_template(root)]
-    others = [root for root in roots if root and not _is_template(root)]
-    sections = [section for root in others for section in map(root.get, _VALUE_SECTIONS) if section]
+    templates = [root for root in roots if root and is_template(root)]
+    others = [root for root in roots if root and not is_template(root)]
+    sections = [section for root in others for section in map(root.get, VALUE_SECTIONS) if section]
     given = {name for section in sections for name in section.entries}
     declared = {name for template in templates for name in declared_types(template)}
     return hidden_names(sources, environment) | (given - declared)
-
-
-def _is_template(root: Node) -> bool:
-    return "heat_template_version" in root.entries or is_cfn(root)
 
 
 def _secret_properties(revisions: Iterable[Sources], catalog: Catalog) -> Iterator[str]:

@@ -15,7 +15,7 @@ from hotplate.template.report import Report, may_hide
 from hotplate.template.sources import ENVIRONMENT, detached
 from hotplate.values import MASK
 
-_VALUE_SECTIONS = ("parameters", "parameter_defaults")
+VALUE_SECTIONS = ("parameters", "parameter_defaults")
 
 
 def template_of(sources: Sources, *, masked: bool = False) -> Any:
@@ -40,7 +40,7 @@ def files_of(sources: Sources, *, masked: bool = False) -> dict[str, str]:
         for key, text in files.items():
             if root := _with_parameters(key, text):
                 plain = root.plain()
-                safe = _masked_template(root) if _is_template(root) else _masked(plain, public)
+                safe = _masked_template(root) if is_template(root) else _masked(plain, public)
                 files[key] = text if safe == plain else json.dumps(safe)
     return files
 
@@ -50,7 +50,7 @@ def environment_of(sources: Sources, *, masked: bool = True) -> dict[str, Any]:
     environment["resource_registry"] = patch_registry({}, environment["resource_registry"])
     if not masked:
         return environment
-    named = {name for section in _VALUE_SECTIONS for name in environment[section]}
+    named = {name for section in VALUE_SECTIONS for name in environment[section]}
     return _masked(environment, named - hidden_names(sources, environment))
 
 
@@ -59,7 +59,7 @@ def hidden_names(sources: Sources, environment: dict[str, Any]) -> set[str]:
     names = set(map(str, environment["encrypted_param_names"]))
     for key, text in sources.files.items():
         root = _with_parameters(key, text) if may_hide(text) else None
-        if root and _is_template(root):
+        if root and is_template(root):
             names |= _hidden_in(root)
     return names
 
@@ -75,10 +75,10 @@ def _with_parameters(key: str, text: str) -> Node | None:
     root = parse(key, text).root if "arameter" in text else None
     if root and is_cfn(root):
         return root if root.get("Parameters") else None
-    return root if root and any(map(root.get, _VALUE_SECTIONS)) else None
+    return root if root and any(map(root.get, VALUE_SECTIONS)) else None
 
 
-def _is_template(root: Node) -> bool:
+def is_template(root: Node) -> bool:
     return "heat_template_version" in root.entries or is_cfn(root)
 
 
@@ -90,7 +90,7 @@ def _hidden_in(root: Node) -> set[str]:
 def _masked(environment: dict[str, Any], public: set[str]) -> dict[str, Any]:
     return environment | {
         title: {name: data if name in public else MASK for name, data in section.items()}
-        for title in _VALUE_SECTIONS
+        for title in VALUE_SECTIONS
         if isinstance(section := environment.get(title), dict)
     }
 

@@ -11,11 +11,12 @@ from typing import Any
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.outline import Outline
 from hotplate.plan.critical_path import Span, critical_path
+from hotplate.plan.paths import path_in
 from hotplate.problems import NotFound
 from hotplate.records import Action, Event, Operation, Root, Stack, Status
 from hotplate.sdk import Members, NestType
 from hotplate.service.directory import Directory
-from hotplate.service.graphs import path_in, sibling_edges
+from hotplate.service.graphs import sibling_edges
 from hotplate.service.validation import outline_of
 from hotplate.store import overviews, queries, revisions
 from hotplate.store.database import Transaction

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from hotplate.plan.paths import path_in
 from hotplate.problems import NotFound
-from hotplate.records import Action, Instance, Operation, Phase, Root, Stack, Status, Wait
+from hotplate.records import Action, Instance, Operation, Pause, Phase, Root, Stack, Status, Wait
 from hotplate.store import hooks, queries, trees
 from hotplate.store.database import Transaction
 from hotplate.store.trees import Place
@@ -51,11 +52,9 @@ class StackView:
 
 def read_view(tx: Transaction, root_id: str, only: str | None = None) -> StackView:
     """Return a whole tree, or with `only` the resource of that path, which may be empty."""
-    stack = queries.stack(tx, root_id)
     if only is None:
-        stacks = [stack, *queries.stacks_of(tx, root_id)]
-        tree = Tree(tx, root_id, stacks, queries.instances(tx, root_id))
-        return tree.view(stack, list(tree.within(stack)))
+        return Tree.whole(tx, root_id, queries.instances(tx, root_id)).view_of_all()
+    stack = queries.stack(tx, root_id)
     if not only:
         return Tree(tx, root_id, [stack], []).view(stack, [])
     above, _, name = only.rpartition("/")
@@ -85,6 +84,10 @@ def current_instance(tx: Transaction, root: Root, path: str) -> Instance | None:
     return next((instance for instance in instances if instance.current), None)
 
 
+def wait_at(pause: Pause) -> Wait:
+    return Wait(f"the hook {pause.hook} to be cleared", pause.since)
+
+
 class Tree:
     """Those of a root's stacks and instances that have been read."""
 
@@ -98,10 +101,16 @@ class Tree:
         for one in instances:
             if one.phase is not Phase.ABANDONED and not one.snapshot_id:
                 self._by_stack[one.stack_id].setdefault(one.name, []).append(one)
-        self._paused = {
-            pause.path: Wait(f"the hook {pause.hook} to be cleared", pause.since)
-            for pause in hooks.pauses(tx, root_id)
-        }
+        self._paused = {pause.path: wait_at(pause) for pause in hooks.pauses(tx, root_id)}
+
+    @classmethod
+    def whole(cls, tx: Transaction, root_id: str, instances: list[Instance]) -> Tree:
+        stacks = [queries.stack(tx, root_id), *queries.stacks_of(tx, root_id)]
+        return cls(tx, root_id, stacks, instances)
+
+    def view_of_all(self) -> StackView:
+        stack = self.stacks[self._root.id]
+        return self.view(stack, list(self.within(stack)))
 
     def view(self, stack: Stack, resources: list[ResourceView]) -> StackView:
         return StackView(self._root, stack, self._operation, resources, self.stacks)
@@ -129,7 +138,7 @@ class Tree:
                 required_by[dependency].append(name)
         unfinished: set[str] = set()
         for name in (name for name in {**listed, **made} if only in (None, name)):
-            path, instances = f"{stack.path}/{name}" if stack.path else name, made.get(name, [])
+            path, instances = path_in(stack.path, name), made.get(name, [])
             busy = [i for i in instances if i.status is Status.IN_PROGRESS]
             waits = [i.wait for i in busy if i.wait and in_progress]
             wait, users = (
