@@ -7,10 +7,15 @@ it replace all of time.
 from __future__ import annotations
 
 import random
+import time
 from collections.abc import Callable, Iterator
 
 Clock = Callable[[], float]
 """Returns seconds since the Unix epoch."""
+
+
+def utc_text(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def backoff(rng: random.Random, first_s: float, longest_s: float) -> Iterator[float]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hotplate.engine.books import event_of
 from hotplate.plan.moves import Rearrangement
 from hotplate.records import Move, Operation
-from hotplate.store import history, operations, queries, rewriting
+from hotplate.store import events, history, operations, queries, rewriting
 from hotplate.store.database import Transaction
 
 
@@ -34,7 +34,7 @@ def write(tx: Transaction, root_id: str, tree: Rearrangement, moves: Sequence[Mo
         for instance in tree.at(move.new_path):
             if instance.current and not instance.part:
                 event = event_of(instance, move.time, f"Moved from {move.old_path}.")
-                rewriting.add_event(tx, root_id, event)
+                events.add(tx, root_id, event)
 
 
 def undo_for(tx: Transaction, operation: Operation, now: float) -> None:

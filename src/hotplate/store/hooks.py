@@ -7,7 +7,7 @@ import dataclasses
 from sqlalchemy import ColumnElement, and_, bindparam, delete, insert, select, update
 
 from hotplate.records import Event, Pause, Status
-from hotplate.store import queries, rows, tables
+from hotplate.store import events, queries, rows, tables
 from hotplate.store.database import Transaction
 
 _HOOKS, _EVENTS = tables.hooks, tables.events
@@ -27,8 +27,7 @@ def reach(tx: Transaction, root_id: str, generation: int, hook: str, event: Even
         return  # The row would be taken for its successor's.
     if tx.connection.execute(select(_HOOKS.c.hook).where(_is(root_id, event.path, hook))).first():
         return
-    adding = insert(_EVENTS).values(rows.event_row(tx.sealer, root_id, event))
-    number = tx.connection.execute(adding.returning(_EVENTS.c.number)).scalar_one()
+    number = events.add(tx, root_id, event)
     row = {"root_id": root_id, "path": event.path, "hook": hook, "event_number": number}
     tx.connection.execute(insert(_HOOKS).values(**row, cleared=False))
 
@@ -47,8 +46,7 @@ def clear(tx: Transaction, root_id: str, path: str, hook: str, now: float) -> bo
     tx.connection.execute(update(_HOOKS).where(is_set).values(cleared=True))
     tx.tell(root_id)
     paused = rows.event(tx.sealer, row)
-    event = dataclasses.replace(paused, time=now, reason=f"Hook {hook} is cleared")
-    tx.connection.execute(insert(_EVENTS), rows.event_row(tx.sealer, root_id, event))
+    events.add(tx, root_id, dataclasses.replace(paused, time=now, reason=f"Hook {hook} is cleared"))
     return True
 
 

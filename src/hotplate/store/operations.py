@@ -17,6 +17,7 @@ from hotplate.records import Action, Approval, Event, Operation, Output, Root, S
 from hotplate.store import (
     delegations,
     deployments,
+    events,
     history,
     hooks,
     queries,
@@ -30,7 +31,7 @@ from hotplate.store.database import Transaction
 # Building a statement costs more than running it.
 _KEY = bindparam("key", type_=tables.roots.c.id.type)
 _queue, _stacks = tables.queued_actions, tables.stacks
-_ADD_OPERATION, _ADD_EVENT = insert(tables.operations), insert(tables.events)
+_ADD_OPERATION = insert(tables.operations)
 _CHANGE_ROOT = update(tables.roots).where(tables.roots.c.id == _KEY)
 _CHANGE_STACK = update(_stacks).where(_stacks.c.id == _KEY)
 _CHANGE_LIVE_STACKS = update(_stacks).where(
@@ -317,4 +318,4 @@ def _announce(
         status=status,
         reason=reason,
     )
-    tx.connection.execute(_ADD_EVENT, rows.event_row(tx.sealer, root_id, event))
+    events.add(tx, root_id, event)

@@ -165,23 +165,17 @@ def news_for(tx: Transaction, taken: Root, generation: int) -> tuple[bool, froze
 
 
 def stalls(tx: Transaction, running: Operation) -> dict[str, Wait]:
-    query = select(tables.operations.c.sealed_stalls).where(
-        _is(running.root_id, running.generation)
-    )
-    sealed = tx.connection.execute(query).scalar_one()
-    return {path: Wait(*wait) for path, wait in (tx.sealer.open(sealed) if sealed else {}).items()}
-
-
-def _is(root_id: str, generation: int) -> ColumnElement[bool]:
-    table = tables.operations
-    return (table.c.root_id == root_id) & (table.c.generation == generation)
+    found = _sealed_map(tx, running, _operations.c.sealed_stalls)
+    return {path: Wait(*wait) for path, wait in found.items()}
 
 
 def adoption(tx: Transaction, running: Operation) -> Any:
-    query = select(tables.operations.c.sealed_adoption).where(
-        _is(running.root_id, running.generation)
-    )
-    sealed = tx.connection.execute(query).scalar_one()
+    return _sealed_map(tx, running, _operations.c.sealed_adoption)
+
+
+def _sealed_map(tx: Transaction, running: Operation, column: ColumnElement[bytes]) -> Any:
+    key = {"id": running.root_id, "generation": running.generation}
+    sealed = tx.connection.execute(_OPERATION.with_only_columns(column), key).scalar_one()
     return tx.sealer.open(sealed) if sealed else {}
 
 

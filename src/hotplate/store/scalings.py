@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, delete, func, insert, select
 
 from hotplate.records import Action, Event, Instance, Status
-from hotplate.store import queries, rows, tables
+from hotplate.store import events, queries, rows, tables
 from hotplate.store.database import Transaction
 
 _TABLE = tables.scalings
@@ -53,8 +53,7 @@ def conclude(tx: Transaction, root_id: str, failure: str | None, now: float) -> 
     tx.connection.execute(delete(_TABLE).where(_TABLE.c.number == scaling.number))
     for policy in queries.instances(tx, root_id, scaling.path) if failure else ():
         if policy.current:
-            event = signal_event(policy, Status.FAILED, failure or "", now)
-            tx.connection.execute(insert(tables.events), rows.event_row(tx.sealer, root_id, event))
+            events.add(tx, root_id, signal_event(policy, Status.FAILED, failure or "", now))
 
 
 def forget_all(tx: Transaction, root_id: str) -> None:

@@ -6,13 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, insert, select
-
 from hotplate.clock import Clock
-from hotplate.store import subjects, tables
+from hotplate.records import Tenant
+from hotplate.store import software, subjects
 from hotplate.store.database import Database, Transaction
 from hotplate.store.journal import Journal
-from hotplate.store.software import delete_config
+from hotplate.store.software import Config
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,22 +44,13 @@ class StoredConfigs:
         self._write, self._clock = writer.write, clock
 
     async def put(self, config_id: str, config: Mapping[str, Any]) -> None:
-        statement = insert(tables.software_configs).values(
-            id=config_id,
-            project_id=self._project_id,
-            created_at=self._clock(),
-            sealed=self._database.sealer.seal(config),
-        )
-        await self._write(lambda tx: tx.connection.execute(statement).close())
+        new = Config(config_id, self._project_id, self._clock(), config)
+        await self._write(lambda tx: software.add_config(tx, new))
 
     async def get(self, config_id: str) -> Mapping[str, Any] | None:
-        query = select(tables.software_configs.c.sealed).where(self._is(config_id))
-        sealed = await self._database.read(lambda tx: tx.connection.execute(query).scalar())
-        return self._database.sealer.open(sealed) if sealed else None
+        own = Tenant(sees=frozenset([self._project_id]))
+        found = await self._database.read(lambda tx: software.config(tx, own, config_id))
+        return found.content if found else None
 
     async def delete(self, config_id: str) -> None:
-        await self._write(lambda tx: delete_config(tx, self._project_id, config_id))
-
-    def _is(self, config_id: str) -> ColumnElement[bool]:
-        table = tables.software_configs
-        return and_(table.c.id == config_id, table.c.project_id == self._project_id)
+        await self._write(lambda tx: software.delete_config(tx, self._project_id, config_id))

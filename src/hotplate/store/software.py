@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +19,7 @@ from sqlalchemy import (
     update,
 )
 
+from hotplate.clock import utc_text
 from hotplate.problems import WrongState
 from hotplate.records import Tenant
 from hotplate.store import tables
@@ -49,7 +49,7 @@ class Config:
             "id": self.id,
             "name": self.content["name"],
             "group": self.content["group"],
-            "creation_time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(self.created_at)),
+            "creation_time": utc_text(self.created_at),
         }
 
     def document(self) -> dict[str, Any]:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import time
 from http import HTTPStatus
 
 from fastapi import Response
 
 from hotplate.api.bodies import reply
+from hotplate.clock import utc_text
 from hotplate.records import Action
 from hotplate.values import MASK
 
 
 def time_text(seconds: float | None) -> str | None:
-    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+    return None if seconds is None else utc_text(seconds)
 
 
 def link(rel: str, href: str) -> dict[str, str]:
