@@ -80,6 +80,18 @@ class TestFullDisk:
                 assert str(shell.folder / "home") in error_of(shell, "list")
         assert names(shell) == []
 
+    def test_a_full_sandbox_stops_the_job_and_fails_no_resource(self, serve, caplog):
+        api = serve(environ={"HOTPLATE_SETTLE_SECONDS": "1"})
+        for speed in range(
+            100, 250
+        ):  # Its log grows longer than the store's will, so it is full first.
+            api.sandbox.configure(speed=speed)
+        template = stack(wait=probe(wait_secs=0.3), n=net(name="ours", after=["wait"]))
+        path = api.create("s", template, until=None)
+        with no_file_beyond(api.home.path.joinpath("sandbox.db-wal").stat().st_size):
+            wait_until(lambda: has_logged(caplog, "will resume: Cannot use the sandbox"), 20)
+        api.wait(path, "CREATE_COMPLETE")
+
     def test_a_command_is_repeated_until_it_fits_and_makes_each_object_once(self, shell, serve):
         shell.env |= {"HOTPLATE_SECRET_KEY": SECRET_KEY, "HOTPLATE_SETTLE_SECONDS": "1"}
         template = shell.write("t.json", stack(g=group(3, net(name="ours"))))
@@ -162,6 +174,14 @@ class TestDamagedFile:
         assert file.read_bytes() == damage(whole)
         file.write_bytes(whole)
         assert names(shell) == ["kept"]
+
+    def test_damage_that_sqlite_does_not_notice_is_not_called_a_bug(self, shell, store, home):
+        stack_id, file = shell.json_here("show", "kept")["id"], home / "hotplate.db"
+        index = "SELECT rootpage FROM sqlite_master WHERE name = 'sqlite_autoindex_stacks_1'"
+        [(page,)], content = store.sql(home, index), bytearray(file.read_bytes())
+        content[content.index(stack_id.encode(), (page - 1) * PAGE)] ^= 1
+        file.write_bytes(content)
+        assert "it fails its integrity check. Restore" in error_of(shell, "show", "kept")
 
     def test_the_log_of_a_missing_store_is_not_played_into_a_new_one(self, shell):
         shell.run_here("list")

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy
 from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, NoResultFound
 from sqlalchemy.pool import NullPool
 
 from hotplate.problems import WrongState
@@ -55,7 +55,7 @@ class SqliteConnection:
         With no path it is a new one in memory. With a `refusal`, every write fails with that text.
         """
         if path and not path.stat().st_size:  # SQLite would take it for new, and delete its log.
-            raise StoreError(f"Cannot use the store {path}: the file is empty. {_RESTORE}")
+            raise _damaged(path, "the file is empty")
         self._path, self._refusal = path or ":memory:", refusal
         self._readers: queue.LifoQueue[sqlalchemy.Connection] | None = None
         # Transactions are begun by hand below, because the driver cannot begin an immediate one.
@@ -73,7 +73,7 @@ class SqliteConnection:
             self._connection = on_failure.enter_context(engine.connect())
             found = migrations.format_of(self._connection)
             if path and not found:
-                raise StoreError(f"Cannot use the store {path}: it is not Hotplate's. {_RESTORE}")
+                raise _damaged(path, "it is not Hotplate's")
             self._set("journal_mode=WAL", "synchronous=FULL")
             self.was_upgraded = found != migrations.REVISIONS[-1]
             if self.was_upgraded:
@@ -100,7 +100,7 @@ class SqliteConnection:
         connection = self._readers.get() if self._readers else self._connection
         try:
             with self._clear_errors(), _transaction(connection, "BEGIN"):
-                return work(_Transaction(connection, self.sealer))
+                return self._run(work, _Transaction(connection, self.sealer))
         finally:
             if self._readers:
                 self._readers.put(connection)
@@ -145,10 +145,19 @@ class SqliteConnection:
                 )
         self._set("locking_mode=NORMAL", f"busy_timeout={_BUSY_TIMEOUT_S * 1000}")
 
+    def _run(self, work: Callable[[Transaction], T], tx: Transaction) -> T:
+        try:
+            return work(tx)
+        except (NoResultFound, KeyError, ValueError) as surprise:
+            # SQLite has no checksums, so a damaged page can give wrong rows and no error.
+            if tx.connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() == "ok":
+                raise
+            raise _damaged(self._path, "it fails its integrity check") from surprise
+
     def _in_savepoint(self, tx: Transaction, work: Callable[[Transaction], Any]) -> Any:
         self._connection.exec_driver_sql("SAVEPOINT work")
         try:
-            return work(tx)
+            return self._run(work, tx)
         except DBAPIError:
             raise  # SQLite may have rolled the whole transaction back.
         except Exception as refusal:
@@ -160,9 +169,15 @@ class SqliteConnection:
         try:
             yield
         except DBAPIError as error:
+            if str(error.orig).startswith("Could not decode"):  # It goes on to quote the bytes.
+                raise _damaged(self._path, "a text in it is not UTF-8") from error
             advice = _ADVICE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF, "")
             problem = f"Cannot use the store {path or self._path}: {error.orig}. {advice}"
             raise StoreError(problem.rstrip()) from error
+
+
+def _damaged(path: Path | str, how: str) -> StoreError:
+    return StoreError(f"Cannot use the store {path}: {how}. {_RESTORE}")
 
 
 @contextlib.contextmanager
