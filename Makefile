@@ -5,7 +5,7 @@ READY := .venv/ready
 # The tests start hundreds of processes, which would each compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-cloud simulate kills failover corpus benchmark types store-fixture lint format lock
+.PHONY: demo test test-cloud simulate kills failover corpus benchmark types store-fixture fuzz lint format lock
 
 demo: $(READY) ## Deploy the example to the sandbox, with its state in .demo
 	HOTPLATE_HOME=.demo $(BIN)/hotplate up web -t examples/web.yaml --cloud sandbox --yes
@@ -37,6 +37,10 @@ benchmark: $(READY) ## Time Hotplate beside Heat and OpenTofu. See docs/performa
 
 types: $(READY) ## Write docs/types.md
 	$(BIN)/python -m tests.catalogue.reference
+
+fuzz: $(READY) ## Fuzz the HTTP API for SECONDS=60 on each store and auth. SEED repeats a run
+	HOTPLATE_TEST_FUZZ_SECONDS=$(or $(SECONDS),60) HOTPLATE_TEST_FUZZ_SEED=$(SEED) \
+		$(BIN)/pytest tests/fuzz -s $(ARGS)
 
 store-fixture: $(READY) ## Write the home that later versions must open, after a new migration
 	$(BIN)/python -m tests.store.formats $(ARGS)
