@@ -151,6 +151,20 @@ def test_a_stack_can_be_read_rolled_back_and_deleted_under_the_lowest_limits(she
     delete(api, path)
 
 
+def test_an_output_can_come_from_the_deepest_level_but_not_through_endless_functions(shell):
+    def levels(functions):
+        read = attr("r", "o")
+        for _ in range(functions):
+            read = {"list_concat": [read]}
+        passing = {f"m{n}": stack({"o": read}, r=nested(f"m{n + 1}.yaml")) for n in range(1, 30)}
+        return {**passing, "m30": stack({"o": [[1]]})}
+
+    set_limits(shell, nesting_depth=30)
+    template = stack({"o": attr("v", "value")}, r=nested("m1.yaml"), v=value(attr("r", "o")))
+    assert up(shell, template, **levels(1))["outputs"] == {"o": [[1]]}
+    assert "too many functions" in up(shell, template, **levels(20), code=2)["error"]
+
+
 @pytest.mark.stores("sqlite", "postgres")
 def test_a_path_too_long_for_postgresql_is_refused_on_either_store(shell):
     outer, inner = secrets.token_hex(500), secrets.token_hex(499) + "é"

@@ -8,7 +8,7 @@ import os
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from hotplate.engine.catalog import Catalog
@@ -16,6 +16,8 @@ from hotplate.engine.outline import Outline
 from hotplate.problems import BadInput
 from hotplate.service import readback
 from hotplate.template import EvaluationError, compile_stack, gather
+from hotplate.template.conversions import TYPES
+from hotplate.template.data import is_text
 from hotplate.template.versions import DIALECTS
 from tests.template.helpers import PSEUDO, Resources
 
@@ -100,11 +102,13 @@ WORDS = [
     *("string", "json", "number", "boolean", "comma_delimited_list", "merge", "deep_merge"),
     *("md5", "t.yaml", "x.yaml", "My::T", "OS::Heat::Stack", "value", "metadata", "http://["),
     *("$.data", "$.data.a[0]", "[$.data].toDict($)", "1.0 / 0", ".member.0.a=b", "9" * 5000),
+    *("\ud800", '"\\ud800"'),
 ]
 KEYS = """type default hidden constraints range length modulo allowed_values allowed_pattern min
     step properties metadata depends_on condition external_id value keys values parameters
     resources hooks Type Default Properties heat_template_version AWSTemplateFormatVersion"""
-NUMBERS = [0, 1, -1, 1.5, 10**30, 10**400, 1e308, float("inf"), float("nan")]
+NUMBERS = [0, 1, -1, 1.5, 2.0, 10**30, 10**400, 1e308, float("inf"), float("nan")]
+NUMBER = st.sampled_from(NUMBERS)
 SCALARS = st.sampled_from([*WORDS, *NUMBERS, None, True, False])
 NAMES = st.sampled_from([*KEYS.split(), *WORDS])
 FETCHED = st.sampled_from([{"get_attr": ["a", "value"]}, *({"get_param": n} for n in "abln")])
@@ -243,4 +247,21 @@ def test_any_call(version, call, attribute):
 @fuzzed
 @given(st.dictionaries(st.sampled_from("abnlz"), PLAIN | st.text() | PLAIN.map(json.dumps)))
 def test_any_parameters(parameters):
+    assume(is_text(json.dumps(parameters, ensure_ascii=False)))  # No front end lets that in.
     read_in_every_way({}, parameters)
+
+
+@fuzzed
+@given(
+    kind=st.sampled_from(sorted(TYPES)),
+    constraint=st.sampled_from(["range", "length", "modulo", "allowed_values", "allowed_pattern"]),
+    default=PLAIN | NUMBER,
+    one=NUMBER | PLAIN,
+    other=NUMBER | PLAIN,
+)
+def test_any_constraint(kind, constraint, default, one, other):
+    shapes = {"modulo": {"step": one, "offset": other}, "allowed_values": [one, other]}
+    shape = (shapes | {"allowed_pattern": one}).get(constraint, {"min": one, "max": other})
+    declaration = {"type": kind, "default": default, "constraints": [{constraint: shape}]}
+    template = {"heat_template_version": "wallaby", "parameters": {"p": declaration}}
+    read_in_every_way({"t.yaml": json.dumps(template), "e.yaml": ""})

@@ -63,6 +63,17 @@ def test_a_json_parameter_cannot_be_too_deep(depth):
     assert "too deeply nested" in only_problem(blueprint).message
 
 
+@pytest.mark.parametrize(
+    ("number", "step", "is_allowed"),
+    [(10**400, 2.0, True), (10**400 + 1, 2.0, False), (1.5, 10**400, False)],
+    ids=range(3),
+)
+def test_modulo_is_exact_beyond_what_a_float_holds(number, step, is_allowed):
+    rule = f"modulo: {{step: {step}, offset: 0}}"
+    body = f"parameters: {{p: {{type: number, constraints: [{rule}]}}}}"
+    assert (compiled(body, {"p": number}).problems == []) is is_allowed
+
+
 def chain(last):
     lines = [f"  r{n}: {{type: A, depends_on: r{n + 1}}}" for n in range(10_000)]
     return compiled("\n".join(["resources:", *lines, f"  r10000: {last}"]))

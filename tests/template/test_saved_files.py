@@ -89,6 +89,8 @@ def test_a_spelling_changes_nothing(shell, serve):
         ({"environment": "parameters:\n\tnote: a"}, "e:2:1", "Indent with spaces"),
         ({"template": TEMPLATE.encode("cp1252")}, "t.yaml:10:32", "save the file as UTF-8"),
         ({"environment": "a: b".encode("utf-16-le")}, "e:1:2", "If the file is UTF-16"),
+        ({"template": '{"a":\n"\\ud800"}'}, "t.yaml:2:1", "half of a surrogate pair"),
+        ({"template": TEMPLATE + 'resources: {"": {type: A}}'}, "t.yaml:14:13", "cannot be empty"),
         ({"template": ""}, "t.yaml:1:1", "The template is empty"),
     ],
 )
@@ -134,3 +136,5 @@ def test_a_value_on_the_command_line_is_taken_as_typed(shell):
     assert output(up(shell, *options, **files)) == {name: one[2] for name, one in typed.items()}
     refusal = up(shell, *options, "-p", "map={'a': 1}", **files, code=2)
     assert "parameter 'map' must be JSON (Expecting property name" in refusal.stdout
+    refusal = up(shell, *options, "-p", r'map=["\ud800"]', **files, code=2)
+    assert "parameter 'map' holds half of a surrogate pair" in refusal.stdout

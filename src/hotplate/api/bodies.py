@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,11 +11,11 @@ from starlette.requests import ClientDisconnect
 
 from hotplate.api.errors import ApiError, bad_request
 from hotplate.limits import LIMIT_KIND, MOST_DEPTH
+from hotplate.template.data import is_text
 from hotplate.values import as_json
 
 _MOST_LEVELS = MOST_DEPTH + 10  # A template, inside whatever carries it.
 _MOST_ITEMS = 1_000_000
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 async def read_object(
@@ -82,7 +81,7 @@ def _check(document: Any, what: str) -> None:
                 below += [*item, *item.values()]
             elif isinstance(item, list):
                 below += item
-            elif isinstance(item, str) and not item.isascii() and _SURROGATE.search(item):
+            elif isinstance(item, str) and not is_text(item):
                 raise bad_request(f"{what} holds half of a surrogate pair, which is not text.")
         if not below:
             return

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from hotplate.problems import closest
@@ -121,7 +122,9 @@ def _modulo(data: Any, type_name: str, budget: Budget) -> Constraint:
         raise ValueError("needs whole numbers for 'step' and 'offset', and a step other than 0")
     if abs(offset) >= abs(step) or step * offset < 0:
         raise ValueError("needs an offset that is smaller than the step, and has the same sign")
-    return Constraint(lambda value: value % step == offset, f"be {offset} plus steps of {step}")
+    demand = f"be {offset} plus steps of {step}"
+    # A float cannot hold every whole number.
+    return Constraint(lambda value: Fraction(value) % int(step) == offset, demand)
 
 
 def _allowed_values(data: Any, type_name: str, budget: Budget) -> Constraint:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hotplate.limits import InputLimits
-from hotplate.template.data import copy, kind_of, measure
+from hotplate.template.data import copy, is_text, kind_of, measure
 from hotplate.values import UNKNOWN, is_known
 
 _TRUE = ("t", "true", "on", "y", "yes", "1")
@@ -61,6 +61,8 @@ def _json(data: Any) -> Any:
         raise ValueError(f"must be JSON ({error.msg}, at character {error.pos + 1})") from None
     except (ValueError, RecursionError):
         raise ValueError("is too large or too deeply nested") from None
+    if "\\u" in data and not is_text(json.dumps(parsed, ensure_ascii=False)):
+        raise ValueError("holds half of a surrogate pair, which is not text")
     return parsed
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from hotplate.limits import MOST_DEPTH, InputLimits
 
 ITEM_SIZE = 64  # A size counts characters, and this much more for each item of a list or map.
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _INTEGER_BITS = 10_000  # Python refuses to print much larger ones.
 
 _KINDS = {
@@ -36,6 +38,11 @@ def too_large(limits: InputLimits) -> OverLimit:
 def kind_of(data: Any) -> str:
     """Describe data without showing it, since it may be secret."""
     return _KINDS.get(type(data), "a value that JSON cannot hold")
+
+
+def is_text(string: str) -> bool:
+    """JSON can escape half of a surrogate pair, which cannot be stored or sent."""
+    return string.isascii() or not _SURROGATE.search(string)
 
 
 def as_key(scalar: Any) -> str:

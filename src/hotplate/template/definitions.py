@@ -122,6 +122,8 @@ def _resource(
     node, key = section.value[name], section.keys[name]
     if "/" in name:
         compiler.report.error("A resource's name cannot contain '/'.", key)
+    elif not name:
+        compiler.report.error("A resource's name cannot be empty.", key)
     properties = _map(node, "properties", compiler)
     if isinstance(properties.term, Call) and _has_keys_from_resource(properties.term):
         message = "The names of a resource's properties cannot come from another resource."

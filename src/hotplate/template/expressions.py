@@ -237,8 +237,9 @@ class Run:
     def value(self, term: Term) -> Value:
         """Evaluate a whole expression, to data that shares nothing."""
         self.secret, self._subject, self._spent = self.bindings.has_secret_text, id(term), 0
-        data = term.evaluate(self)
+        data: Any = UNKNOWN
         try:
+            data = term.evaluate(self)
             if isinstance(data, (list, dict)):
                 self._hold(self.measure(data))
                 data = copy(data)
@@ -246,6 +247,9 @@ class Run:
                 self._hold(len(data))
         except OverLimit as error:
             self.problems.append(Problem(error.sentence, term.node.position, kind=LIMIT_KIND))
+        except RecursionError:  # Each template is shallow, but one's outputs can read the next's.
+            message = "The value comes through too many functions and nested stacks' outputs."
+            self.problems.append(Problem(message, term.node.position, kind=LIMIT_KIND))
         return Value(data, self.secret)
 
     def finish(self) -> None:

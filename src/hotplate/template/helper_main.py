@@ -63,7 +63,8 @@ def _query(task: dict[str, Any]) -> dict[str, Any]:
         if "data" not in task:
             return {}
         result = statement.evaluate({"data": task["data"]}, _yaql()[1](task["steps"]))
-        text = json.dumps(_as_json(result))
+        text = json.dumps(_as_json(result), ensure_ascii=False)
+        text.encode()  # Fails on half of a surrogate pair.
     except _TooManySteps:
         return {"over": "yaql_steps"}
     except CollectionTooLargeException:

@@ -19,7 +19,7 @@ import yaml
 
 from hotplate.limits import LIMIT_KIND, MOST_DEPTH, MOST_FILE_ITEMS, InputLimits
 from hotplate.problems import Position, Problem
-from hotplate.template.data import ITEM_SIZE, as_key
+from hotplate.template.data import ITEM_SIZE, as_key, is_text
 from hotplate.template.nodes import Node, PathNode, RespelledNode
 
 _Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -330,7 +330,10 @@ def _read_json(text: str, tree: _Tree) -> None:
             if token in ("{", "["):
                 tree.open(make({} if token == "{" else [], tree.file, line, column, line))
             else:
-                tree.items.append(make(json.loads(token), tree.file, line, column, line))
+                tree.items.append(node := make(json.loads(token), tree.file, line, column, line))
+                if type(node.value) is str and not is_text(node.value):
+                    message = "This holds half of a surrogate pair, which is not text."
+                    raise _Unreadable(message, Position(tree.file, line, column))
 
 
 def _path_node(tree: _Tree, value: Any, file: str, line: int, column: int, last: int) -> Node:
