@@ -273,3 +273,7 @@ def test_signatures_hold_behind_a_proxy_that_changes_host_and_path(serve):
     key = told["key"], told["secret"]
     answer = described(api.root, f"{api.url}/v1/", *key, "proxied", "a", signed_for=f"{public}/v1/")
     assert metadata_in(answer) == {"x": 1}
+
+
+def test_an_action_with_other_than_ascii_in_its_query_is_answered(api):
+    assert fault(api.guest.get("/v1/?Action=ListStacks&x=%C2%B2")) == (400, "IncompleteSignature")

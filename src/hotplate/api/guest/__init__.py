@@ -5,10 +5,8 @@ A guest's request never reaches a user's route, and so its credential opens noth
 
 from __future__ import annotations
 
-from urllib.parse import parse_qs
-
 from fastapi import FastAPI, Request, Response
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hotplate.api import errors
@@ -41,7 +39,7 @@ class GuestsApart:
 
 def _is_an_action(scope: Scope) -> bool:
     return scope["path"] in cfn.ROOTS and (
-        scope["method"] == "POST" or b"Action" in parse_qs(scope["query_string"], errors="ignore")
+        scope["method"] == "POST" or "Action" in QueryParams(scope["query_string"])
     )
 
 
