@@ -141,8 +141,7 @@ class Work:
     async def _learn_secrets(self) -> None:
         """For an operation that reads no template."""
         stack = await self._database.peek(lambda tx: queries.stack(tx, self._run.root.id))
-        for one in (stack, *self._books.stacks.values()):
-            self._books.redact.learn(v.data for v in one.summary.parameters.values() if v.secret)
+        self._books.redact.learn_parameters([stack, *self._books.stacks.values()])
 
     async def _snapshot(self) -> Snapshot | None:
         root_id, snapshot_id = self._run.root.id, self._operation.snapshot_id

@@ -10,7 +10,7 @@ from hotplate.records import Action, Instance, Root, Snapshot, Status
 from hotplate.service.signals import admit, deliver, newest_instance
 from hotplate.service.stacks import Stacks
 from hotplate.service.views import current_instance
-from hotplate.store import admission, hooks, requests, rewriting, snapshots
+from hotplate.store import admission, events, hooks, requests, rewriting, snapshots
 from hotplate.store.database import Transaction
 from hotplate.template.registry import HOOKS
 
@@ -92,7 +92,7 @@ class Actions:
             instance.action, instance.updated_at = Action.CHECK, self._clock()
             instance.status = Status.FAILED if unhealthy else Status.COMPLETE
             rewriting.put_instance(tx, root.id, instance)
-            rewriting.add_event(tx, root.id, event_of(instance, instance.updated_at, reason))
+            events.add(tx, root.id, event_of(instance, instance.updated_at, reason))
 
         await self._database.write(root.id, request)
 

@@ -13,7 +13,7 @@ from hotplate.problems import BadInput, Busy, NotSupported, Problem, WrongState
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import PolicyType, ResourceError
 from hotplate.service.scaling import request_scaling
-from hotplate.store import queries, signals
+from hotplate.store import events, queries, signals
 from hotplate.store.database import Transaction
 
 _LONGEST_NOTE = 255
@@ -73,4 +73,4 @@ def deliver(
     if signal.note is not None:
         event = event_of(instance, now, signal.note[:_LONGEST_NOTE])
         event = dataclasses.replace(event, action=Action.SIGNAL, status=Status.COMPLETE)
-        signals.announce(tx, root_id, event)
+        events.add(tx, root_id, event)

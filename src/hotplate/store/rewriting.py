@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlalchemy import insert, update
 
-from hotplate.records import Event, Instance, Stack
+from hotplate.records import Instance, Stack
 from hotplate.store import rows, tables
 from hotplate.store.database import Transaction
 
@@ -28,7 +28,3 @@ def put_stack(tx: Transaction, stack: Stack, *, is_new: bool) -> None:
     summary = rows.seal_summary(tx.sealer, stack.summary)
     changed = {"path": stack.path, "parent_id": stack.parent_id, "sealed_summary": summary}
     tx.connection.execute(update(table).where(table.c.id == stack.id).values(changed))
-
-
-def add_event(tx: Transaction, root_id: str, event: Event) -> None:
-    tx.connection.execute(insert(tables.events), rows.event_row(tx.sealer, root_id, event))

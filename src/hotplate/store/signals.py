@@ -8,9 +8,9 @@ from typing import Any
 from sqlalchemy import bindparam, delete, func, insert, select
 
 from hotplate.problems import Busy
-from hotplate.records import Event, Instance
+from hotplate.records import Instance
 from hotplate.sdk import Received
-from hotplate.store import queries, rows, tables
+from hotplate.store import queries, tables
 from hotplate.store.database import Transaction
 
 MOST_SIGNALS, MOST_BYTES = 10_000, 128 * 1024 * 1024
@@ -46,10 +46,6 @@ def add(tx: Transaction, instance: Instance, body: Any, now: float) -> None:
     row = {"instance_id": instance.id, "received_at": now, "sealed": sealed}
     tx.connection.execute(insert(_SIGNALS), row)
     tx.tell(instance.id)
-
-
-def announce(tx: Transaction, root_id: str, event: Event) -> None:
-    tx.connection.execute(insert(tables.events), rows.event_row(tx.sealer, root_id, event))
 
 
 def of_instance(tx: Transaction, instance_id: str, after: int = 0) -> list[Received]:
