@@ -6,7 +6,7 @@ from pathlib import Path
 from unittest import mock
 from urllib.parse import quote_plus
 
-from hotplate.cli.connection import Connection
+from hotplate.backends.connection import Connection
 from hotplate.sandbox import Sandbox
 from hotplate.sandbox.web import Reply
 from tests.canary.pages import Pages

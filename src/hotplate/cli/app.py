@@ -28,7 +28,7 @@ from hotplate.cli.output import Output
 from hotplate.problems import BadInput
 
 if TYPE_CHECKING:
-    from hotplate.cli.backend import Target
+    from hotplate.backends.base import Target
 
 app = App(
     name="hotplate",
@@ -382,7 +382,7 @@ def _target(
     public_url: str | None = None,
     listen: str | None = None,
 ) -> Target:
-    from hotplate.cli.backend import Target
-    from hotplate.cli.door import Door
+    from hotplate.backends.base import Target
+    from hotplate.backends.door import Door
 
     return Target.chosen(url, cloud, Door.chosen(public_url, listen))

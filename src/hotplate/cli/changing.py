@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
+from hotplate.backends.base import Ask, Backend, Target
 from hotplate.cli import session
 from hotplate.cli import stack_text as text
-from hotplate.cli.backend import Ask, Backend, Target
 from hotplate.cli.consent import Consent
 from hotplate.cli.finding_text import leftover_lines
 from hotplate.cli.following import Outcome, follow, report, seconds

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from hotplate.api.console.app import create_console_app
 from hotplate.api.listening import answering, listening
+from hotplate.backends.door import Door
 from hotplate.cli import session
-from hotplate.cli.door import Door
 from hotplate.cli.output import OK, Output
 from hotplate.problems import BadInput
 from hotplate.service.desk import open_desk

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from hotplate.backends.base import Backend
 from hotplate.cli import progress
 from hotplate.cli import stack_text as text
-from hotplate.cli.backend import Backend
 from hotplate.cli.output import FAILED, INTERRUPTED, OK, Output
 from hotplate.problems import BadInput
 from hotplate.service.documents import Accepted, is_in_progress

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
+from hotplate.backends.base import Backend, Target
 from hotplate.cli import session
-from hotplate.cli.backend import Backend, Target
 from hotplate.cli.graph_text import FORMATS
 from hotplate.cli.output import OK, Output
 

@@ -41,8 +41,8 @@ def ui(
     listen: Listen = None,
 ) -> int:
     """Open the web console on this machine's stacks."""
+    from hotplate.backends.door import Door
     from hotplate.cli import console
-    from hotplate.cli.door import Door
 
     door = Door.chosen(public_url, listen)
     return console.serve(Output(False), port, cloud, door, opens_browser=not no_browser)

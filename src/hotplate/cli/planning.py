@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hotplate.backends.base import Backend, Target
 from hotplate.cli import plan_text, session
-from hotplate.cli.backend import Backend, Target
 from hotplate.cli.output import CHANGES, OK, Output
 from hotplate.problems import BadInput
 from hotplate.service.documents import SavedPlan

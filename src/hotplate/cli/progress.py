@@ -8,8 +8,8 @@ import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 
+from hotplate.backends.base import Backend, rest_after
 from hotplate.cli import stack_text as text
-from hotplate.cli.backend import Backend, rest_after
 from hotplate.cli.output import Output, printable
 from hotplate.service.documents import Accepted, EventDocument, is_in_progress, timestamp
 

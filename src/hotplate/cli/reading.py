@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
+from hotplate.backends.base import Backend, Target, rest_after
 from hotplate.cli import session
 from hotplate.cli import stack_text as text
-from hotplate.cli.backend import Backend, Target, rest_after
 from hotplate.cli.finding_text import history_lines
 from hotplate.cli.output import OK, Output
 from hotplate.service.documents import EventDocument, is_in_progress

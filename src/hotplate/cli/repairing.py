@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from hotplate.backends.base import Ask, Backend, Target
 from hotplate.cli import finding_text as text
 from hotplate.cli import session
-from hotplate.cli.backend import Ask, Backend, Target
 from hotplate.cli.consent import Consent
 from hotplate.cli.following import follow, report, seconds
 from hotplate.cli.output import CHANGES, FAILED, INTERRUPTED, OK, Output

@@ -8,8 +8,8 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from hotplate.backends.base import Reference, Target
 from hotplate.cli import session
-from hotplate.cli.backend import Reference, Target
 from hotplate.cli.output import BAD_INPUT, OK, Output, table
 from hotplate.engine.catalog import Catalog
 from hotplate.limits import InputLimits

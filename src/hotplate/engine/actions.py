@@ -10,8 +10,8 @@ from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.failures import STILL_UNHEALTHY, Failure
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
-from hotplate.plan.order import deleted_before
-from hotplate.plan.steps import Difference
+from hotplate.planning.order import deleted_before
+from hotplate.planning.steps import Difference
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import ResourceError, ResourceType, State
 

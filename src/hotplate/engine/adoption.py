@@ -8,7 +8,7 @@ from typing import Any
 from hotplate.engine.context import persist, resource_for
 from hotplate.engine.creation import new_instance
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Desired
+from hotplate.planning.decisions import Desired
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import ResourceError, State
 

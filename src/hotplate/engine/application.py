@@ -6,7 +6,7 @@ from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.failures import STILL_UNHEALTHY
 from hotplate.engine.redaction import secret_values
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Desired, changed_properties
+from hotplate.planning.decisions import Desired, changed_properties
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import Change
 from hotplate.values import same

@@ -12,7 +12,7 @@ from hotplate.claims import Claim
 from hotplate.clock import Clock
 from hotplate.engine.failures import Failure, Stopped, describe
 from hotplate.engine.redaction import Redactor, secret_values
-from hotplate.plan.decisions import Desired
+from hotplate.planning.decisions import Desired
 from hotplate.records import Action, Event, Instance, Stack, Status, Summary, Wait
 from hotplate.store.database import Transaction
 from hotplate.store.errors import StoreError

@@ -11,8 +11,8 @@ from hotplate.engine.contents import Contents
 from hotplate.engine.names import pin_key
 from hotplate.engine.readings import names_in
 from hotplate.engine.resolver import Resolver
-from hotplate.plan.decisions import Decision, Desired, Verb
-from hotplate.plan.steps import Step
+from hotplate.planning.decisions import Decision, Desired, Verb
+from hotplate.planning.steps import Step
 from hotplate.records import Instance, Summary
 from hotplate.sdk import Template
 from hotplate.template import Input, ResourceDefinition, select

@@ -10,9 +10,9 @@ from dataclasses import replace
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.releases import Release
 from hotplate.engine.run import Run
-from hotplate.plan import protection
-from hotplate.plan.decisions import Decision, Desired, Verb
-from hotplate.plan.steps import Step
+from hotplate.planning import protection
+from hotplate.planning.decisions import Decision, Desired, Verb
+from hotplate.planning.steps import Step
 from hotplate.problems import Protected
 from hotplate.records import Instance
 from hotplate.sdk.properties import NotKnownYet

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hotplate.engine.reader import pending_path
 from hotplate.engine.resolver import Resolver
-from hotplate.plan.decisions import Decision, Desired, Verb
+from hotplate.planning.decisions import Decision, Desired, Verb
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.template import ResourceDefinition
 from hotplate.values import leaves

@@ -10,7 +10,7 @@ from dataclasses import replace
 from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Decision, Desired, Verb, decide
+from hotplate.planning.decisions import Decision, Desired, Verb, decide
 from hotplate.records import Instance, Phase, Status
 from hotplate.sdk import Observation, ResourceError, State
 from hotplate.sdk.properties import NotKnownYet

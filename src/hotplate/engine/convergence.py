@@ -18,8 +18,8 @@ from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run
 from hotplate.engine.standing import Standing
 from hotplate.engine.subtree import Subtree
-from hotplate.plan.decisions import Decision, Desired, Verb, refusals
-from hotplate.plan.order import deletable_without
+from hotplate.planning.decisions import Decision, Desired, Verb, refusals
+from hotplate.planning.order import deletable_without
 from hotplate.records import Action, Instance, Status
 from hotplate.sdk import ResourceError
 from hotplate.store.errors import StoreError

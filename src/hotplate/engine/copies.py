@@ -12,7 +12,7 @@ from hotplate.engine.failures import Failure
 from hotplate.engine.removal import remove_all
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
-from hotplate.plan.decisions import Desired
+from hotplate.planning.decisions import Desired
 from hotplate.records import Action, Instance, Snapshot
 from hotplate.sdk import ResourceError, ResourceType, State
 from hotplate.sdk.validation import read

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from hotplate.engine.context import InstanceContext, persist, resource_for
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Desired
+from hotplate.planning.decisions import Desired
 from hotplate.records import Action, Instance, Phase, Status, default_name
 from hotplate.sdk import CloudError, ResourceError, State
 from hotplate.values import same

@@ -11,7 +11,7 @@ from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.plugins.calls import PluginError
 from hotplate.engine.run import Run
 from hotplate.engine.turns import side_by_side
-from hotplate.plan.steps import Difference, drift_differences
+from hotplate.planning.steps import Difference, drift_differences
 from hotplate.records import Instance, Phase, Tenant
 from hotplate.sdk import Drift, Observation, ResourceError, ResourceType, State
 from hotplate.store import queries

@@ -10,7 +10,7 @@ from hotplate.engine.graph import Node
 from hotplate.engine.policies import protect, protect_replaced
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Decision, Desired, Verb, decide
+from hotplate.planning.decisions import Decision, Desired, Verb, decide
 from hotplate.problems import BadInput
 from hotplate.records import Instance
 from hotplate.sdk import Claim, ResourceError

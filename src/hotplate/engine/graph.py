@@ -12,8 +12,8 @@ from hotplate.engine.catalog import AnyType
 from hotplate.engine.failures import Stopped
 from hotplate.engine.reader import is_pending_reference
 from hotplate.engine.resolver import Resolver, Site
-from hotplate.plan.decisions import Desired
-from hotplate.plan.order import leads_to
+from hotplate.planning.decisions import Desired
+from hotplate.planning.order import leads_to
 from hotplate.records import Instance
 from hotplate.sdk import Link, NestType
 from hotplate.sdk.properties import NotKnownYet

@@ -12,7 +12,7 @@ from hotplate.engine.fates import Fate, foretell
 from hotplate.engine.graph import Graph, Node
 from hotplate.engine.removal import remove
 from hotplate.engine.run import Claimant, Run
-from hotplate.plan.decisions import Desired, Verb
+from hotplate.planning.decisions import Desired, Verb
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import Claim
 from hotplate.values import leaves

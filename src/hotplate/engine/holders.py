@@ -7,7 +7,7 @@ from typing import Any
 
 from hotplate.engine.context import at_rest, persist, resource_for
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Desired
+from hotplate.planning.decisions import Desired
 from hotplate.records import Instance, Phase
 from hotplate.sdk import Claim, ResourceError, State
 from hotplate.sdk.properties import NotKnownYet, Path

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hotplate.engine.books import event_of
-from hotplate.plan.moves import Rearrangement
+from hotplate.planning.moves import Rearrangement
 from hotplate.records import Move, Operation
 from hotplate.store import events, history, operations, queries, rewriting
 from hotplate.store.database import Transaction

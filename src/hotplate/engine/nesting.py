@@ -15,8 +15,8 @@ from hotplate.engine.preflight import immutable_problems, parameter_problems
 from hotplate.engine.reader import Nest, Reader
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Desired
-from hotplate.plan.paths import is_within
+from hotplate.planning.decisions import Desired
+from hotplate.planning.paths import is_within
 from hotplate.problems import BadInput, HotplateError
 from hotplate.records import Instance, Phase, Status, Summary
 from hotplate.sdk import Existing, Members, NestType, ResourceError, Situation, Template

@@ -18,7 +18,7 @@ from hotplate.engine.readings import Reading, names_in, read_properties, read_up
 from hotplate.engine.references import listing_problems, reference_problems
 from hotplate.lazy import lazy
 from hotplate.limits import LIMIT_KIND, path_size
-from hotplate.plan.order import leads_to
+from hotplate.planning.order import leads_to
 from hotplate.problems import BadInput, Position, Problem, closest
 from hotplate.records import Listed, Summary
 from hotplate.sdk import Members, NestType, Template

@@ -5,8 +5,8 @@ from __future__ import annotations
 from hotplate.engine.books import Books
 from hotplate.engine.outline import Outline
 from hotplate.engine.resolver import Resolver
-from hotplate.plan.decisions import Decision, Verb
-from hotplate.plan.order import retained_along
+from hotplate.planning.decisions import Decision, Verb
+from hotplate.planning.order import retained_along
 from hotplate.records import Instance
 from hotplate.sdk import Members
 

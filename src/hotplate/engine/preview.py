@@ -19,8 +19,8 @@ from hotplate.engine.policies import protect, protect_replaced
 from hotplate.engine.redaction import Redactor
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Progress, Run
-from hotplate.plan.decisions import Decision, Desired, Verb, refusals
-from hotplate.plan.steps import NOT_WANTED, Step, deletion_steps, step_for
+from hotplate.planning.decisions import Decision, Desired, Verb, refusals
+from hotplate.planning.steps import NOT_WANTED, Step, deletion_steps, step_for
 from hotplate.problems import BadInput, Position, Problem
 from hotplate.records import Instance, Summary
 from hotplate.sdk import CloudError, Members, ResourceError

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from hotplate.plan.decisions import Desired
+from hotplate.planning.decisions import Desired
 from hotplate.records import Instance, Stack
 from hotplate.values import MASK, leaves
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from hotplate.engine import holders
 from hotplate.engine.pace import unhurried
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Decision, Desired, Verb
-from hotplate.plan.order import leads_to
+from hotplate.planning.decisions import Decision, Desired, Verb
+from hotplate.planning.order import leads_to
 from hotplate.problems import BadInput, Problem
 from hotplate.records import Instance, Phase
 from hotplate.sdk import Claim, ResourceError

@@ -12,7 +12,7 @@ from hotplate.engine.failures import Failure
 from hotplate.engine.policies import retain_contents
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn, side_by_side
-from hotplate.plan.order import deleted_before
+from hotplate.planning.order import deleted_before
 from hotplate.records import Action, Instance, Phase, Status, is_uuid
 from hotplate.sdk import ResourceError, State
 

@@ -15,7 +15,7 @@ from hotplate.engine.reader import Nest, Reader
 from hotplate.engine.readings import Reading, names_in, read_properties, read_update_policy
 from hotplate.engine.redaction import secret_values
 from hotplate.engine.run import Made, Run
-from hotplate.plan.decisions import Desired
+from hotplate.planning.decisions import Desired
 from hotplate.problems import BadInput
 from hotplate.records import Instance, Phase, Status
 from hotplate.sdk import Lookup, ResourceError

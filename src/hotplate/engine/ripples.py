@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from hotplate.engine import holders
 from hotplate.engine.releases import Release
 from hotplate.engine.run import Run
-from hotplate.plan.decisions import Decision, Desired, Verb
-from hotplate.plan.steps import Step
+from hotplate.planning.decisions import Decision, Desired, Verb
+from hotplate.planning.steps import Step
 from hotplate.records import Instance
 from hotplate.sdk import Link
 

@@ -21,8 +21,8 @@ from hotplate.engine.prepared import Prepared
 from hotplate.engine.threads import Threads
 from hotplate.engine.throttle import Throttle
 from hotplate.limits import InputLimits
-from hotplate.plan import protection
-from hotplate.plan.paths import is_within, lineage
+from hotplate.planning import protection
+from hotplate.planning.paths import is_within, lineage
 from hotplate.records import Approval, Instance
 from hotplate.sdk import ResourceError
 from hotplate.store.database import Database

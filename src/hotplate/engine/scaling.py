@@ -15,7 +15,7 @@ from hotplate.engine.outputs import read_outputs
 from hotplate.engine.removal import finish_sweeping, sweep
 from hotplate.engine.run import Progress, Run
 from hotplate.engine.standing import standing
-from hotplate.plan.scaling import group_of, new_size
+from hotplate.planning.scaling import group_of, new_size
 from hotplate.records import Action, Instance, Output, Root, Status
 from hotplate.sdk import Adjustment, PolicyType, ScalableType
 from hotplate.store import history, queries, scalings

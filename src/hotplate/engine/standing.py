@@ -10,7 +10,7 @@ from hotplate.engine.reader import Nest
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Run
 from hotplate.limits import InputLimits
-from hotplate.plan.decisions import Desired
+from hotplate.planning.decisions import Desired
 from hotplate.problems import HotplateError
 from hotplate.records import Instance, Phase, Status
 from hotplate.sdk.properties import NotKnownYet

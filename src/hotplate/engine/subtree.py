@@ -15,7 +15,7 @@ from hotplate.engine.graph import Graph, Node
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run
 from hotplate.engine.standing import Standing
-from hotplate.plan.decisions import Decision, Desired, Verb
+from hotplate.planning.decisions import Decision, Desired, Verb
 from hotplate.records import Action, Instance, Phase, Status
 from hotplate.sdk import Members, ResourceError
 

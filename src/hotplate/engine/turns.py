@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from hotplate.engine.failures import Failure
 from hotplate.engine.pace import Pace, unhurried
-from hotplate.plan.order import opening
+from hotplate.planning.order import opening
 from hotplate.records import Instance
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hotplate.engine.catalog import Catalog
-from hotplate.plan.decisions import Desired
+from hotplate.planning.decisions import Desired
 from hotplate.problems import BadInput, Problem
 from hotplate.records import Tenant
 from hotplate.service.proposals import Proposal

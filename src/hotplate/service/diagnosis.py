@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from hotplate.engine.context import resource_for
 from hotplate.engine.run import Run
-from hotplate.plan.paths import lineage
+from hotplate.planning.paths import lineage
 from hotplate.problems import HotplateError
 from hotplate.records import Action, Instance, Operation, Pause, Phase, Root, Status, Wait
 from hotplate.service.documents import Diagnosis, HolderDocument, Unfinished, timestamp

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.outline import Outline
-from hotplate.plan.paths import path_in
+from hotplate.planning.paths import path_in
 from hotplate.problems import BadInput
 from hotplate.records import Instance, Root
 from hotplate.service.directory import Directory

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from hotplate.engine import moving
 from hotplate.limits import MOST_NESTING, MOST_PATH_BYTES, path_size
-from hotplate.plan.moves import Rearrangement
-from hotplate.plan.paths import is_within
+from hotplate.planning.moves import Rearrangement
+from hotplate.planning.paths import is_within
 from hotplate.problems import BadInput, NotFound, Problem, WrongState, closest
 from hotplate.records import Move, Root
 from hotplate.service.stacks import Stacks

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.cautions import with_data_warnings
 from hotplate.engine.redaction import Redactor
-from hotplate.plan.decisions import Verb
-from hotplate.plan.renames import likely_renames
-from hotplate.plan.steps import Difference, Step, deletion_steps
+from hotplate.planning.decisions import Verb
+from hotplate.planning.renames import likely_renames
+from hotplate.planning.steps import Difference, Step, deletion_steps
 from hotplate.records import Approval, Instance, Root, Status
 from hotplate.service.documents import Change, PlanDocument, PropertyChange
 from hotplate.service.proposals import Proposal

@@ -21,9 +21,9 @@ from hotplate.engine.preview import Preview, preview
 from hotplate.engine.providers import Provider
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.engine.run import Run, Runtime
-from hotplate.plan.decisions import Desired
-from hotplate.plan.moves import Rearrangement
-from hotplate.plan.steps import Step
+from hotplate.planning.decisions import Desired
+from hotplate.planning.moves import Rearrangement
+from hotplate.planning.steps import Step
 from hotplate.problems import BadInput, HotplateError, Problem, Protected
 from hotplate.records import (
     Action,

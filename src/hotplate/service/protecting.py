@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hotplate.plan.protection import guard_of
+from hotplate.planning.protection import guard_of
 from hotplate.problems import WrongState
 from hotplate.records import Root
 from hotplate.service.stacks import Stacks

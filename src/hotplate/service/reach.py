@@ -8,7 +8,7 @@ from hotplate.cloud.client import Cloud
 from hotplate.engine.credentials import is_reachable
 from hotplate.engine.preview import Preview
 from hotplate.engine.run import Runtime
-from hotplate.plan.decisions import Desired, Verb
+from hotplate.planning.decisions import Desired, Verb
 from hotplate.problems import BadInput
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.store import queries

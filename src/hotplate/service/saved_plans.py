@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from hotplate.plan.steps import Step
+from hotplate.planning.steps import Step
 from hotplate.problems import BadInput, WrongState
 from hotplate.service.documents import SavedPlan
 from hotplate.service.plans import Plan, plan_of

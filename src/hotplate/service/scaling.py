@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from hotplate.engine.catalog import Catalog
-from hotplate.plan.scaling import group_of, new_size
+from hotplate.planning.scaling import group_of, new_size
 from hotplate.problems import WrongState
 from hotplate.records import Instance, Status
 from hotplate.sdk import PolicyType, ScalableType

@@ -10,8 +10,8 @@ from typing import Any
 
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.outline import Outline
-from hotplate.plan.critical_path import Span, critical_path
-from hotplate.plan.paths import path_in
+from hotplate.planning.critical_path import Span, critical_path
+from hotplate.planning.paths import path_in
 from hotplate.problems import NotFound
 from hotplate.records import Action, Event, Operation, Root, Stack, Status
 from hotplate.sdk import Members, NestType

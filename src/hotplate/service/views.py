@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from hotplate.plan.paths import path_in
+from hotplate.planning.paths import path_in
 from hotplate.problems import NotFound
 from hotplate.records import Action, Instance, Operation, Pause, Phase, Root, Stack, Status, Wait
 from hotplate.store import hooks, queries, trees

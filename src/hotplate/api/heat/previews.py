@@ -29,7 +29,7 @@ from hotplate.api.heat.stack_requests import (
     sources_in,
     updated,
 )
-from hotplate.plan.decisions import Verb
+from hotplate.planning.decisions import Verb
 from hotplate.records import Options, Root, Stack
 from hotplate.service.proposals import Aim, Foresight
 from hotplate.service.views import ResourceView

@@ -12,7 +12,7 @@ from typing import NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
-from hotplate.cli.backend import Notify
+from hotplate.backends.base import Notify
 from hotplate.cloud.http import HttpTransport
 from hotplate.cloud.transport import NoResponse, Request, Response
 from hotplate.problems import BadInput, HotplateError

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from hotplate.plan.paths import is_within
+from hotplate.planning.paths import is_within
 
 
 def guard_of(path: str, protected: Collection[str]) -> str | None:

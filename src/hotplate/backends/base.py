@@ -28,8 +28,8 @@ from hotplate.service.documents import (
 )
 
 if TYPE_CHECKING:
+    from hotplate.backends.door import Door
     from hotplate.cli.consent import Consent
-    from hotplate.cli.door import Door
     from hotplate.template import Sources
 
 Notify = Callable[[Problem | str], None]
@@ -145,12 +145,12 @@ class Target:
     @contextlib.asynccontextmanager
     async def backend(self, notify: Notify) -> AsyncIterator[Backend]:
         if self.url:
-            from hotplate.cli.remote import open_remote
+            from hotplate.backends.remote import open_remote
 
             async with open_remote(self.url, os.environ, notify) as remote:
                 yield remote
         else:
-            from hotplate.cli.local import LocalBackend
+            from hotplate.backends.local import LocalBackend
             from hotplate.service.local import open_stacks
 
             door = self.door
@@ -163,7 +163,7 @@ class Target:
     @contextlib.asynccontextmanager
     async def reference(self, notify: Notify) -> AsyncIterator[Reference]:
         if self.url:
-            from hotplate.cli.remote import open_remote
+            from hotplate.backends.remote import open_remote
 
             async with open_remote(self.url, os.environ, notify) as remote:
                 yield remote

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from hotplate.plan.paths import lineage
+from hotplate.planning.paths import lineage
 from hotplate.records import Action, Status
 
 # These go through a stack from the users to what they use.

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hotplate.plan.decisions import Desired, Verb
-from hotplate.plan.paths import lineage
-from hotplate.plan.steps import Step
+from hotplate.planning.decisions import Desired, Verb
+from hotplate.planning.paths import lineage
+from hotplate.planning.steps import Step
 from hotplate.records import Instance
 from hotplate.values import UNKNOWN, same
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hotplate.plan.decisions import Decision, Desired, Verb, changed_properties
-from hotplate.plan.order import retained_along
+from hotplate.planning.decisions import Decision, Desired, Verb, changed_properties
+from hotplate.planning.order import retained_along
 from hotplate.records import Instance, Phase
 from hotplate.sdk import Properties
 from hotplate.values import MASK, Value, is_known, same

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from hotplate.cli.backend import Ask
+from hotplate.backends.base import Ask
 from hotplate.problems import HotplateError
 from hotplate.records import Action, Status
 from hotplate.service import drifting, moving, protecting, saved_plans

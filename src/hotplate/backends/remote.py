@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator, Mapping
 from typing import Any, Literal
 from urllib.parse import quote
 
-from hotplate.cli.backend import Ask, Notify
-from hotplate.cli.connection import Connection
+from hotplate.backends.base import Ask, Notify
+from hotplate.backends.connection import Connection
 from hotplate.problems import Problem
 from hotplate.records import check_stack_name
 from hotplate.service.documents import (

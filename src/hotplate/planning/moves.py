@@ -7,8 +7,8 @@ import uuid
 from collections.abc import Iterable
 from dataclasses import replace
 
-from hotplate.plan.paths import is_within
-from hotplate.plan.protection import guard_of
+from hotplate.planning.paths import is_within
+from hotplate.planning.protection import guard_of
 from hotplate.records import Instance, Listed, Move, Phase, Stack, Status, Summary, default_name
 
 STAND_IN_TYPE = "Hotplate::Template"
