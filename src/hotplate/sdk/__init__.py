@@ -1,8 +1,9 @@
 """What a resource type is written against. Only the names exported here are public."""
 
 from hotplate.claims import Claim
-from hotplate.cloud.client import Cloud, Service
+from hotplate.cloud.client import Cloud
 from hotplate.cloud.errors import CloudError
+from hotplate.cloud.service import Service
 from hotplate.sdk.constraints import Format, Length, OneOf, Range
 from hotplate.sdk.context import Context
 from hotplate.sdk.findings import Drift, Holder

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
-from hotplate.cloud.client import Service
+from hotplate.cloud.service import Service
 from hotplate.sdk.findings import Drift
 from hotplate.sdk.observation import Observation, State
 from hotplate.sdk.properties import Properties

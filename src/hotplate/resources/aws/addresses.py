@@ -11,7 +11,8 @@ from hotplate.resources.aws.translation import Into
 from hotplate.resources.common import adoption
 from hotplate.resources.neutron import base, relations
 from hotplate.resources.neutron.external import external_network
-from hotplate.resources.neutron.floating_ip import FloatingIP, FloatingIPAssociation
+from hotplate.resources.neutron.floating_ip import FloatingIP
+from hotplate.resources.neutron.floating_ip_association import FloatingIPAssociation
 from hotplate.sdk import (
     Attribute,
     Context,

@@ -5,7 +5,7 @@ TYPES = {
     "OS::Neutron::ExtraRoute": "routes:ExtraRoute",
     "OS::Neutron::ExtraRouteSet": "routes:ExtraRouteSet",
     "OS::Neutron::FloatingIP": "floating_ip:FloatingIP",
-    "OS::Neutron::FloatingIPAssociation": "floating_ip:FloatingIPAssociation",
+    "OS::Neutron::FloatingIPAssociation": "floating_ip_association:FloatingIPAssociation",
     "OS::Neutron::FloatingIPPortForward": "port_forward:FloatingIPPortForward",
     "OS::Neutron::Net": "net:Net",
     "OS::Neutron::Port": "port:Port",

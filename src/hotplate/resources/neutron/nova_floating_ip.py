@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from hotplate.resources.common import adoption, servers
 from hotplate.resources.common.known import are_known
-from hotplate.resources.neutron import base, fixed_ips, floating_ip, relations
+from hotplate.resources.neutron import base, fixed_ips, floating_ip_association, relations
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.resources.neutron.external import external_network
 from hotplate.sdk import (
@@ -111,11 +111,11 @@ class FloatingIPAssociation(ResourceType[AssociationProperties]):
         return "server_id" if claim.kind in _FREED_BY_DISASSOCIATING else None
 
     @property
-    def _with_port(self) -> floating_ip.FloatingIPAssociation:
+    def _with_port(self) -> floating_ip_association.FloatingIPAssociation:
         """The same association in Neutron's terms. It shares this one's id and memo."""
         plain = {"floatingip_id": self.props.floating_ip, **self.context.memo.get("target", {})}
-        props = floating_ip.AssociationProperties.restore(plain)
-        return floating_ip.FloatingIPAssociation(self.context, props)
+        props = floating_ip_association.AssociationProperties.restore(plain)
+        return floating_ip_association.FloatingIPAssociation(self.context, props)
 
     async def prepare(self) -> None:
         await self._choose_target()

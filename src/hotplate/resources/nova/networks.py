@@ -9,7 +9,7 @@ from typing import Any
 from hotplate.resources.common.known import are_known
 from hotplate.resources.common.ownership import is_leaving
 from hotplate.resources.neutron import relations
-from hotplate.resources.neutron.floating_ip import FloatingIPAssociation
+from hotplate.resources.neutron.floating_ip_association import FloatingIPAssociation
 from hotplate.resources.neutron.port import Port, PortExtras
 from hotplate.resources.nova import seats
 from hotplate.resources.nova.seats import Seat
