@@ -1,5 +1,6 @@
 """One project's long computations hold up no other's requests."""
 
+import json
 import threading
 
 import pytest
@@ -42,3 +43,21 @@ def test_others_are_served_and_the_server_stops_while_expressions_run(serve, end
     computing = [thread for thread in threading.enumerate() if thread.name == "compute"]
     assert len(computing) == 4
     assert all(thread.daemon for thread in computing)
+
+
+def test_opening_a_nested_stack_for_a_reader_computes_nothing_on_the_event_loop(serve, monkeypatch):
+    api = serve()
+    condition = {"yaql": {"expression": "$.data", "data": True}}
+    inner = hot(stack({"out": 1}, a=probe())) | {"conditions": {"slow": condition}}
+    inner["resources"]["a"]["condition"] = "slow"
+    files = {"inner.yaml": json.dumps(inner)}
+    path = api.create("outer", stack(nest={"type": "inner.yaml"}), files=files)
+    nested_id = got(api.http.get(f"{path}/resources/nest"))["resource"]["physical_resource_id"]
+
+    threads, ask = set(), helpers.ask
+    monkeypatch.setattr(
+        helpers, "ask", lambda *task: threads.add(threading.current_thread().name) or ask(*task)
+    )
+    shown = got(api.http.get(f"/stacks/{nested_id}", follow_redirects=True))["stack"]
+    assert shown["outputs"][0]["output_value"] == 1
+    assert threads == {"compute"}

@@ -1,1 +1,1 @@
-"""The one loop: make a root stack's instances match its desired revision."""
+"""Internal. The one loop: make a root stack's instances match its desired revision."""

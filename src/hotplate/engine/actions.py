@@ -6,8 +6,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
 from hotplate.engine import drift
-from hotplate.engine.context import at_rest, persist, resource_for
+from hotplate.engine.context import resource_for
 from hotplate.engine.failures import STILL_UNHEALTHY, Failure
+from hotplate.engine.retrying import at_rest, persist
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
 from hotplate.planning.order import deleted_before

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from hotplate.engine.context import persist, resource_for
+from hotplate.engine.context import resource_for
 from hotplate.engine.creation import new_instance
+from hotplate.engine.retrying import persist
 from hotplate.engine.run import Run
 from hotplate.planning.decisions import Desired
 from hotplate.records import Action, Instance, Phase, Status

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from hotplate.engine.context import InstanceContext, persist, resource_for
+from hotplate.engine.context import InstanceContext, resource_for
 from hotplate.engine.failures import STILL_UNHEALTHY
 from hotplate.engine.redaction import secret_values
+from hotplate.engine.retrying import persist
 from hotplate.engine.run import Run
 from hotplate.planning.decisions import Desired, changed_properties
 from hotplate.records import Action, Instance, Phase, Status

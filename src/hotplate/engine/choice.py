@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from hotplate.engine.context import at_rest, persist, resource_for
+from hotplate.engine.context import resource_for
 from hotplate.engine.creation import locate
+from hotplate.engine.retrying import at_rest, persist
 from hotplate.engine.run import Run
 from hotplate.planning.decisions import Decision, Desired, Verb, decide
 from hotplate.records import Instance, Phase, Status

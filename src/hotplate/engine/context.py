@@ -1,4 +1,4 @@
-"""The engine's side of `sdk.Context`, and the waits and retries that every step runs under."""
+"""The engine's side of `sdk.Context`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import random
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
-from http import HTTPStatus
 from typing import Any, TypeVar
 
 from hotplate.clock import backoff
@@ -28,7 +27,6 @@ from hotplate.values import same
 T = TypeVar("T")
 
 _FIRST_POLL_S, _SLOWEST_POLL_S = 0.15, 2.0
-_FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.5, 15.0
 _LONGEST_NOTE = 255
 
 # A wait for guests is woken by a signal to any inbox that its probe has read, a peer's too.
@@ -44,47 +42,6 @@ def resource_for(
         instance.properties if properties is None else properties
     )
     return resource_type(InstanceContext(run, instance), props)
-
-
-async def persist(
-    run: Run,
-    instance: Instance | None,
-    step: Callable[[], Awaitable[T]],
-    *,
-    through_conflicts: bool = False,
-) -> T:
-    """Run a repeatable step until it gets through. The operation's deadline bounds this."""
-    delays = backoff(run.runtime.rng, _FIRST_RETRY_S, _SLOWEST_RETRY_S)
-    patience_s = run.limits.conflict_s if through_conflicts else 0
-    while True:
-        try:
-            result = await step()
-        except CloudError as error:
-            delay_s = next(delays)
-            if run.is_preview:
-                raise  # It has no deadline, and somebody is waiting for it.
-            if error.status == HTTPStatus.CONFLICT and patience_s > 0:
-                patience_s -= delay_s
-            elif not error.transient:
-                raise
-            if instance:
-                run.books.set_wait(instance, "the cloud to accept a call", str(error))
-            await asyncio.sleep(delay_s)
-        else:
-            if instance:
-                run.books.set_wait(instance, None)
-            return result
-
-
-async def at_rest(resource: ResourceType[Any]) -> Observation:
-    """Observe an object once nothing is under way, however that has ended."""
-
-    async def probe() -> Observation:
-        found = await resource.observe()
-        return found if found.state is State.PENDING else Observation.ready({"found": found})
-
-    found: Observation = (await resource.context.until("it to come to rest", probe)).body["found"]
-    return found
 
 
 class InstanceContext:

@@ -7,9 +7,10 @@ from typing import Any
 from hotplate.engine import actions, creation
 from hotplate.engine.application import apply
 from hotplate.engine.choice import choose
-from hotplate.engine.context import at_rest, persist, resource_for
+from hotplate.engine.context import resource_for
 from hotplate.engine.failures import Failure
 from hotplate.engine.removal import remove_all
+from hotplate.engine.retrying import at_rest, persist
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
 from hotplate.planning.decisions import Desired

@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from hotplate.engine.context import InstanceContext, persist, resource_for
+from hotplate.engine.context import InstanceContext, resource_for
+from hotplate.engine.retrying import persist
 from hotplate.engine.run import Run
 from hotplate.planning.decisions import Desired
 from hotplate.records import Action, Instance, Phase, Status, default_name

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hotplate.engine.context import at_rest, persist, resource_for
+from hotplate.engine.context import resource_for
 from hotplate.engine.plugins.calls import PluginError
+from hotplate.engine.retrying import at_rest, persist
 from hotplate.engine.run import Run
 from hotplate.engine.turns import side_by_side
 from hotplate.planning.steps import Difference, drift_differences

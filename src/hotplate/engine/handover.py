@@ -6,11 +6,12 @@ import functools
 from collections.abc import Sequence
 
 from hotplate.engine import controls, holders
-from hotplate.engine.context import persist, resource_for
+from hotplate.engine.context import resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.fates import Fate, foretell
 from hotplate.engine.graph import Graph, Node
 from hotplate.engine.removal import remove
+from hotplate.engine.retrying import persist
 from hotplate.engine.run import Claimant, Run
 from hotplate.planning.decisions import Desired, Verb
 from hotplate.records import Action, Instance, Phase, Status

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from hotplate.engine.context import at_rest, persist, resource_for
+from hotplate.engine.context import resource_for
+from hotplate.engine.retrying import at_rest, persist
 from hotplate.engine.run import Run
 from hotplate.planning.decisions import Desired
 from hotplate.records import Instance, Phase

@@ -8,12 +8,13 @@ from typing import Any
 
 from hotplate.engine import extent
 from hotplate.engine.contents import Contents, Owner, compile_contents
-from hotplate.engine.context import persist, resource_for
+from hotplate.engine.context import resource_for
 from hotplate.engine.failures import Vanished
 from hotplate.engine.outline import Outline, pseudo_parameters
 from hotplate.engine.preflight import immutable_problems, parameter_problems
 from hotplate.engine.reader import Nest, Reader
 from hotplate.engine.resolver import Resolver, Site
+from hotplate.engine.retrying import persist
 from hotplate.engine.run import Run
 from hotplate.planning.decisions import Desired
 from hotplate.planning.paths import is_within

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import asyncio
 
-from hotplate.engine.context import persist
 from hotplate.engine.failures import describe
 from hotplate.engine.reader import Reader
 from hotplate.engine.resolver import Resolver
+from hotplate.engine.retrying import persist
 from hotplate.engine.run import Run
 from hotplate.records import Output
 from hotplate.store.errors import StoreError

@@ -6,10 +6,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from hotplate.engine import controls
-from hotplate.engine.context import InstanceContext, persist, resource_for
+from hotplate.engine.context import InstanceContext, resource_for
 from hotplate.engine.creation import locate
 from hotplate.engine.failures import Failure
 from hotplate.engine.policies import retain_contents
+from hotplate.engine.retrying import persist
 from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn, side_by_side
 from hotplate.planning.order import deleted_before

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from hotplate.engine.catalog import AnyType
-from hotplate.engine.context import persist
 from hotplate.engine.names import Names, pin_key
 from hotplate.engine.outline import Outline
 from hotplate.engine.reader import Nest, Reader
 from hotplate.engine.readings import Reading, names_in, read_properties, read_update_policy
 from hotplate.engine.redaction import secret_values
+from hotplate.engine.retrying import persist
 from hotplate.engine.run import Made, Run
 from hotplate.planning.decisions import Desired
 from hotplate.problems import BadInput

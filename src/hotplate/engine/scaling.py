@@ -122,7 +122,7 @@ class _Resizing:
         assert run.revision_id
         for _ in range(_MOST_PASSES):
             run.progress, tree = Progress(), await standing(run, run.revision_id)
-            parent = tree.at(group.path.rpartition("/")[0])
+            parent = await tree.at(group.path.rpartition("/")[0])
             if parent is None or parent.in_place.get(group.name) is not group:
                 return "An unfinished update is replacing the group. Update the stack first."
             nesting.count_standing(run, group, self._newcomers())

@@ -53,12 +53,16 @@ class Standing(Resolver):
             if made:
                 self.in_place[name] = max(made, key=relevance)
 
-    def at(self, path: str) -> Standing | None:
+    async def at(self, path: str) -> Standing | None:
         """Return the stack of that path below this one, if the revision has it and it exists."""
-        stack: Standing | None = self
-        for name in filter(None, path.split("/")):
-            stack = stack.child(name) if stack else None
-        return stack
+
+        def opened() -> Standing | None:
+            stack: Standing | None = self
+            for name in filter(None, path.split("/")):
+                stack = stack.child(name) if stack else None
+            return stack
+
+        return await self.run.runtime.compute(self.run.root.project_id, opened) if path else self
 
     def child(self, name: str) -> Standing | None:
         if name not in self._children:

@@ -9,10 +9,11 @@ from typing import Protocol
 from hotplate.engine import controls, creation, handover, nesting
 from hotplate.engine.application import record_result
 from hotplate.engine.contents import Contents, shown_template
-from hotplate.engine.context import InstanceContext, persist, resource_for
+from hotplate.engine.context import InstanceContext, resource_for
 from hotplate.engine.failures import Stopped
 from hotplate.engine.graph import Graph, Node
 from hotplate.engine.resolver import Resolver
+from hotplate.engine.retrying import persist
 from hotplate.engine.run import Run
 from hotplate.engine.standing import Standing
 from hotplate.planning.decisions import Decision, Desired, Verb

@@ -1,1 +1,1 @@
-"""The use cases, written once for every front end."""
+"""Internal. The use cases, written once for every front end."""

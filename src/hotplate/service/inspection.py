@@ -125,8 +125,8 @@ class Inspection:
                 return None
             if seer.revision_id not in self._trees:
                 self._trees[seer.revision_id] = await standing(run, seer.revision_id)
-        stack = run.books.stacks.get(stack_id)
-        opened = self._trees[seer.revision_id].at(stack.path if stack else "")
+            stack = run.books.stacks.get(stack_id)
+            opened = await self._trees[seer.revision_id].at(stack.path if stack else "")
         return opened if opened and opened.site.stack_id == stack_id else None
 
     async def _whole_tree(self) -> Run:

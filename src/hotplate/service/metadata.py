@@ -128,7 +128,7 @@ async def _evaluate(
         one for one in run.books.stacks.values() if one.path == above and wanted.is_in(one.id)
     ]
     run.revision_id = (nested[-1].revision_id if nested else None) or root.revision_id
-    stack = (await standing(run, run.revision_id)).at(above)
+    stack = await (await standing(run, run.revision_id)).at(above)
     if not (stack and wanted.is_in(stack.site.stack_id) and name in stack.outline.types):
         return None
     metadata, reader = stack.outline.blueprint.resources[name].metadata, Reader(run, stack, known)
