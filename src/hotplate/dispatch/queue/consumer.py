@@ -128,6 +128,10 @@ class _Manager(JobManager):
         self._pulse.worker_id = worker_id = await super().register_worker()
         return worker_id
 
+    async def update_heartbeat(self, worker_id: int) -> None:
+        await super().update_heartbeat(worker_id)
+        self._pulse.note_beat()
+
     async def listen_for_jobs(self, **options: Any) -> None:
         await _until_cancelled(super().listen_for_jobs(**options))
 

@@ -24,8 +24,12 @@ _HUNG_AFTER_S = 120
 class Pulse:
     def __init__(self, connection: PostgresConnection) -> None:
         self._connection = connection
-        self._loop_seen_at = time.monotonic()
+        self._loop_seen_at = self._beaten_at = time.monotonic()
         self.worker_id: int | None = None
+
+    def note_beat(self) -> None:
+        """While the loop's own beats arrive, the thread spares the database."""
+        self._beaten_at = time.monotonic()
 
     @contextlib.contextmanager
     def kept_up(self) -> Iterator[None]:
@@ -43,8 +47,9 @@ class Pulse:
         while not stopping.wait(beat_s):
             with contextlib.suppress(RuntimeError):  # The loop may have just closed.
                 loop.call_soon_threadsafe(self._note_loop)
-            worker_id = self.worker_id
-            if worker_id and time.monotonic() - self._loop_seen_at < _HUNG_AFTER_S:
+            worker_id, now = self.worker_id, time.monotonic()
+            is_late = now - self._beaten_at > 1.5 * beat_s
+            if worker_id and is_late and now - self._loop_seen_at < _HUNG_AFTER_S:
                 with contextlib.suppress(StoreError):
                     beat = partial(jobs.beat_if_late, worker_id=worker_id, late_s=2 * beat_s)
                     self._connection.commit([beat], subjects.process(worker_id))
