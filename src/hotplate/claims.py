@@ -1,4 +1,4 @@
-"""Claims: what only one instance can hold at a time."""
+"""Internal. Claims: what only one instance can hold at a time."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Time, passed in everywhere so that tests can run an hour in a moment.
+"""Internal. Time, passed in everywhere so that tests can run an hour in a moment.
 
 Sleeps and time-outs go through the event loop, so a loop on virtual time and a `Clock` that reads
 it replace all of time.

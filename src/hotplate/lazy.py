@@ -1,4 +1,4 @@
-"""A property that is computed once."""
+"""Internal. A property that is computed once."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What an operator lets users' input cost. docs/limits.md states each limit."""
+"""Internal. What an operator lets users' input cost. docs/limits.md states each limit."""
 
 from __future__ import annotations
 

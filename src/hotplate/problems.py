@@ -1,4 +1,4 @@
-"""What is wrong with a user's input, and where."""
+"""Internal. What is wrong with a user's input, and where."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What is on the books: the records that the store keeps, the engine writes and users read."""
+"""Internal. The records that the store keeps, the engine writes and users read."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The values that flow from parameters through functions into resources.
+"""Internal. The values that flow from parameters through functions into resources.
 
 Two things travel with plain JSON data: whether it is secret, and which parts are not known yet.
 """

@@ -54,7 +54,18 @@ _OF_A_STACK = ("show", "events", "history", "why", "drift", "graph")
 _OF_ALL_STACKS = ("list", "leftovers")
 _OF_FILES = ("validate", "plan", "test")  # Run by the story.
 _CHANGING = ("up", "down", "rollback", "mv", "protect", "unprotect", "resume", "signal")
-_KNOW_NO_STACK = ("types", "schema", "serve", "worker", "ui", "db", "--help", "-h", "--version")
+_KNOW_NO_STACK = (
+    "types",
+    "schema",
+    "completion",
+    "serve",
+    "worker",
+    "ui",
+    "db",
+    "--help",
+    "-h",
+    "--version",
+)
 
 
 class Pages:

@@ -92,7 +92,7 @@ def test_parameters_and_environments_are_taken_as_typed(shell):
         (["upp"], "upp"),
         (["up", "s", "-t", "missing.yaml"], "missing.yaml"),
         (["up", "s", "-t", EXAMPLE, "-p", "novalue"], "KEY=VALUE"),
-        (["up", "s", "-t", EXAMPLE, "--timeout", "0"], "--timeout"),
+        (["up", "s", "-t", EXAMPLE, "--timeout", "0"], "timeout must be"),
         (["up", "../s", "-t", EXAMPLE], "not a valid stack name"),
         (["up", "s", "-t", EXAMPLE], "--cloud sandbox"),
         (["up", "s", "-t", EXAMPLE, "--cloud", "sandbx"], "Did you mean 'sandbox'?"),

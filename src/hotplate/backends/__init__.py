@@ -1,1 +1,1 @@
-"""Where the command line and the Python API have their work done: here, or on a server."""
+"""Internal. Where the command line and the Python API have their work done: here or remotely."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import math
 import os
 import time
 from collections.abc import AsyncIterator, Callable
@@ -20,6 +21,7 @@ from hotplate.service.documents import (
     History,
     LeftoverList,
     OperationDocument,
+    PlanDocument,
     SavedPlan,
     StackDocument,
     StackList,
@@ -29,7 +31,6 @@ from hotplate.service.documents import (
 
 if TYPE_CHECKING:
     from hotplate.backends.door import Door
-    from hotplate.cli.consent import Consent
     from hotplate.template import Sources
 
 Notify = Callable[[Problem | str], None]
@@ -37,12 +38,27 @@ Notify = Callable[[Problem | str], None]
 _LONGEST_REST_S = 10
 
 
+class Consent(Protocol):
+    is_given: bool  # In advance, to whatever the plan has.
+
+    def review(self, plan: PlanDocument) -> None:
+        """Refuse by raising. A request that meets others is planned again, and so comes again."""
+
+
 @dataclass(frozen=True, slots=True)
 class Ask:
     """What every request for a change comes with."""
 
     consent: Consent
-    timeout_s: float
+    timeout_minutes: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout_s < math.inf:
+            raise BadInput("The timeout must be a number of minutes above 0.")
+
+    @property
+    def timeout_s(self) -> float:
+        return self.timeout_minutes * 60
 
 
 class Reference(Protocol):

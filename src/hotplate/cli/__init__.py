@@ -1,4 +1,4 @@
-"""The `hotplate` command."""
+"""Internal. The `hotplate` command."""
 
 from hotplate.cli.entry import main, run
 

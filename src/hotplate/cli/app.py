@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+import re
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
@@ -11,6 +12,7 @@ from hotplate.cli.options import (
     CloudName,
     Detailed,
     Environments,
+    File,
     Guarded,
     Json,
     Listen,
@@ -88,7 +90,8 @@ def plan(
     parameter: Parameters = (),
     cloud: CloudName = None,
     out: Annotated[
-        str | None, Parameter(help="Also save it to this file, for up --plan.", validator=not_empty)
+        File | None,
+        Parameter(help="Also save it to this file, for up --plan.", validator=not_empty),
     ] = None,
     detailed_exitcode: Detailed = False,
     url: Url = None,
@@ -107,12 +110,12 @@ def up(
     /,
     *,
     template: Annotated[
-        str | None, Parameter(name=["--template", "-t"], help="The template file.")
+        File | None, Parameter(name=["--template", "-t"], help="The template file.")
     ] = None,
     environment: Environments = (),
     parameter: Parameters = (),
     plan: Annotated[
-        str | None, Parameter(help="Apply a file from plan --out, in place of a template.")
+        File | None, Parameter(help="Apply a file from plan --out, in place of a template.")
     ] = None,
     cloud: CloudName = None,
     yes: Yes = False,
@@ -374,6 +377,15 @@ def schema() -> int:
     from hotplate.cli import templates
 
     return templates.print_schema(Output(True))
+
+
+@app.command
+def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
+    """Print the script with which a shell completes commands, options and files."""
+    script = app.generate_completion(shell=shell)
+    print(script)
+    if shell == "zsh":  # Its script only defines a function.
+        print("compdef", re.findall(r"^(\w+)\(\)", script, re.MULTILINE)[0], "hotplate")
 
 
 def _target(

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from hotplate.backends.base import Ask, Backend, Target
 from hotplate.cli import session
 from hotplate.cli import stack_text as text
-from hotplate.cli.consent import Consent
+from hotplate.cli.consent import TerminalConsent
 from hotplate.cli.finding_text import leftover_lines
-from hotplate.cli.following import Outcome, follow, report, seconds
+from hotplate.cli.following import Outcome, follow, report
 from hotplate.cli.output import FAILED, INTERRUPTED, OK, Output
 from hotplate.problems import BadInput, HotplateError
 from hotplate.service.documents import SavedPlan, is_in_progress
@@ -29,7 +29,7 @@ def up(
     rollback: bool,
     timeout_minutes: float,
 ) -> int:
-    ask = Ask(Consent(output, is_given=yes or isinstance(wanted, dict)), seconds(timeout_minutes))
+    ask = Ask(TerminalConsent(output, is_given=yes or isinstance(wanted, dict)), timeout_minutes)
 
     async def command(backend: Backend) -> int:
         accepted = await backend.up(name, wanted, ask, rollback=rollback)
@@ -41,7 +41,7 @@ def up(
 def down(
     output: Output, target: Target, name: str, *, yes: bool, force: bool, timeout_minutes: float
 ) -> int:
-    ask = Ask(Consent(output, is_given=yes, shows_always=False), seconds(timeout_minutes))
+    ask = Ask(TerminalConsent(output, is_given=yes, shows_always=False), timeout_minutes)
 
     async def command(backend: Backend) -> int:
         outcome = await follow(output, backend, await backend.down(name, ask, force=force))
@@ -58,7 +58,7 @@ def down(
 def roll_back(
     output: Output, target: Target, name: str, to: int | None, *, yes: bool, timeout_minutes: float
 ) -> int:
-    ask = Ask(Consent(output, is_given=yes), seconds(timeout_minutes))
+    ask = Ask(TerminalConsent(output, is_given=yes), timeout_minutes)
 
     async def command(backend: Backend) -> int:
         return report(output, await follow(output, backend, await backend.rollback(name, to, ask)))

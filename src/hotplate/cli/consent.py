@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 
+from hotplate.backends.outcomes import at_stake
 from hotplate.cli import plan_text, session
 from hotplate.cli.output import Output
 from hotplate.problems import BadInput, HotplateError
 from hotplate.service.documents import PlanDocument, approval_ids
 
 
-class Consent:
+class TerminalConsent:
     def __init__(self, output: Output, *, is_given: bool, shows_always: bool = True) -> None:
         self._output, self._shows_always = output, shows_always
         self.is_given = is_given
@@ -18,7 +19,6 @@ class Consent:
         self._shown: PlanDocument | None = None
 
     def review(self, plan: PlanDocument) -> None:
-        """Refuse by raising. A request that meets others is planned again, and so comes again."""
         asked = set() if self.is_given else approval_ids(plan) - self._agreed
         if plan != self._shown and (asked or self._shows_always):
             self._shown = plan
@@ -27,7 +27,7 @@ class Consent:
             return
         if not (sys.stdin and sys.stdin.isatty()):
             raise BadInput(
-                f"This replaces or deletes {plan_text.at_stake(plan)}. "
+                f"This replaces or deletes {at_stake(plan)}. "
                 "There is no terminal to ask on. Add --yes to go ahead."
             )
         if not session.ask("Go ahead?", self._output):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from hotplate.cli.options import not_empty
+from hotplate.cli.options import File, not_empty
 
 
 def _setting(help: str) -> Parameter:
@@ -19,7 +19,7 @@ _Cloud = Annotated[
     str | None, _setting("A cloud from clouds.yaml, or sandbox. For keystone, the service account.")
 ]
 _Config = Annotated[
-    str | None, _setting("A TOML file of settings. Flags and HOTPLATE_* variables win.")
+    File | None, _setting("A TOML file of settings. Flags and HOTPLATE_* variables win.")
 ]
 
 

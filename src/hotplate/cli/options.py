@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    File = str
+else:
+    File = str | Path  # It arrives as typed, and shells complete it as a path.
 
 
 def not_empty(_: object, value: str | None) -> None:
@@ -22,9 +28,9 @@ def names_a_stack(_: object, value: str | None) -> None:
 
 
 Name = Annotated[str, Parameter(help="The stack's name, or its id.", validator=names_a_stack)]
-Template = Annotated[str, Parameter(name=["--template", "-t"], help="The template file.")]
+Template = Annotated[File, Parameter(name=["--template", "-t"], help="The template file.")]
 Environments = Annotated[
-    Sequence[str],
+    Sequence[File],
     Parameter(name=["--environment", "-e"], help="An environment file. Later ones win."),
 ]
 Parameters = Annotated[

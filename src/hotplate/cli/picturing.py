@@ -8,6 +8,7 @@ from cyclopts import Parameter, validators
 
 from hotplate.cli.options import (
     Environments,
+    File,
     Json,
     Listen,
     Parameters,
@@ -55,7 +56,7 @@ def graph(
     /,
     *,
     template: Annotated[
-        str | None, Parameter(name=["--template", "-t"], help="A template, in place of a stack.")
+        File | None, Parameter(name=["--template", "-t"], help="A template, in place of a stack.")
     ] = None,
     environment: Environments = (),
     parameter: Parameters = (),

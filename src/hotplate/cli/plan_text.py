@@ -16,7 +16,7 @@ from hotplate.values import UNKNOWN, same
 _SIGNS = {"create": "+", "update": "~", "replace": "!", "delete": "-"}
 _DONE = {"create": "created", "update": "updated", "replace": "replaced", "delete": "deleted"}
 _INDENT = " " * 4
-_LONGEST_VALUE, _MOST_DIFF_LINES, _MOST_NAMED = 100, 30, 5
+_LONGEST_VALUE, _MOST_DIFF_LINES = 100, 30
 
 
 def plan_lines(plan: PlanDocument, *, in_full: bool) -> Iterator[str]:
@@ -34,12 +34,6 @@ def plan_lines(plan: PlanDocument, *, in_full: bool) -> Iterator[str]:
         yield f"{_INDENT}hotplate mv {dashes}{shlex.join(words)}"
     yield from plan["notes"]
     yield _totals(plan, changes)
-
-
-def at_stake(plan: PlanDocument) -> str:
-    paths = list(dict.fromkeys(one["path"] for one in plan["changes"] if one["approval_id"]))
-    more = len(paths) - _MOST_NAMED
-    return ", ".join(paths[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
 
 def value_lines(name: str, old: Any, new: Any, remark: str = "") -> Iterator[str]:

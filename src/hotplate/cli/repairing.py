@@ -5,8 +5,8 @@ from __future__ import annotations
 from hotplate.backends.base import Ask, Backend, Target
 from hotplate.cli import finding_text as text
 from hotplate.cli import session
-from hotplate.cli.consent import Consent
-from hotplate.cli.following import follow, report, seconds
+from hotplate.cli.consent import TerminalConsent
+from hotplate.cli.following import follow, report
 from hotplate.cli.output import CHANGES, FAILED, INTERRUPTED, OK, Output
 from hotplate.problems import HotplateError
 from hotplate.service.documents import DriftReport
@@ -32,7 +32,7 @@ def drift(output: Output, target: Target, name: str, *, detailed: bool) -> int:
 
 def fix(output: Output, target: Target, name: str, *, yes: bool, timeout_minutes: float) -> int:
     """Its result is what still differs afterwards."""
-    ask = Ask(Consent(output, is_given=yes), seconds(timeout_minutes))
+    ask = Ask(TerminalConsent(output, is_given=yes), timeout_minutes)
 
     async def command(backend: Backend) -> int:
         found = await backend.drift(name)
@@ -48,7 +48,7 @@ def fix(output: Output, target: Target, name: str, *, yes: bool, timeout_minutes
 
 
 def leftovers(output: Output, target: Target, *, retry: bool, timeout_minutes: float) -> int:
-    ask = Ask(Consent(output, is_given=True, shows_always=False), seconds(timeout_minutes))
+    ask = Ask(TerminalConsent(output, is_given=True, shows_always=False), timeout_minutes)
 
     async def command(backend: Backend) -> int:
         left = await backend.leftovers()

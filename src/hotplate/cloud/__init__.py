@@ -1,1 +1,1 @@
-"""Talking to OpenStack: credentials, the catalog, HTTP, retries, paging and names."""
+"""Internal. Talking to OpenStack: credentials, the catalog, HTTP, retries, paging and names."""

@@ -1,4 +1,4 @@
-"""Who runs which stack: file locks settle it on SQLite, and a queue of jobs on PostgreSQL."""
+"""Internal. Who runs which stack: file locks settle it on SQLite, and a queue on PostgreSQL."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Pure decisions: what to do with a resource and why, and in what order instances can go."""
+"""Internal. Pure decisions: what to do with a resource and why, and in what order things go."""

@@ -1,4 +1,4 @@
-"""The built-in resource types. They are written against `hotplate.sdk` alone."""
+"""Internal. The built-in resource types. They are written against `hotplate.sdk` alone."""
 
 import importlib
 import pkgutil

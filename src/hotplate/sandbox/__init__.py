@@ -1,6 +1,6 @@
-"""A simulated OpenStack that speaks the real HTTP APIs.
+"""Internal. A simulated OpenStack that speaks the real HTTP APIs.
 
-`Sandbox`, `Reply`, `Guest` and `hotplate.sandbox.server` are its interface; the rest is internal.
+`Sandbox`, `Reply`, `Guest` and `hotplate.sandbox.server` are all that other packages use.
 """
 
 from hotplate.sandbox.box import Sandbox

@@ -1,1 +1,1 @@
-"""The whole product against the sandbox, on virtual time, under faults that one seed decides."""
+"""Internal. The whole product against the sandbox, on virtual time, under seeded faults."""

@@ -1,1 +1,1 @@
-"""The one store: tables, migrations, encryption, requests, and the journal that jobs write."""
+"""Internal. The one store: tables, migrations, encryption, requests and jobs' journal."""

@@ -1,4 +1,4 @@
-"""The template language. It reads no file or network, and a clock only to stop what runs away."""
+"""Internal. The template language. It reads no network, and only the files that it is given."""
 
 from hotplate.template.blueprint import Blueprint, OutputDefinition, ResourceDefinition
 from hotplate.template.conversions import coerce
