@@ -379,7 +379,7 @@ class Snapshot:
     resources: dict[str, dict[str, Any]]  # By path: type, physical_id, action, status, copy_id.
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)  # Not frozen, because listings make thousands.
 class Event:
     number: int = 0  # Given by the store, in order.
     root_id: str = ""  # Filled in by the store.

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+import pydantic_core
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
@@ -58,6 +59,14 @@ def reply(document: Any, status: int = 200, headers: Mapping[str, str] | None = 
     except ValueError:
         text = json.dumps(as_json(document))
     return Response(text.encode(), status, headers, "application/json")
+
+
+def long_reply(document: Any) -> Response:
+    """For long lists of plain text, which this encodes faster."""
+    try:
+        return Response(pydantic_core.to_json(document), media_type="application/json")
+    except ValueError:  # Half of a surrogate pair, in some cloud's message.
+        return reply(document)
 
 
 async def read_bytes(request: Request, most_bytes: int, setting: str = "") -> bytes:

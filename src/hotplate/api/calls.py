@@ -17,6 +17,7 @@ from fastapi import Depends, Request
 
 from hotplate.api.addresses import root_url
 from hotplate.api.errors import ApiError
+from hotplate.lazy import lazy
 from hotplate.problems import Problem
 from hotplate.records import Tenant
 from hotplate.service.auth.callers import Knock, Right, Unauthenticated, Unavailable
@@ -26,7 +27,7 @@ from hotplate.service.stacks import Stacks
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Call:
     server: Server
     tenant: Tenant
@@ -35,7 +36,7 @@ class Call:
     project_id: str  # The URL's, or the tenant's where the URL names none.
     root_url: str
 
-    @property
+    @lazy
     def url(self) -> str:
         return f"{self.root_url}/v1/{quote(self.project_id, safe='')}"
 

@@ -60,7 +60,8 @@ async def sources_from(
             raise Malformed([Problem(message, None, closest(key, files))])
 
     sources = await fetcher.complete(Sources(template, files, tuple(environments)))
-    sources = await asyncio.to_thread(_with_parameters, sources, parameters)
+    if parameters:
+        sources = await asyncio.to_thread(_with_parameters, sources, parameters)
     return await asyncio.to_thread(_patched, kept, sources, cleared) if kept else sources
 
 

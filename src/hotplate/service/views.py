@@ -15,7 +15,7 @@ from hotplate.store.database import Transaction
 from hotplate.store.trees import Place
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, because listings make thousands.
 class ResourceView:
     path: str
     type: str

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, Select, literal, select
@@ -76,6 +77,7 @@ def nested_named(tx: Transaction, name: str, tenant: Tenant) -> Place | None:
     return found if found and not found.is_deleted else None
 
 
+@functools.lru_cache(maxsize=64)  # A request asks for it several times, and clients poll.
 def ids_down_to(stack_id: str, depth: int) -> Select[str] | list[str]:
     """A stack's id and those of the stacks in it, deleted or not, for use in an `IN`."""
     if depth == 0:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
-from hotplate.api.bodies import reply
+from hotplate.api.bodies import long_reply, reply
 from hotplate.api.calls import Call, Reading
 from hotplate.api.errors import ApiError
-from hotplate.api.heat.formats import link, resource_reason, time_text
+from hotplate.api.heat.formats import link, resource_reason, segment, time_text
 from hotplate.api.heat.lookup import STACK, place_at, stack_url
 from hotplate.api.heat.query import Query
 from hotplate.records import Action, Event, Status
@@ -27,7 +26,7 @@ _SORT_KEYS: dict[str, EventKey] = {"event_time": "time", "resource_type": "type"
 @router.get(f"{STACK}/events")
 async def list_events(call: Reading, request: Request, stack_name: str, stack_id: str) -> Response:
     place, query = await place_at(call, stack_name, stack_id, or_deleted=True), Query(request)
-    return reply({"events": await _listed(call, place, query, query.all("resource_name"))})
+    return long_reply({"events": await _listed(call, place, query, query.all("resource_name"))})
 
 
 @router.get(f"{STACK}/resources/{{resource_name}}/events")
@@ -86,7 +85,7 @@ def _document(call: Call, event: Event, stack_names: Mapping[str, str]) -> dict[
         physical_id = stack_names.get(physical_id, physical_id)
     name, event_id = _subject(event, stack_name), event.id
     url = stack_url(call, stack_name, event.stack_id)
-    resource_url = f"{url}/resources/{quote(name, safe='')}"
+    resource_url = f"{url}/resources/{segment(name)}"
     return {
         "id": event_id,
         "links": [

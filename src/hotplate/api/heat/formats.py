@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from http import HTTPStatus
+from urllib.parse import quote
 
 from fastapi import Response
 
@@ -13,7 +15,17 @@ from hotplate.values import MASK
 
 
 def time_text(seconds: float | None) -> str | None:
-    return None if seconds is None else utc_text(seconds)
+    return None if seconds is None else _second_text(int(seconds))
+
+
+@functools.lru_cache(maxsize=1024)
+def _second_text(second: int) -> str:
+    return utc_text(second)
+
+
+@functools.lru_cache(maxsize=1024)
+def segment(name: str) -> str:
+    return quote(name, safe="")
 
 
 def link(rel: str, href: str) -> dict[str, str]:

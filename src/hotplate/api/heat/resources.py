@@ -5,17 +5,17 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
-from hotplate.api.bodies import read_json, reply
+from hotplate.api.bodies import long_reply, read_json, reply
 from hotplate.api.calls import Call, Reading, Writing
 from hotplate.api.errors import ApiError, bad_request
 from hotplate.api.heat.formats import (
     link,
     parent_resource,
     resource_reason,
+    segment,
     time_text,
 )
 from hotplate.api.heat.lookup import STACK, place_at, stack_url
@@ -49,7 +49,7 @@ async def list_resources(
     documents = [_document(call, view, one) for one in resources]
     if in_detail:
         await _add_details(Inspection(call.stacks, place.root), resources, documents)
-    return reply({"resources": documents})
+    return (reply if in_detail else long_reply)({"resources": documents})
 
 
 @router.get(_RESOURCE)
@@ -158,7 +158,7 @@ def _filter(query: Query) -> Callable[[ResourceView], bool]:
 def _document(call: Call, view: StackView, resource: ResourceView) -> dict[str, Any]:
     stack = view.stacks[resource.stack_id]
     url = stack_url(call, stack.name, stack.id)
-    links = [link("self", f"{url}/resources/{quote(resource.name, safe='')}"), link("stack", url)]
+    links = [link("self", f"{url}/resources/{segment(resource.name)}"), link("stack", url)]
     if resource.nested_name and resource.physical_id:
         links.append(link("nested", stack_url(call, resource.nested_name, resource.physical_id)))
     created_at = resource.created_at or stack.changed_at or stack.created_at
