@@ -11,7 +11,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from hotplate.backends.base import Backend, rest_after
 from hotplate.cli import stack_text as text
 from hotplate.cli.output import Output, printable
-from hotplate.service.documents import Accepted, EventDocument, is_in_progress, timestamp
+from hotplate.clock import utc_text
+from hotplate.service.documents import Accepted, EventDocument, is_in_progress
 
 _WAIT_WORTH_A_LINE_S = 2
 
@@ -51,7 +52,7 @@ class _Watcher:
                 continue
             if self._told.get(path) != (news := (wait["since"], text.wait_text(wait))):
                 self._told[path] = news
-                say(f"{timestamp(time.time())}  {path}  {text.wait_text(wait)}")
+                say(f"{utc_text(time.time())}  {path}  {text.wait_text(wait)}")
 
     def tree(self, drawing: contextlib.ExitStack) -> _Refresh | None:
         """Return None on a terminal that cannot redraw. Only a terminal pays for importing rich."""

@@ -9,12 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from hotplate.clock import utc_text
 from hotplate.engine.context import resource_for
 from hotplate.engine.run import Run
 from hotplate.planning.paths import lineage
 from hotplate.problems import HotplateError
 from hotplate.records import Action, Instance, Operation, Pause, Phase, Root, Status, Wait
-from hotplate.service.documents import Diagnosis, HolderDocument, Unfinished, timestamp
+from hotplate.service.documents import Diagnosis, HolderDocument, Unfinished
 from hotplate.service.proposals import Target, reading_run
 from hotplate.service.stacks import Stacks
 from hotplate.service.views import wait_at
@@ -152,7 +153,7 @@ class _Case:
             yield f"No process is running it. Carry on with: hotplate resume {name}"
         elif operation.status is Status.IN_PROGRESS:
             if operation.deadline:
-                yield f"It goes on until {timestamp(operation.deadline)} at the latest."
+                yield f"It goes on until {utc_text(operation.deadline)} at the latest."
         elif operation.action is Action.DELETE:
             yield f"Try again with: hotplate down {name}"
             yield f"Or leave these behind, on the books: hotplate down {name} --force"
@@ -255,7 +256,7 @@ class _Case:
             "resource_status": status,
             "physical_resource_id": physical_id,
             "waits_for": wait.what or None,
-            "since": timestamp(wait.since),
+            "since": utc_text(wait.since),
             "seconds": max(0, round(self._now - wait.since)),
             "seen": wait.seen,
             "holders": holders,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic reads only this one.
@@ -330,10 +329,6 @@ class SignalRequest(TypedDict):
 
 def approval_ids(plan: PlanDocument) -> set[str]:
     return {one["approval_id"] for one in plan["changes"] if one["approval_id"]}
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def is_in_progress(status: str) -> bool:

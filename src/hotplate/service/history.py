@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from hotplate.clock import utc_text
 from hotplate.problems import NotFound, Problem, WrongState
 from hotplate.records import Action, Operation, Root, Status
-from hotplate.service.documents import History, HistoryEntry, timestamp
+from hotplate.service.documents import History, HistoryEntry
 from hotplate.service.proposals import Aim, Target
 from hotplate.service.stacks import Approve, Stacks, Ticket
 from hotplate.store import history, queries, revisions
@@ -82,7 +83,7 @@ def _history(tx: Transaction, root: Root) -> History:
         earlier = one.revision_id or earlier
         entry = HistoryEntry(
             revision=numbers.get(one.revision_id or ""),
-            time=timestamp(one.requested_at),
+            time=utc_text(one.requested_at),
             status=f"{one.action}_{one.status}",
             reason=one.reason,
             changed=changed,
@@ -92,7 +93,7 @@ def _history(tx: Transaction, root: Root) -> History:
         reason = f"{move.old_path} was moved to {move.new_path}"
         entry = HistoryEntry(
             revision=None,
-            time=timestamp(move.time),
+            time=utc_text(move.time),
             status="MOVE_COMPLETE",
             reason=reason,
             changed=[],

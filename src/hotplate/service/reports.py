@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from hotplate.clock import utc_text
 from hotplate.problems import NotFound
 from hotplate.records import Event, Operation, Root, Stack
 from hotplate.service.documents import (
@@ -14,7 +15,6 @@ from hotplate.service.documents import (
     StackList,
     StackSummary,
     Waiting,
-    timestamp,
 )
 from hotplate.service.stacks import Stacks, Ticket
 from hotplate.service.views import ResourceView
@@ -84,8 +84,8 @@ def _summary(root: Root, stack: Stack | Glance, interrupted: bool) -> StackSumma
         "cloud": binding.cloud if binding else None,
         "region": binding.region if binding else None,
         "project_id": binding.project_id if binding else None,
-        "creation_time": timestamp(stack.created_at),
-        "updated_time": timestamp(stack.updated_at),
+        "creation_time": utc_text(stack.created_at),
+        "updated_time": utc_text(stack.updated_at),
     }
 
 
@@ -96,7 +96,7 @@ def _status(item: Stack | Glance | Operation | Event | ResourceView) -> str:
 def _resource(resource: ResourceView, now: float) -> ResourceDocument:
     waiting: Waiting | None = None
     if wait := resource.wait:
-        since, seconds = timestamp(wait.since), max(0, round(now - wait.since))
+        since, seconds = utc_text(wait.since), max(0, round(now - wait.since))
         waiting = {"for": wait.what, "since": since, "seconds": seconds, "seen": wait.seen}
     return {
         "path": resource.path,
@@ -114,7 +114,7 @@ def _resource(resource: ResourceView, now: float) -> ResourceDocument:
 def _event(event: Event) -> EventDocument:
     return {
         "number": event.number,
-        "event_time": timestamp(event.time),
+        "event_time": utc_text(event.time),
         "path": event.label,
         "resource_type": event.type or None,
         "resource_status": _status(event),
