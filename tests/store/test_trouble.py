@@ -131,6 +131,14 @@ class TestLock:
             assert "lock" in error_of(shell, "down", "kept", "--yes")
         shell.run_here("down", "kept", "--yes")
 
+    @pytest.mark.stores("postgres")
+    def test_a_read_gives_up_on_a_locked_table(self, shell, postgres, home, monkeypatch):
+        monkeypatch.setattr("hotplate.store.postgres.connection._BUSY_TIMEOUT_S", 0.1)
+        with postgres.connect(shell.env["HOTPLATE_DATABASE"]) as other, other.transaction():
+            other.execute("LOCK TABLE stacks")
+            assert "lock timeout" in error_of(shell, "list")
+        assert names(shell) == ["kept"]
+
     def test_a_server_says_so_and_takes_the_signal_when_it_is_sent_again(
         self, serve, store, impatient
     ):

@@ -82,7 +82,9 @@ class PostgresConnection:
             self._engine.connect().close()
 
     def read(self, work: Callable[[Transaction], T]) -> T:
-        with self.address.clear_errors(), self._transaction(_BEGIN_READ) as tx, _unfit_values():
+        # Only a whole table's lock, such as VACUUM FULL takes, makes a read wait.
+        begin = f"{_BEGIN_READ}; SET LOCAL lock_timeout = '{_BUSY_TIMEOUT_S}s'"
+        with self.address.clear_errors(), self._transaction(begin) as tx, _unfit_values():
             return work(tx)
 
     def commit(self, batch: Sequence[Callable[[Transaction], Any]], subject: str) -> Committed:
