@@ -38,6 +38,7 @@ _T = TypeVar("_T")
 _Opened = TypeVar("_Opened")
 
 _log = logging.getLogger("hotplate")
+_log.addHandler(logging.NullHandler())
 
 
 class NeedsApproval(BadInput):
@@ -101,6 +102,7 @@ def up(
     A plan is its own approval. Otherwise replacing or deleting anything takes `yes`.
     """
     check_stack_name(name, or_id=True)
+    _demand_booleans(yes=yes, rollback=rollback)
     wanted: Sources | Plan
     if template is not None and plan is None:
         wanted = _read(template, environments, parameters)
@@ -128,6 +130,7 @@ def down(
 ) -> Stack:
     """Delete a stack in whatever state it is, which takes `yes`, and wait until it has gone."""
     check_stack_name(name, or_id=True)
+    _demand_booleans(yes=yes)
     ask = Ask(_Consent(yes), timeout_minutes)
 
     async def work(backend: Backend) -> Stack:
@@ -139,10 +142,6 @@ def down(
 @dataclass
 class _Consent:
     is_given: bool
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.is_given, bool):  # The string "no" must not pass for consent.
-            raise BadInput("`yes` must be True or False.")
 
     def review(self, plan: PlanDocument) -> None:
         if not self.is_given and approval_ids(plan):
@@ -175,6 +174,13 @@ def _read(
             raise BadInput(f"The value of the parameter {key!r} is not JSON data.") from None
     read = from_disk(InputLimits.from_environment(os.environ))
     return gather(os.fspath(template), [os.fspath(one) for one in environments], values, read)
+
+
+def _demand_booleans(**arguments: object) -> None:
+    """The string "no" must not pass for consent."""
+    for name, value in arguments.items():
+        if not isinstance(value, bool):
+            raise BadInput(f"`{name}` must be True or False.")
 
 
 def _checked(plan: Plan) -> Plan:

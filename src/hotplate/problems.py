@@ -44,6 +44,17 @@ class Problem:
 class HotplateError(Exception):
     """A failure whose message tells the user all that there is to know: no traceback is shown."""
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """For process pools. The default would call `__init__` with the wrong arguments."""
+        return _unpickled, (type(self), self.args), self.__dict__
+
+
+def _unpickled(kind: type[HotplateError], args: tuple[object, ...]) -> HotplateError:
+    return kind.__new__(kind, *args)
+
 
 class BadInput(HotplateError):
     """A request that was refused before anything changed."""

@@ -5,6 +5,7 @@ import concurrent.futures
 import json
 import logging
 import os
+import pickle
 from pathlib import Path
 from unittest import mock
 
@@ -60,7 +61,8 @@ def test_a_stack_lives_and_nothing_is_destroyed_unasked(template, anywhere, shel
     assert len(hotplate.up("s", plan=plan)["outputs"]["word"]) == 8
     with pytest.raises(hotplate.BadInput, match="stale"):
         hotplate.up("s", plan=plan)
-    assert hotplate.down("s", yes=True)["stack_status"] == "DELETE_COMPLETE"
+    for _ in range(2):
+        assert hotplate.down("s", yes=True)["stack_status"] == "DELETE_COMPLETE"
     assert capsys.readouterr() == ("", "")
 
 
@@ -68,7 +70,9 @@ def test_a_failure_is_raised_after_its_rollback(template, anywhere):
     hotplate.up("s", template)
     with pytest.raises(hotplate.OperationFailed, match=r"s: UPDATE_FAILED: .*step") as failed:
         hotplate.up("s", template, parameters={"fail": True}, rollback=True, yes=True)
-    assert failed.value.stack["stack_status"] == "UPDATE_FAILED"
+    from_a_process_pool = pickle.loads(pickle.dumps(failed.value))
+    assert str(from_a_process_pool) == str(failed.value)
+    assert from_a_process_pool.stack["stack_status"] == "UPDATE_FAILED"
     assert not hotplate.plan("s", template)["has_changes"]
 
 
@@ -108,13 +112,16 @@ def test_threads_may_call_at_once(template):
         ({"parameters": {"lenght": 3}}, "lenght"),
         ({"cloud": ""}, "must not be empty"),
         ({"yes": "no"}, "True or False"),
+        ({"rollback": "no"}, "True or False"),
         ({"timeout_minutes": 0}, "above 0"),
+        ({"timeout_minutes": "5"}, "a number"),
         ({"listen": "127.0.0.1:1"}, "needs"),
     ],
 )
 def test_a_bad_argument_is_named_and_changes_nothing(template, shell, arguments, cause):
-    with pytest.raises(hotplate.BadInput, match=cause):
+    with pytest.raises(hotplate.BadInput, match=cause) as refused:
         hotplate.up(**{"name": "s", "template": template, **arguments})
+    assert repr(str(refused.value)) in repr(pickle.loads(pickle.dumps(refused.value)))
     assert shell.json_here("list") == {"stacks": []}
 
 

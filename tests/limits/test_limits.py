@@ -12,6 +12,8 @@ import pytest
 
 from hotplate import limits
 from hotplate.engine.throttle import Throttle
+from hotplate.template import helpers
+from hotplate.template.budget import Budget
 from tests.support.groups import group, policy, scaling_group
 from tests.support.guests import handle
 from tests.support.heat_api import delete, got, hot, outputs, refusal
@@ -67,6 +69,36 @@ def test_a_lowered_limit_refuses_what_the_default_allows(shell, name):
     refused = up(shell, template, m=MEMBER, code=2)["error"]
     assert f"the limit of {lowered:,} " in refused
     assert f"({limits.variable(name)})" in refused
+
+
+def test_an_output_past_a_limit_is_not_taken_for_null(shell):
+    inner = {"type": "OS::Heat::Stack", "properties": {"template": json.dumps(hot(MEMBER))}}
+    template = stack(a=inner, b=value(attr("a", "outputs")))
+    up(shell, template)
+    set_limits(shell, yaql_items=19)
+    assert "HOTPLATE_MAX_YAQL_ITEMS" in up(shell, template, code=2)["error"]
+
+
+def test_an_accepted_operation_does_not_run_out_of_time_halfway(shell, monkeypatch):
+    monkeypatch.setattr("hotplate.template.budget._SECONDS_A_RESOURCE", 0)
+    ask = helpers.ask
+
+    def slowly(task, budget):
+        budget.spend_time(6 if "data" in task else 0)
+        return ask(task, budget)
+
+    monkeypatch.setattr(helpers, "ask", slowly)
+    users = {name: value(yaql("$.data", attr("a", "output"))) for name in "bcd"}
+    assert up(shell, stack(a=probe(), **users))["stack_status"] == "CREATE_COMPLETE"
+
+
+def test_what_a_helper_has_cached_for_others_does_not_fail_an_expression():
+    budget = Budget(limits.InputLimits(helper_bytes=128 * MIB))
+    task = {"items": 10, "steps": 100, "data": 0}
+    large = {**task, "expression": "len('x' * 80000000)"}
+    for number in range(30):
+        helpers.ask({**task, "expression": " " * MIB + str(number)}, budget)
+    assert helpers.ask(large, budget)["json"] == "80000000"
 
 
 def test_a_limit_is_the_most_that_is_allowed(shell):

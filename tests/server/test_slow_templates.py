@@ -6,9 +6,10 @@ import threading
 import pytest
 
 from hotplate.template import helpers
+from tests.support.groups import policy, scaling_group
 from tests.support.heat_api import got, hot
 from tests.support.server import wait_until
-from tests.support.templates import attr, probe, stack
+from tests.support.templates import attr, nested, probe, stack
 
 
 @pytest.fixture
@@ -45,19 +46,32 @@ def test_others_are_served_and_the_server_stops_while_expressions_run(serve, end
     assert all(thread.daemon for thread in computing)
 
 
-def test_opening_a_nested_stack_for_a_reader_computes_nothing_on_the_event_loop(serve, monkeypatch):
-    api = serve()
-    condition = {"yaql": {"expression": "$.data", "data": True}}
-    inner = hot(stack({"out": 1}, a=probe())) | {"conditions": {"slow": condition}}
-    inner["resources"]["a"]["condition"] = "slow"
-    files = {"inner.yaml": json.dumps(inner)}
-    path = api.create("outer", stack(nest={"type": "inner.yaml"}), files=files)
-    nested_id = got(api.http.get(f"{path}/resources/nest"))["resource"]["physical_resource_id"]
+SLOW = {
+    "yaql": {"conditions": {"slow": {"yaql": {"expression": "$.data", "data": True}}}},
+    "pattern": {
+        "conditions": {"slow": True},
+        "parameters": {
+            "p": {"type": "string", "default": "a", "constraints": [{"allowed_pattern": "a+"}]}
+        },
+    },
+}
 
+
+@pytest.mark.parametrize("kind", SLOW)
+def test_nested_stacks_are_computed_beside_the_event_loop(serve, monkeypatch, kind):
     threads, ask = set(), helpers.ask
     monkeypatch.setattr(
         helpers, "ask", lambda *task: threads.add(threading.current_thread().name) or ask(*task)
     )
+    api, inner = serve(), stack({"out": 1}, a=probe() | {"condition": "slow"}) | SLOW[kind]
+    member = nested("inner.yaml")
+    outer = stack(nest=member, g=scaling_group(member), more=policy(1))
+    path = api.create("outer", outer, files={"inner.yaml": json.dumps(hot(inner))})
+
+    got(api.http.post(f"{path}/resources/more/signal"))
+    size = f"{path}/resources/g"
+    wait_until(lambda: got(api.http.get(size))["resource"]["attributes"]["current_size"] == 2)
+    nested_id = got(api.http.get(f"{path}/resources/nest"))["resource"]["physical_resource_id"]
     shown = got(api.http.get(f"/stacks/{nested_id}", follow_redirects=True))["stack"]
     assert shown["outputs"][0]["output_value"] == 1
     assert threads == {"compute"}

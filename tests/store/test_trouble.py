@@ -133,7 +133,7 @@ class TestLock:
 
     @pytest.mark.stores("postgres")
     def test_a_read_gives_up_on_a_locked_table(self, shell, postgres, home, monkeypatch):
-        monkeypatch.setattr("hotplate.store.postgres.connection._BUSY_TIMEOUT_S", 0.1)
+        monkeypatch.setattr("hotplate.store.postgres.connection._READ_TIMEOUT_S", 0.1)
         with postgres.connect(shell.env["HOTPLATE_DATABASE"]) as other, other.transaction():
             other.execute("LOCK TABLE stacks")
             assert "lock timeout" in error_of(shell, "list")

@@ -53,7 +53,7 @@ class Ask:
     timeout_minutes: float
 
     def __post_init__(self) -> None:
-        if not 0 < self.timeout_s < math.inf:
+        if not (isinstance(self.timeout_minutes, int | float) and 0 < self.timeout_s < math.inf):
             raise BadInput("The timeout must be a number of minutes above 0.")
 
     @property

@@ -52,6 +52,7 @@ class Convergence:
         Then delete the members that it no longer has. All else counts as being in place.
         """
         run, graph = self._run, self.graph
+        await root.open_all(root.in_place, but=path)
         self.add_standing(root, list(root.in_place), None, but=path)
         node = graph.nodes[path]
         assert node.instance and node.desired

@@ -27,6 +27,8 @@ from hotplate.sdk.properties import NotKnownYet
 from hotplate.template import Blueprint, EvaluationError, Facade, ResourceDefinition
 from hotplate.values import UNKNOWN, Value, is_known
 
+_SLOW_WORDS = ("yaql", "allowed_pattern", "AllowedPattern")
+
 
 def pseudo_parameters(name: Any, stack_id: Any, project_id: Any) -> dict[str, Any]:
     return {"OS::stack_name": name, "OS::stack_id": stack_id, "OS::project_id": project_id}
@@ -211,7 +213,8 @@ class Outline:
 
     @lazy
     def may_compute_long(self) -> bool:
-        return any("yaql" in text for text in self.blueprint.sources.files.values())
+        texts = self.blueprint.sources.files.values()
+        return any(word in text for text in texts for word in _SLOW_WORDS)
 
     @property
     def is_broken(self) -> bool:

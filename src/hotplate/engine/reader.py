@@ -13,6 +13,7 @@ from hotplate.engine.failures import Vanished
 from hotplate.engine.outline import Outline
 from hotplate.engine.run import Run
 from hotplate.engine.turns import side_by_side
+from hotplate.limits import LIMIT_KIND
 from hotplate.problems import BadInput
 from hotplate.records import Instance
 from hotplate.sdk import NestType, ResourceError, ResourceType
@@ -273,7 +274,10 @@ class _Child:
     def output_or_null(self, name: str) -> Any:
         try:
             return self.output(name)
-        except EvaluationError:
+        except EvaluationError as error:
+            # A null would replace what uses it, only because of a setting or a slow machine.
+            if any(problem.kind == LIMIT_KIND for problem in error.problems):
+                raise
             return None
 
     def _checked(self, resource: str) -> str:

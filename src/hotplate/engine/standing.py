@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Iterable
 
 from hotplate.engine import nesting
 from hotplate.engine.outline import Outline, pseudo_parameters
@@ -21,15 +22,17 @@ from hotplate.template import compile_stack
 async def root_outline(run: Run, revision_id: str, limits: InputLimits) -> Outline:
     root = run.root
     pseudo = pseudo_parameters(root.name, root.id, run.project_id)
-    if not run.is_preview and (outline := run.runtime.prepared.take(revision_id, pseudo)):
-        outline.blueprint.budget.restart_clock()  # As in any other process.
-        return outline
-    sources = await run.runtime.database.read(lambda tx: revisions.get(tx, revision_id))
+    outline = None if run.is_preview else run.runtime.prepared.take(revision_id, pseudo)
+    if outline is None:
+        sources = await run.runtime.database.read(lambda tx: revisions.get(tx, revision_id))
 
-    def compiled() -> Outline:
-        return Outline(compile_stack(sources, pseudo=pseudo, limits=limits), run.catalog).warm()
+        def compiled() -> Outline:
+            return Outline(compile_stack(sources, pseudo=pseudo, limits=limits), run.catalog).warm()
 
-    return await run.runtime.compute(root.project_id, compiled)
+        outline = await run.runtime.compute(root.project_id, compiled)
+    if not run.is_preview:
+        outline.blueprint.budget.lift_total_time()
+    return outline
 
 
 async def standing(run: Run, revision_id: str) -> Standing:
@@ -63,6 +66,16 @@ class Standing(Resolver):
             return stack
 
         return await self.run.runtime.compute(self.run.root.project_id, opened) if path else self
+
+    async def open_all(self, names: Iterable[str], but: str = "") -> None:
+        """Open these and all below them beside the event loop, except the one at a path."""
+
+        def open_below(stack: Standing, names: Iterable[str]) -> None:
+            for name in names:
+                if stack.path(name) != but and (child := stack.child(name)):
+                    open_below(child, child.in_place)
+
+        await self.run.runtime.compute(self.run.root.project_id, lambda: open_below(self, names))
 
     def child(self, name: str) -> Standing | None:
         if name not in self._children:

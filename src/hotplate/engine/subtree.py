@@ -134,7 +134,9 @@ class Subtree:
             leaving = sorted({one.path for one in nesting.strays(self._run, self._child, names)})
             self._give_up([*leaving, *map(self._child.path, self._only)])
             as_they_are = Standing(self._run, self._child.outline, self._child.site)
-            walk.add_standing(as_they_are, [n for n in names if n not in self._only], node)
+            staying = [name for name in names if name not in self._only]
+            await as_they_are.open_all(staying)
+            walk.add_standing(as_they_are, staying, node)
             names = [name for name in names if name in self._only]
         nodes = dict(zip(names, walk.add(self._child, names, node), strict=True))
         members = contents if isinstance(contents, Members) else Members(members=())

@@ -98,7 +98,7 @@ class Inspection:
     async def _of_nest(self, nest: Instance, also: Iterable[str]) -> dict[str, Any]:
         holder = await self._opened(nest.stack_id, nest.physical_id or "")
         listed = _listed(self._runtime.catalog[nest.type])
-        if holder is None or holder.child(nest.name) is None:
+        if holder is None or await holder.at(nest.name) is None:
             return dict.fromkeys(listed)
         reader = Reader(holder.run, holder, {})
 

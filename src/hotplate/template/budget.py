@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from hotplate.limits import InputLimits
 from hotplate.template.data import OverLimit
 
-_SECONDS_A_RESOURCE = 0.02  # So that a huge tree of ordinary templates never runs out.
+_SECONDS_A_RESOURCE = 0.1  # So that a huge tree of ordinary templates never runs out.
 
 
 @dataclass(slots=True)
@@ -54,8 +55,9 @@ class Budget:
     def spend_time(self, seconds: float) -> None:
         self._totals.spent_s += seconds
 
-    def restart_clock(self) -> None:
-        self._totals.spent_s = 0
+    def lift_total_time(self) -> None:
+        """A run has its deadline. Failing one halfway would leave a stack half changed."""
+        self._totals.earned_s = math.inf
 
     def seconds_left(self) -> float:
         """Of processor time, so a busy machine gives the same verdict. Raises OverLimit at none."""

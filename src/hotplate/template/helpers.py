@@ -9,6 +9,7 @@ from __future__ import annotations
 import atexit
 import contextlib
 import json
+import math
 import os
 import signal
 import subprocess
@@ -32,7 +33,26 @@ def ask(task: dict[str, Any], budget: Budget, most_s: float | None = None) -> di
     left_s, limits = budget.seconds_left(), budget.limits
     seconds = min(left_s, most_s or limits.compute_ms / 1000)
     request = json.dumps({**task, "seconds": seconds, "bytes": limits.helper_bytes})
-    helper = _take()
+    helper = _take_idle()
+    answer = _answer(helper, request) if helper else None
+    if helper is None or (answer and answer.get("is_out_of_memory")):
+        # What others have left in its caches must not count against this one.
+        answer = _answer(_start(), request)
+    if answer is None:
+        if seconds == most_s:
+            budget.spend_time(seconds)
+            raise TimeoutError
+        if math.isfinite(left_s):
+            budget.spend_time(left_s)  # Or a huge tree could wait for one after another.
+        raise budget.out_of_time()
+    budget.spend_time(answer["seconds"])
+    if answer.get("is_out_of_memory"):
+        raise OverLimit(f"it needs more memory than {limits.told('helper_bytes')}")
+    return answer
+
+
+def _answer(helper: subprocess.Popen[bytes], request: str) -> dict[str, Any] | None:
+    """Return None if it ran out of time. The helper is then ended, or else kept for the next."""
     try:
         line = _exchange(helper, request)
     except BaseException:
@@ -41,31 +61,30 @@ def ask(task: dict[str, Any], budget: Budget, most_s: float | None = None) -> di
     if not line:
         if (code := _end(helper)) != -signal.SIGPROF:
             raise HotplateError(f"The process for yaql and patterns ended with status {code}.")
-        if seconds == most_s:
-            budget.spend_time(seconds)
-            raise TimeoutError
-        budget.spend_time(left_s)  # Or a huge tree could wait for one after another.
-        raise budget.out_of_time()
+        return None
     answer: dict[str, Any] = json.loads(line)
-    budget.spend_time(answer["seconds"])
-    if answer.get("is_out_of_memory"):
-        _end(helper)
-        raise OverLimit(f"it needs more memory than {limits.told('helper_bytes')}")
-    if len(_idle) < _MOST_IDLE:
+    if len(_idle) < _MOST_IDLE and not answer.get("is_out_of_memory"):
         _idle.append(helper)
     else:
         _end(helper)
     return answer
 
 
-def _take() -> subprocess.Popen[bytes]:
+def _take_idle() -> subprocess.Popen[bytes] | None:
     with contextlib.suppress(IndexError):
         while (helper := _idle.pop()).poll() is not None:
             _end(helper)
         return helper
+    return None
+
+
+def _start() -> subprocess.Popen[bytes]:
     environ = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     # With one seed, a set in yaql has the same order in every process.
-    environ |= {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "PYTHONHASHSEED": "0"}
+    environ |= {
+        "PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path))),
+        "PYTHONHASHSEED": "0",
+    }
     try:
         return subprocess.Popen(
             [sys.executable, "-S", "-P", _PROGRAM],

@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 POOL_SIZE = 8
 
-_BUSY_TIMEOUT_S = 30
+_BUSY_TIMEOUT_S = _READ_TIMEOUT_S = 30
 _WRITER = "hotplate: writing"
 _BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # Each statement sees all that has committed, so those after the lock see the last holder's work.
@@ -83,7 +83,7 @@ class PostgresConnection:
 
     def read(self, work: Callable[[Transaction], T]) -> T:
         # Only a whole table's lock, such as VACUUM FULL takes, makes a read wait.
-        begin = f"{_BEGIN_READ}; SET LOCAL lock_timeout = '{_BUSY_TIMEOUT_S}s'"
+        begin = f"{_BEGIN_READ}; SET LOCAL lock_timeout = '{_READ_TIMEOUT_S}s'"
         with self.address.clear_errors(), self._transaction(begin) as tx, _unfit_values():
             return work(tx)
 
