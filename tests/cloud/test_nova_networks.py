@@ -275,7 +275,7 @@ def test_going_back_keeps_a_port_whose_detachment_may_be_under_way(project, cras
 
     with_port = template([{"port": ref("port")}])
     made = project.up(with_port)
-    getattr(project.faults, crash)("DELETE .*/os-interface/")
+    getattr(project.faults_on_any_cloud, crash)("DELETE .*/os-interface/")
     with pytest.raises(Crashed):
         project.up(template(NO_NETWORK))
     project.up(with_port)

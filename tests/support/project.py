@@ -160,6 +160,11 @@ class Project:
         """A test that uses these is skipped on a real cloud."""
         return self.sandbox and self._faults
 
+    @property
+    def faults_on_any_cloud(self):
+        """For the few whose point is how a real cloud carries on meanwhile."""
+        return self._faults
+
     def account(self, role):
         """Return the cloud named like this one plus "-admin" or "-other", or skip the test."""
         name = f"{self.cloud_name.removesuffix('-admin')}-{role}"
