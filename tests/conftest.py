@@ -27,6 +27,11 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 1  # Tests of real servers spend much of their time waiting.
+
+
 def pytest_configure():
     shortcuts.take()
 
