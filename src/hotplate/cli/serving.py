@@ -106,7 +106,9 @@ async def _keep_pauses_short(server: Server, *, until: asyncio.Event) -> None:
 
     A full collection stops everything, for up to a second. So it waits for a lull, if one comes.
     """
-    sys.setswitchinterval(0.0005)  # The store's threads wait this long after each call they make.
+    # The store's threads wait this long after each call they make. It must be shorter than a turn
+    # of a busy loop, which lets go of the interpreter and takes it back, and so restarts the wait.
+    sys.setswitchinterval(0.0001)
     gc.set_threshold(5000, 5, _MOST_PUT_OFF)
     counts_before = gc.get_count()
     while not until.is_set():
