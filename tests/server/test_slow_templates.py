@@ -9,7 +9,7 @@ from hotplate.template import helpers
 from tests.support.groups import policy, scaling_group
 from tests.support.heat_api import got, hot
 from tests.support.server import wait_until
-from tests.support.templates import attr, nested, probe, stack
+from tests.support.templates import attr, files, nested, net, param, probe, ref, resource, stack
 
 
 @pytest.fixture
@@ -57,12 +57,18 @@ SLOW = {
 }
 
 
-@pytest.mark.parametrize("kind", SLOW)
-def test_nested_stacks_are_computed_beside_the_event_loop(serve, monkeypatch, kind):
-    threads, ask = set(), helpers.ask
+@pytest.fixture
+def threads(monkeypatch):
+    """The names of those that have waited for an expression or a pattern."""
+    names, ask = set(), helpers.ask
     monkeypatch.setattr(
-        helpers, "ask", lambda *task: threads.add(threading.current_thread().name) or ask(*task)
+        helpers, "ask", lambda *task: names.add(threading.current_thread().name) or ask(*task)
     )
+    return names
+
+
+@pytest.mark.parametrize("kind", SLOW)
+def test_nested_stacks_are_computed_beside_the_event_loop(serve, threads, kind):
     api, inner = serve(), stack({"out": 1}, a=probe() | {"condition": "slow"}) | SLOW[kind]
     member = nested("inner.yaml")
     outer = stack(nest=member, g=scaling_group(member), more=policy(1))
@@ -74,4 +80,25 @@ def test_nested_stacks_are_computed_beside_the_event_loop(serve, monkeypatch, ki
     nested_id = got(api.http.get(f"{path}/resources/nest"))["resource"]["physical_resource_id"]
     shown = got(api.http.get(f"/stacks/{nested_id}", follow_redirects=True))["stack"]
     assert shown["outputs"][0]["output_value"] == 1
+    assert threads == {"compute"}
+
+
+def test_links_and_plans_look_ahead_beside_the_event_loop(serve, threads):
+    def subnet(network, cidr, **more):
+        slow = {"yaql": {"expression": "$.data", "data": network}}
+        return resource("Neutron::Subnet", network=slow, cidr=cidr, **more)
+
+    def template(network):
+        return stack(
+            **{network: net()},
+            pause=probe(action_wait_secs={"create": 0.3}),
+            near=subnet(ref(network), "10.0.0.0/24", after=["pause"]),
+            far=nested("inner.yaml", net=ref(network), after=["pause"]),
+            port=resource("Neutron::Port", network=ref(network)),
+        )
+
+    inner = stack(None, {"net": {"type": "string"}}, sub=subnet(param("net"), "10.0.1.0/24"))
+    api, given = serve(cloud="sandbox"), files(inner=inner)
+    path = api.create("linked", template("net"), files=given)
+    got(api.http.put(f"{path}/preview", json={"template": hot(template("new")), "files": given}))
     assert threads == {"compute"}

@@ -25,12 +25,12 @@ class NewIds:
         if is_new and its_type.has_effect and its_type.marked and not is_borrowed:
             self._paths.add(desired.path)
 
-    def sharpened(
+    async def sharpened(
         self, resolver: Resolver, definition: ResourceDefinition, decision: Decision
     ) -> Decision:
         """Make a decision certain if a property that it hangs on holds such an id."""
         instance = None if decision.certain else decision.instance
-        sketch = resolver.sketch(definition) if instance else None
+        sketch = await resolver.sketch(definition) if instance else None
         if sketch is None or instance is None:
             return decision
         old, sure = sketch.type.properties.restore(instance.properties), set()

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from hotplate.engine.catalog import AnyType
 from hotplate.engine.failures import Stopped
+from hotplate.engine.outline import Outline
 from hotplate.engine.reader import is_pending_reference
 from hotplate.engine.resolver import Resolver, Site
 from hotplate.planning.decisions import Desired
@@ -56,9 +57,10 @@ class Node:
             if nest.before_inner_change:
                 await nest.before_inner_change(member, self, disrupts)
 
-    def sketch(self) -> Desired | None:
-        """Return what it wants, as far as that can be told without waiting."""
-        return self.desired or self.resolver.sketch(self.definition)
+    async def sketch(self) -> Desired | None:
+        """Return what it wants, as far as that can be told without waiting for others."""
+        sketched = None if self.desired else await self.resolver.sketch(self.definition)
+        return self.desired or sketched  # It may have been resolved meanwhile.
 
 
 class Graph:
@@ -124,9 +126,9 @@ class Graph:
             await self._wait_for_openings(node, need)
             for other in list(self._offering.get(need.kind, ())):
                 if (
-                    _may_offer(other, need)
+                    await _may_offer(other, need)
                     and await self.wait_unless_circular(node, other, other.resolved)
-                    and _may_offer(other, need)
+                    and await _may_offer(other, need)
                     and await self.wait_unless_circular(node, other, other.done)
                 ):
                     linked.append(other)
@@ -138,7 +140,7 @@ class Graph:
         while nests := [nest for path, nest in self._unopened.items() if path not in asked]:
             for nest in nests:
                 asked.add(nest.path)
-                if not nest.opened.is_set() and (nest.is_opening or _may_hold(nest, need)):
+                if not nest.opened.is_set() and (nest.is_opening or await _may_hold(nest, need)):
                     await self.wait_unless_circular(node, nest, nest.opened)
 
 
@@ -146,8 +148,8 @@ def _awaited_by(node: Node) -> list[Node]:
     return [other for other in (*node.dependencies, *node.waiting_for) if not other.done.is_set()]
 
 
-def _may_offer(node: Node, need: Link) -> bool:
-    wish = node.sketch()
+async def _may_offer(node: Node, need: Link) -> bool:
+    wish = await node.sketch()
     if wish is None:
         return True
     if wish.external_id is not None:
@@ -159,27 +161,30 @@ def _may_offer(node: Node, need: Link) -> bool:
     return any(need.matches(offer) or _may_be_a_name(node, offer.key) for offer in offers)
 
 
-def _may_hold(nest: Node, need: Link) -> bool:
+async def _may_hold(nest: Node, need: Link) -> bool:
     """Tell as exactly as can be: a needless wait for what waits for a guest could be for ever."""
     resolver, name = nest.resolver, nest.definition.name
     sample = resolver.outline.sample(name).outline
     if sample and need.kind not in sample.link_kinds:
         return False
-    wish = nest.sketch()
-    outline = resolver.outline.sample_with(name, wish.properties).outline if wish else None
+    wish = await nest.sketch()
+
+    def compiled() -> Outline | None:
+        found = resolver.outline.sample_with(name, wish.properties).outline if wish else None
+        return found and found.warm()
+
+    outline = await resolver.compute(compiled)
     if outline is None:
         return sample is not None
     inner = Resolver(resolver.run, outline, Site("", f"{nest.path}/", resolver.site.region))
-    nodes = [
-        Node(inner.path(key), outline.blueprint.resources[key], type_, inner)
-        for key, type_ in outline.types.items()
-    ]
-    return any(
-        _may_hold(one, need)
-        if issubclass(one.type, NestType)
-        else need.kind in one.type.link_kinds and _may_offer(one, need)
-        for one in nodes
-    )
+    for key, its_type in outline.types.items():
+        node = Node(inner.path(key), outline.blueprint.resources[key], its_type, inner)
+        if issubclass(its_type, NestType):
+            if await _may_hold(node, need):
+                return True
+        elif need.kind in its_type.link_kinds and await _may_offer(node, need):
+            return True
+    return False
 
 
 def _may_be_a_name(node: Node, key: str | None) -> bool:

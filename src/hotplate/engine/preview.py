@@ -218,7 +218,7 @@ class _Preview:
                 handover.announce_claims(self._run, wish)
                 decision = await self._choose(wish)
                 if not wish.part:
-                    decision = self._new_ids.sharpened(resolver, definition, decision)
+                    decision = await self._new_ids.sharpened(resolver, definition, decision)
                 elif decision.kept:
                     parts[wish.part] = decision.kept
                 decided.append((wish, decision))

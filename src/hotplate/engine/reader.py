@@ -57,6 +57,8 @@ class StackSoFar(Protocol):
 
     def nest(self, name: str) -> Nest | None: ...
 
+    async def compute(self, work: Callable[[], T]) -> T: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Nest:
@@ -128,11 +130,8 @@ class Reader:
         )
 
     async def _try(self, expression: Callable[[Scope], T], scope: Scope) -> T:
-        run = self._run
-        if self._stack.outline.may_compute_long:
-            async with self._computing:
-                return await run.runtime.compute(run.root.project_id, lambda: expression(scope))
-        return expression(scope)
+        async with self._computing:
+            return await self._stack.compute(lambda: expression(scope))
 
     async def _read(self, instance: Instance, name: str) -> Value:
         if instance.id not in self._resources:

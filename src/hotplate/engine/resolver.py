@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from hotplate.engine.catalog import AnyType
 from hotplate.engine.names import Names, pin_key
@@ -23,6 +23,8 @@ from hotplate.sdk.properties import NotKnownYet
 from hotplate.sdk.validation import read
 from hotplate.template import EvaluationError, ResourceDefinition, Scope
 from hotplate.values import UNKNOWN, Value, as_json, is_known
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,13 +129,19 @@ class Resolver:
             **values,
         )
 
-    def sketch(self, definition: ResourceDefinition) -> Desired | None:
-        """Resolve as far as is possible at once, with no call and no wait."""
+    async def sketch(self, definition: ResourceDefinition) -> Desired | None:
+        """Resolve as far as is possible with no call, and no wait for another resource."""
+        scope = Reader(self.run, self, {}, sketching=True).scope()
         try:
-            scope = Reader(self.run, self, {}, sketching=True).scope()
-            return self._evaluate(definition, scope, {}, 0)
+            return await self.compute(lambda: self._evaluate(definition, scope, {}, 0))
         except (BadInput, EvaluationError, ResourceError):
             return None
+
+    async def compute(self, work: Callable[[], T]) -> T:
+        """Evaluate some of the template, beside the event loop if that may take long."""
+        if self.outline.may_compute_long:
+            return await self.run.runtime.compute(self.run.root.project_id, work)
+        return work()
 
     async def expansions(
         self, owner: Desired, parts: Mapping[str, Instance], pins: Instance | None
