@@ -47,6 +47,16 @@ def test_reports_are_counted_by_id_and_numbered_where_they_have_none(project):
     assert len(told) == 4 and told[-1] == "Signal: status:SUCCESS reason:last"
 
 
+def test_a_hidden_parameter_that_a_guest_echoes_is_masked_in_its_event(project):
+    hidden = {"password": {"type": "string", "hidden": True, "default": "open-sesame"}}
+    template = waiting(count=2) | {"parameters": hidden}
+    reports = [{"reason": f"{'x' * padding} open-sesame"} for padding in (1, 217)]
+    result = up_with(project, template, *reports)
+    short, cut = [event.reason for event in result.events if event.action == "SIGNAL"]
+    assert short == "Signal: status:SUCCESS reason:x ******"
+    assert cut.endswith("x ******")
+
+
 def test_a_report_without_an_id_never_overwrites_one_with(project):
     result = up_with(project, waiting(count=2), {"id": "2", "data": "named"}, {"data": "not"})
     assert data_of(result) == {"2": "named", "3": "not"}

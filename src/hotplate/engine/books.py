@@ -18,6 +18,8 @@ from hotplate.store.database import Transaction
 from hotplate.store.errors import StoreError
 from hotplate.store.journal import Journal
 
+_LONGEST_NOTE = 255
+
 
 class Books:
     def __init__(
@@ -306,6 +308,12 @@ class Books:
         for claim in instance.claims:
             self._by_claim[claim.key].append((instance, claim))
         self.redact.learn(secret_values(instance))
+
+
+def signal_event(instance: Instance, time: float, note: str, redact: Redactor) -> Event:
+    """A guest may echo a secret that it was given. It is masked before it can be cut in two."""
+    event = event_of(instance, time, redact(note)[:_LONGEST_NOTE])
+    return dataclasses.replace(event, action=Action.SIGNAL, status=Status.COMPLETE)
 
 
 def event_of(

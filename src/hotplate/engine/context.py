@@ -6,16 +6,15 @@ import asyncio
 import random
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from hotplate.clock import backoff
-from hotplate.engine.books import event_of
+from hotplate.engine.books import signal_event
 from hotplate.engine.credentials import RENEWALS_IN_MEMO, URL_IN_MEMO, credential_of, is_reachable
 from hotplate.engine.failures import Stopped
 from hotplate.engine.run import Run
 from hotplate.problems import Busy
-from hotplate.records import Action, Instance, Phase, Status
+from hotplate.records import Instance, Phase
 from hotplate.sdk import Claim, Cloud, CloudError, Observation, ResourceError, ResourceType, State
 from hotplate.sdk.context import Configs
 from hotplate.sdk.deployments import Deployments
@@ -27,7 +26,6 @@ from hotplate.values import same
 T = TypeVar("T")
 
 _FIRST_POLL_S, _SLOWEST_POLL_S = 0.15, 2.0
-_LONGEST_NOTE = 255
 
 # A wait for guests is woken by a signal to any inbox that its probe has read, a peer's too.
 _for_signals: ContextVar[Listener | None] = ContextVar("for_signals", default=None)
@@ -228,8 +226,7 @@ class InstanceContext:
         except Busy as error:
             raise ResourceError(str(error)) from None
         if signal.note is not None:
-            event = event_of(instance, now, self._books.redact(signal.note)[:_LONGEST_NOTE])
-            self._books.emit(replace(event, action=Action.SIGNAL, status=Status.COMPLETE))
+            self._books.emit(signal_event(instance, now, signal.note, self._books.redact))
 
     async def discard_signals(self, numbers: Collection[int] | None = None) -> None:
         await self._books.commit_with(lambda tx: signals.discard(tx, self._instance.id, numbers))

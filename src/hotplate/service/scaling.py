@@ -38,4 +38,7 @@ def request_scaling(
         size = len(group_type.roster(group.memo))
         if new_size(adjustment, bounds, size) == size:
             return
-    requests.scaling(tx, root_id, policy.path, policy_type.trigger(body)[:_LONGEST_TRIGGER], now)
+    trigger = policy_type.trigger(body)
+    if len(trigger) > _LONGEST_TRIGGER:  # By the mark, a secret that is cut in two is still masked.
+        trigger = f"{trigger[:_LONGEST_TRIGGER]}…"
+    requests.scaling(tx, root_id, policy.path, trigger, now)

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
 from typing import Any
 
-from hotplate.engine.books import event_of
+from hotplate.engine.books import signal_event
+from hotplate.engine.redaction import Redactor
 from hotplate.engine.run import Runtime
 from hotplate.limits import LIMIT_KIND, utf8_size
 from hotplate.problems import BadInput, Busy, NotSupported, Problem, WrongState
-from hotplate.records import Action, Instance, Phase, Status
+from hotplate.records import Instance, Phase, Status
 from hotplate.sdk import PolicyType, ResourceError
 from hotplate.service.scaling import request_scaling
 from hotplate.store import events, queries, signals
 from hotplate.store.database import Transaction
-
-_LONGEST_NOTE = 255
 
 
 class BadSignal(BadInput):
@@ -71,6 +69,6 @@ def deliver(
         raise BadSignal(str(error)) from None
     signals.add(tx, instance, signal.body, now)
     if signal.note is not None:
-        event = event_of(instance, now, signal.note[:_LONGEST_NOTE])
-        event = dataclasses.replace(event, action=Action.SIGNAL, status=Status.COMPLETE)
-        events.add(tx, root_id, event)
+        stacks = [queries.stack(tx, stack_id) for stack_id in {root_id, instance.stack_id}]
+        redact = Redactor([instance], stacks)
+        events.add(tx, root_id, signal_event(instance, now, signal.note, redact))
