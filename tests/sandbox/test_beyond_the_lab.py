@@ -179,3 +179,16 @@ def test_a_volume_type_goes_only_when_no_volume_has_it(cloud, admin):
     cloud.cinder.delete(f"/volumes/{volume['id']}")
     cloud.wait_gone(cloud.cinder, f"/volumes/{volume['id']}")
     assert [admin.cinder.delete(f"/types/{id_}").status for _ in range(2)] == [202, 404]
+
+
+def test_what_glance_notes_of_an_import_cannot_be_removed(cloud):
+    image = cloud.glance.post("/images", {"disk_format": "raw", "container_format": "bare"}).json
+    path, method = f"/images/{image['id']}", {"name": "web-download", "uri": "http://x.invalid/a"}
+    assert cloud.glance.post(f"{path}/import", {"method": method}).status == 202
+    removal = cloud.glance.patch(
+        path,
+        [{"op": "remove", "path": "/os_glance_import_task"}],
+        headers={"Content-Type": "application/openstack-images-v2.1-json-patch"},
+    )
+    cloud.wait(cloud.glance, path, lambda found: cloud.glance.get(path).json["status"] == "active")
+    assert removal.refused(403, "os_glance_import_task")

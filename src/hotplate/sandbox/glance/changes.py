@@ -39,8 +39,12 @@ _READ_ONLY = (*contents(""), "id", "status", "created_at", "updated_at", "self",
 _UUIDS = ("kernel_id", "ramdisk_id")
 
 
+def _is_read_only(key: str) -> bool:
+    return key in _READ_ONLY or key.startswith(("os_glance", "_"))
+
+
 def _checked(call: Call, key: str, value: object) -> object:
-    if key in _READ_ONLY or key.startswith(("os_glance", "_")):
+    if _is_read_only(key):
         raise Fault(403, f"Attribute {key!r} is read-only.")
     if not call.account.admin:
         if (key, value) == ("visibility", "public"):
@@ -86,7 +90,7 @@ def _update(call: Call, image_id: str) -> Answer:
             raise Fault(403, f"Attribute {key} can be only replaced for a queued image.")
         if one["op"] != "remove":
             image[key] = _checked(call, key, one.get("value"))
-        elif key in (*_FIELDS, *_READ_ONLY) or key.startswith("_"):
+        elif key in _FIELDS or _is_read_only(key):
             raise Fault(403, f"Property {key} may not be removed.")
         else:
             del image[key]
