@@ -6,7 +6,7 @@ import enum
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from hotplate.claims import Claim
 from hotplate.problems import BadInput
@@ -46,6 +46,19 @@ class Status(enum.StrEnum):
     FAILED = "FAILED"
 
 
+class _HasStatus(Protocol):
+    @property
+    def action(self) -> Action: ...
+
+    @property
+    def status(self) -> Status: ...
+
+
+def status_of(item: _HasStatus) -> str:
+    """As Heat spells it, such as CREATE_COMPLETE."""
+    return f"{item.action}_{item.status}"
+
+
 class Phase(enum.StrEnum):
     """How far an instance's life has come. Its action and status say how the last step went."""
 
@@ -64,6 +77,10 @@ class Tenant:
     user_id: str = ""  # Only where Keystone vouches for the caller.
     user_name: str = ""
     is_admin: bool = False  # Also reaches, by id, what other Keystone projects made.
+
+    @classmethod
+    def of_project(cls, project_id: str) -> Tenant:
+        return cls(project_id, frozenset([project_id]))
 
 
 def is_stack_name(text: str) -> bool:
@@ -152,9 +169,7 @@ class Instance:
 
     # Of one that stands for a nested stack, whose id is its physical id.
     is_nest: bool = False
-    stands_in: bool = (
-        False  # It only holds what was moved into it, until a template gives it a type.
-    )
+    stands_in: bool = False  # It only holds what was moved in, until a template gives it a type.
     secret_paths: set[tuple[str | int, ...]] = field(default_factory=set)  # In the properties.
     update_policy: Value = field(default_factory=lambda: Value({}))
     reference: str | None = None  # What `get_resource` last gave, for any member of a group.
@@ -188,6 +203,15 @@ class Instance:
     @property
     def may_exist(self) -> bool:
         return self.physical_id is not None or self.sent_at is not None
+
+    @property
+    def is_applied(self) -> bool:
+        """Whether it was finished, and is what its resource or its helper stands for."""
+        return self.current and self.phase is Phase.MADE
+
+    @property
+    def is_coming(self) -> bool:
+        return (self.phase, self.status) == (Phase.CREATING, Status.IN_PROGRESS)
 
     @property
     def is_at_stake(self) -> bool:

@@ -270,20 +270,7 @@ class Project:
 
     def abandon(self):
         """Return the "resources" of the abandon data."""
-
-        def entries(export):
-            return {
-                name: {
-                    "type": one.type,
-                    "resource_id": one.physical_id,
-                    "resource_data": one.data,
-                    "hotplate_parts": one.parts,
-                    **({"resources": entries(one.nested)} if one.nested else {}),
-                }
-                for name, one in export.resources.items()
-            }
-
-        return entries(self.with_root(abandon))
+        return self.with_root(abandon).to_adopt()
 
     def adopt(self, template, resources, parameters=None, *, files=None, fails=False):
         sources = sources_of(template, parameters, None, files)

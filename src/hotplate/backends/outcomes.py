@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from hotplate.backends.base import Backend
+from hotplate.problems import some_of
 from hotplate.service.documents import OperationDocument, PlanDocument, StackDocument
-
-_MOST_NAMED = 5
 
 
 async def see_through(
@@ -28,5 +27,4 @@ def as_left_by(operation: OperationDocument, stack: StackDocument) -> StackDocum
 
 def at_stake(plan: PlanDocument) -> str:
     paths = list(dict.fromkeys(one["path"] for one in plan["changes"] if one["approval_id"]))
-    more = len(paths) - _MOST_NAMED
-    return ", ".join(paths[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return some_of(paths)

@@ -16,7 +16,7 @@ from hotplate.cloud.errors import CloudError
 from hotplate.engine import job
 from hotplate.engine.run import Runtime
 from hotplate.problems import HotplateError
-from hotplate.records import Operation, Root, Status
+from hotplate.records import Operation, Root, Status, status_of
 from hotplate.store import queries
 from hotplate.store.errors import Fenced, StoreError
 
@@ -130,5 +130,5 @@ def _facts(root: Root, operation: Operation) -> dict[str, str]:
         "stack_id": root.id,
         "stack_name": root.name,
         "project_id": root.project_id,
-        "stack_status": f"{operation.action}_{operation.status}",
+        "stack_status": status_of(operation),
     }

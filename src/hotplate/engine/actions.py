@@ -13,7 +13,7 @@ from hotplate.engine.run import Run
 from hotplate.engine.turns import in_turn
 from hotplate.planning.order import deleted_before
 from hotplate.planning.steps import Difference
-from hotplate.records import Action, Instance, Phase, Status
+from hotplate.records import Action, Instance, Status
 from hotplate.sdk import ResourceError, ResourceType, State
 
 Step = Callable[[ResourceType[Any]], Awaitable[None]]
@@ -21,7 +21,7 @@ Step = Callable[[ResourceType[Any]], Awaitable[None]]
 
 def applied(run: Run) -> list[Instance]:
     """Return the instances that the stack's resources and their helpers stand for."""
-    return [one for one in run.books.of_resources() if one.current and one.phase is Phase.MADE]
+    return [one for one in run.books.of_resources() if one.is_applied]
 
 
 def managed(run: Run) -> list[Instance]:

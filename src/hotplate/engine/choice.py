@@ -23,8 +23,7 @@ async def choose(run: Run, desired: Desired) -> Decision:
             nest.type, nest.properties = desired.type.name, desired.properties
             nest.secret_properties = set(desired.secret_properties)
     while True:
-        instances = run.books.at(desired.path, desired.part)
-        decision = decide(desired, instances, run.generation, run.unfit, renews=not run.is_rollback)
+        decision = from_records(run, desired, run.books.at(desired.path, desired.part))
         instance = decision.instance
         if instance and decision.verb is Verb.UPDATE and instance.physical_id:
             try:
@@ -44,10 +43,14 @@ async def choose(run: Run, desired: Desired) -> Decision:
                 return decision
 
 
+def from_records(run: Run, desired: Desired, instances: list[Instance]) -> Decision:
+    return decide(desired, instances, run.generation, run.unfit, renews=not run.is_rollback)
+
+
 def _is_in_doubt(run: Run, instance: Instance) -> bool:
     if instance.was_ready and instance.changed_in == run.generation and not instance.doubted:
         return False  # This very operation is changing it, and must not judge it half-way.
-    trusted = instance.current and not instance.doubted and instance.phase is Phase.MADE
+    trusted = instance.is_applied and not instance.doubted
     return not trusted or instance.status is Status.FAILED
 
 

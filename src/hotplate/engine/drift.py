@@ -13,7 +13,7 @@ from hotplate.engine.retrying import at_rest, persist
 from hotplate.engine.run import Run
 from hotplate.engine.turns import side_by_side
 from hotplate.planning.steps import Difference, drift_differences
-from hotplate.records import Instance, Phase, Tenant
+from hotplate.records import Instance, Tenant
 from hotplate.sdk import Drift, Observation, ResourceError, ResourceType, State
 from hotplate.store import queries
 from hotplate.store.database import Transaction
@@ -34,7 +34,7 @@ class Finding:
 
 def comparable(run: Run) -> list[Instance]:
     """Return the instances that stand for an object in the cloud, and were finished."""
-    made = [one for one in run.books.of_resources() if one.current and one.phase is Phase.MADE]
+    made = [one for one in run.books.of_resources() if one.is_applied]
     return [one for one in made if one.type in run.catalog and run.catalog[one.type].service]
 
 
@@ -69,10 +69,9 @@ async def compare(
 async def _unmanaged(run: Run, ids: set[str]) -> set[str]:
     """Return the objects that none of the project's stacks has a record of."""
     left = {one for one in ids if not run.books.standing_for(one)}
-    project_id = run.root.project_id
 
     def in_other_stacks(tx: Transaction) -> set[str | None]:
-        roots = queries.live_names(tx, Tenant(project_id, frozenset({project_id})))
+        roots = queries.live_names(tx, Tenant.of_project(run.root.project_id))
         return {one.physical_id for root in roots for one in queries.instances(tx, root)}
 
     return left - await run.runtime.database.read(in_other_stacks) if left else left

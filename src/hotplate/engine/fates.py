@@ -6,11 +6,12 @@ import enum
 
 from hotplate.cloud.names import NameNotUsable
 from hotplate.engine import controls, nesting
+from hotplate.engine.choice import from_records
 from hotplate.engine.graph import Node
 from hotplate.engine.policies import protect, protect_replaced
 from hotplate.engine.resolver import Resolver
 from hotplate.engine.run import Run
-from hotplate.planning.decisions import Decision, Desired, Verb, decide
+from hotplate.planning.decisions import Desired, Verb
 from hotplate.problems import BadInput
 from hotplate.records import Instance
 from hotplate.sdk import Claim, ResourceError
@@ -46,13 +47,13 @@ async def _foretell(run: Run, node: Node, holder: Instance, claim: Claim) -> Fat
     async for desired, due in resolver.expansions(written, parts, pins):
         wishes |= {wish.part: wish for wish in (desired, *due)}
         for part in due:
-            if kept := _decide(run, part, run.books.at(part.path, part.part)).kept:
+            if kept := from_records(run, part, run.books.at(part.path, part.part)).kept:
                 parts[part.part] = kept
     if any(claim.collides_with(one) for wish in wishes.values() for one in wish.claims()):
         return Fate.WANTS_IT
     if holder.part not in wishes:
         return Fate.GOES if is_known(written.properties) else Fate.MAY_STAY
-    decision = _decide(run, wishes[holder.part], [holder])
+    decision = from_records(run, wishes[holder.part], [holder])
     if decision.kept or not decision.certain:
         return Fate.MAY_STAY
     controls.demand_permission(run, node, holder, Verb.REPLACE)
@@ -62,7 +63,7 @@ async def _foretell(run: Run, node: Node, holder: Instance, claim: Claim) -> Fat
 
 async def _within(run: Run, node: Node, nest: Desired, holder: Instance, claim: Claim) -> Fate:
     """Look into a nested stack, with the safeguards that opening it would put up."""
-    decision = _decide(run, nest, run.books.at(node.path))
+    decision = from_records(run, nest, run.books.at(node.path))
     protect_replaced(run.books, decision)
     instance = decision.instance
     if instance is None or not (decision.kept or decision.certain):
@@ -88,10 +89,6 @@ async def _within(run: Run, node: Node, nest: Desired, holder: Instance, claim: 
         controls.demand_permission(run, node, instance, Verb.UPDATE)
         run.books.save(instance)  # A group must remember whom it removed, once that one is gone.
     return fate
-
-
-def _decide(run: Run, desired: Desired, instances: list[Instance]) -> Decision:
-    return decide(desired, instances, run.generation, run.unfit, renews=not run.is_rollback)
 
 
 def _looking_ahead(node: Node) -> Resolver:

@@ -17,7 +17,7 @@ from hotplate.engine.retrying import persist
 from hotplate.engine.run import Made, Run
 from hotplate.planning.decisions import Desired
 from hotplate.problems import BadInput
-from hotplate.records import Instance, Phase, Status
+from hotplate.records import Instance
 from hotplate.sdk import Lookup, ResourceError
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.sdk.validation import read
@@ -72,9 +72,7 @@ class Resolver:
     def compared_with(self, name: str) -> Instance | None:
         """Return the instance whose earlier look-ups and reads still hold for this resource."""
         instances = self.instances(name)
-        unfinished = [
-            i for i in instances if (i.phase, i.status) == (Phase.CREATING, Status.IN_PROGRESS)
-        ]
+        unfinished = [i for i in instances if i.is_coming]
         return next(reversed(unfinished), None) or next((i for i in instances if i.current), None)
 
     async def resolve(

@@ -14,6 +14,7 @@ from hotplate.sdk import CloudError, Observation, ResourceType, State
 
 T = TypeVar("T")
 
+CLOUD_TO_ACCEPT = "the cloud to accept a call"
 _FIRST_RETRY_S, _SLOWEST_RETRY_S = 0.5, 15.0
 
 
@@ -39,7 +40,7 @@ async def persist(
             elif not error.transient:
                 raise
             if instance:
-                run.books.set_wait(instance, "the cloud to accept a call", str(error))
+                run.books.set_wait(instance, CLOUD_TO_ACCEPT, str(error))
             await asyncio.sleep(delay_s)
         else:
             if instance:

@@ -6,13 +6,15 @@ import asyncio
 import random
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from hotplate.claims import Claim
 from hotplate.clock import Clock
-from hotplate.cloud.client import Cloud
+from hotplate.cloud.client import Cloud, Invent
+from hotplate.cloud.identity import Token, TokenSource
+from hotplate.cloud.transport import Transport
 from hotplate.engine.books import Books
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.names import Names
@@ -23,7 +25,7 @@ from hotplate.engine.throttle import Throttle
 from hotplate.limits import InputLimits
 from hotplate.planning import protection
 from hotplate.planning.paths import is_within, lineage
-from hotplate.records import Approval, Instance
+from hotplate.records import Approval, Instance, Root, Stack
 from hotplate.sdk import ResourceError
 from hotplate.store.database import Database
 from hotplate.store.deployments import StoredDeployments
@@ -64,6 +66,19 @@ class Runtime:
 
     async def in_bulk(self, project_id: str, count: int, work: Callable[[], T]) -> T:
         return await self.compute(project_id, work) if count > MANY else work()
+
+    def client(
+        self, transport: Transport, tokens: TokenSource, token: Token, invent: Invent | None = None
+    ) -> Cloud:
+        return Cloud(
+            transport,
+            tokens,
+            token,
+            clock=self.clock,
+            rng=self.rng,
+            calls_per_service=self.limits.calls_per_service,
+            invent=invent,
+        )
 
     def new_id(self) -> uuid.UUID:
         return uuid.UUID(int=self.rng.getrandbits(128), version=4)
@@ -189,6 +204,19 @@ class Run:
             lambda: asyncio.Semaphore(runtime.limits.calls_per_service)
         )
         """By service. An intent is stored only once its call is about to go out."""
+
+    @classmethod
+    def reading(
+        cls,
+        runtime: Runtime,
+        cloud: Cloud | None,
+        root: Root,
+        instances: Iterable[Instance],
+        nested: Iterable[Stack] = (),
+    ) -> Run:
+        """Return one that stores nothing, for asking types and templates about what exists."""
+        books = Books(instances, None, runtime.clock, nested)
+        return cls(runtime, cloud, books, root, root.generation)
 
     @property
     def input_limits(self) -> InputLimits:

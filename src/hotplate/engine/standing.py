@@ -13,7 +13,7 @@ from hotplate.engine.run import Run
 from hotplate.limits import InputLimits
 from hotplate.planning.decisions import Desired
 from hotplate.problems import HotplateError
-from hotplate.records import Instance, Phase, Status
+from hotplate.records import Instance
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.store import revisions
 from hotplate.template import compile_stack
@@ -123,5 +123,4 @@ class Standing(Resolver):
 
 def relevance(instance: Instance) -> tuple[bool, bool, float]:
     """One that is being made is what its guest and its waiting dependants mean."""
-    is_coming = (instance.phase, instance.status) == (Phase.CREATING, Status.IN_PROGRESS)
-    return is_coming, instance.current, instance.created_at
+    return instance.is_coming, instance.current, instance.created_at

@@ -95,10 +95,8 @@ class Work:
 
     async def _converge(self, revision_id: str) -> None:
         run, operation = self._run, self._operation
-        run.revision_id, outline = (
-            revision_id,
-            await root_outline(run, revision_id, run.input_limits),
-        )
+        run.revision_id = revision_id
+        outline = await root_outline(run, revision_id, run.input_limits)
         if outline.is_broken:  # It was valid for the Hotplate that accepted it.
             self.failures += [str(p) for p in outline.problems() if p.severity == "error"]
             return

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from hotplate.engine.books import Books
 from hotplate.engine.context import resource_for
 from hotplate.engine.run import Run, Runtime
 from hotplate.problems import NotFound
@@ -39,6 +38,19 @@ class Export:
     resources: dict[str, Exported]  # By name.
     leftovers: list[dict[str, Any]]  # What the stack may have made beyond its resources' objects.
 
+    def to_adopt(self) -> dict[str, Any]:
+        """Return as much of abandon data's "resources" as adopting reads."""
+        return {
+            name: {
+                "type": one.type,
+                "resource_id": one.physical_id,
+                "resource_data": one.data,
+                "hotplate_parts": one.parts,
+                **({"resources": one.nested.to_adopt()} if one.nested else {}),
+            }
+            for name, one in self.resources.items()
+        }
+
 
 async def export(stacks: Stacks, place: Place) -> Export:
     runtime = stacks.runtime
@@ -65,7 +77,7 @@ class _Exporting:
         self._root, self._masked = root, masked
         self._definitions = Definitions(tx)
         instances = queries.instances(tx, root.id)
-        self._run = Run(runtime, None, Books(instances, None, runtime.clock), root, 0)
+        self._run = Run.reading(runtime, None, root, instances)
         self._tree = Tree.whole(tx, root.id, instances)
         self._listed: set[str] = set()  # The ids of the instances that are in the export.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Protocol
 
 from hotplate.cloud.client import Cloud
+from hotplate.problems import BadInput
 from hotplate.records import Binding, Root
 
 
@@ -25,3 +26,12 @@ class Access(Protocol):
         This is the last step before a request on a stack that has a cloud is committed. With None
         the stack keeps the ones that it has.
         """
+
+
+def demand_same_place(root: Root, found: Binding, whose: str) -> None:
+    """`whose` leads up to the place that was found: "the token is for"."""
+    if root.binding and not root.binding.is_same_place(found):
+        raise BadInput(
+            f"Stack {root.name!r} lives in {root.binding}, but {whose} {found}. "
+            "Nothing was changed."
+        )

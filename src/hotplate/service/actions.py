@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from hotplate.engine.books import event_of
-from hotplate.problems import BadInput, NotFound, WrongState
+from hotplate.problems import BadInput, WrongState
 from hotplate.records import Action, Instance, Root, Snapshot, Status
 from hotplate.service.signals import admit, deliver, newest_instance
 from hotplate.service.stacks import Stacks
@@ -60,14 +60,14 @@ class Actions:
         return await self._database.read(lambda tx: snapshots.of_root(tx, root.id))
 
     async def snapshot_named(self, root: Root, snapshot_id: str) -> Snapshot:
-        return await self._database.read(lambda tx: _snapshot(tx, root, snapshot_id))
+        return await self._database.read(lambda tx: snapshots.named(tx, root.id, snapshot_id))
 
     async def delete_snapshot(self, root: Root, snapshot_id: str) -> None:
         await self.snapshot_named(root, snapshot_id)
         delegation_id = await self._delegation(root)
 
         def request(tx: Transaction) -> None:
-            snapshot = _snapshot(tx, root, snapshot_id)
+            snapshot = snapshots.named(tx, root.id, snapshot_id)
             if snapshot.status is Status.IN_PROGRESS and snapshot.action is Action.CREATE:
                 raise WrongState("Deleting in-progress snapshot is not supported.")
             if snapshot.status is not Status.IN_PROGRESS:
@@ -120,13 +120,6 @@ class Actions:
 
 def _looks_unhealthy(instance: Instance) -> bool:
     return instance.unhealthy or (instance.action, instance.status) == (Action.CHECK, Status.FAILED)
-
-
-def _snapshot(tx: Transaction, root: Root, snapshot_id: str) -> Snapshot:
-    snapshot = snapshots.get(tx, root.id, snapshot_id)
-    if snapshot is None:
-        raise NotFound("snapshot", snapshot_id)
-    return snapshot
 
 
 def _clear_hook(tx: Transaction, root: Root, path: str, hook: Any, now: float) -> None:

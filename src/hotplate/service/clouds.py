@@ -10,6 +10,7 @@ from hotplate.engine.job import binding_of
 from hotplate.engine.run import Runtime
 from hotplate.problems import BadInput
 from hotplate.records import Binding, Root
+from hotplate.service.access import demand_same_place
 from hotplate.service.home import Home
 
 SANDBOX = "sandbox"
@@ -43,14 +44,7 @@ async def real_cloud(
 
     tokens = KeystoneTokens(name, region)
     tls, token = tokens.tls(), await tokens.log_in()
-    return Cloud(
-        wrap(HttpTransport(tls, tokens.call_timeout_s)),
-        tokens,
-        token,
-        clock=runtime.clock,
-        rng=runtime.rng,
-        calls_per_service=runtime.limits.calls_per_service,
-    )
+    return runtime.client(wrap(HttpTransport(tls, tokens.call_timeout_s)), tokens, token)
 
 
 class Clouds:
@@ -89,11 +83,7 @@ class Clouds:
         name = name or bound.cloud or self._default
         cloud = await self._log_in(name, region)
         found = binding_of(cloud, name)
-        if not bound.is_same_place(found):
-            raise BadInput(
-                f"Stack {root.name!r} lives in {bound}, but these credentials are for {found}. "
-                "Nothing was changed."
-            )
+        demand_same_place(root, found, "these credentials are for")
         return cloud, found
 
     async def delegate(self, root: Root | None) -> None:

@@ -11,10 +11,21 @@ from dataclasses import dataclass
 
 from hotplate.clock import utc_text
 from hotplate.engine.context import resource_for
+from hotplate.engine.retrying import CLOUD_TO_ACCEPT
 from hotplate.engine.run import Run
 from hotplate.planning.paths import lineage
-from hotplate.problems import HotplateError
-from hotplate.records import Action, Instance, Operation, Pause, Phase, Root, Status, Wait
+from hotplate.problems import HotplateError, some_of
+from hotplate.records import (
+    Action,
+    Instance,
+    Operation,
+    Pause,
+    Phase,
+    Root,
+    Status,
+    Wait,
+    status_of,
+)
 from hotplate.service.documents import Diagnosis, HolderDocument, Unfinished
 from hotplate.service.proposals import Target, reading_run
 from hotplate.service.stacks import Stacks
@@ -24,7 +35,6 @@ from hotplate.store.database import Transaction
 
 _MOST_ASKED = 20  # Resources about which the cloud is asked. A group's members fail alike.
 _LONGEST_ASK_S = 20
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +76,7 @@ async def diagnose(stacks: Stacks, root: Root, cloud_name: str | None = None) ->
     assert stack
     return {
         "stack_name": root.name,
-        "stack_status": f"{stack.action}_{stack.status}",
+        "stack_status": status_of(stack),
         "stack_status_reason": stack.reason,
         "interrupted": is_interrupted,
         "resources": resources,
@@ -120,7 +130,7 @@ class _Case:
         return self._entry(
             instance.label,
             instance.written_type,
-            f"{instance.action}_{instance.status}",
+            status_of(instance),
             Wait(wait.what if wait else "", wait.since if wait else instance.updated_at, seen),
             self._advice_for(instance, holders),
             holders,
@@ -181,18 +191,17 @@ class _Case:
 
     def _advice_for(self, instance: Instance, holders: list[HolderDocument]) -> str:
         if foreign := [one for one in holders if one["path"] is None]:
-            named = _some([f"{one['kind']} {one['id']}" for one in foreign])
+            named = some_of([f"{one['kind']} {one['id']}" for one in foreign])
             return f"The stack does not manage {named}. Make it let go, or delete it."
         if instance.unhealthy:
             return "The next update replaces it."
         if instance.type not in self._run.catalog:
             return f"Install the type {instance.type}."
-        is_waiting = instance.wait is not None
-        if is_waiting and instance.wait and instance.wait.what == "the cloud to accept a call":
+        if instance.wait and instance.wait.what == CLOUD_TO_ACCEPT:
             return "The cloud is failing or out of reach. Check the service that the error names."
         if own := self._run.catalog[instance.type].advice:
             return own
-        if is_waiting and instance.physical_id and self.is_in_cloud(instance):
+        if instance.wait and instance.physical_id and self.is_in_cloud(instance):
             return f"If this lasts, ask the cloud's operator about {instance.physical_id}."
         return "Remove the cause, and try again." if instance.status is Status.FAILED else ""
 
@@ -209,7 +218,7 @@ class _Case:
                 before = [prefix + one for one in listed.depends_on if prefix + one in blocked]
                 if path not in blocked and before:
                     blocked.add(path)
-                    yield path, f"{_some(before)} to be ready"
+                    yield path, f"{some_of(before)} to be ready"
                 elif path not in blocked and not self._books.under(path):
                     blocked.add(path)
                     yield path, "its turn"
@@ -222,13 +231,13 @@ class _Case:
         for one in self._books.of_resources():
             around = (nest.id for nest in self._books.nests_above(one))
             if before := [user for key in (one.id, *around) for user in users[key]]:
-                yield one.label, f"{_some(sorted(set(before)))} to be deleted"
+                yield one.label, f"{some_of(sorted(set(before)))} to be deleted"
 
     def _waiting(self, label: str, wait: Wait, advice: str) -> Unfinished:
         made = [one for one in self._books.under(label.partition("#")[0]) if one.label == label]
         if made:
             shown = max(made, key=lambda one: one.current)
-            status = f"{shown.action}_{shown.status}"
+            status = status_of(shown)
             return self._entry(
                 label, shown.written_type, status, wait, advice, [], shown.physical_id
             )
@@ -262,8 +271,3 @@ class _Case:
             "holders": holders,
             "advice": advice,
         }
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

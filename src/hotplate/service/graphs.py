@@ -9,7 +9,7 @@ from hotplate.engine.catalog import Catalog
 from hotplate.engine.outline import Outline
 from hotplate.planning.paths import path_in
 from hotplate.problems import BadInput
-from hotplate.records import Instance, Root
+from hotplate.records import Instance, Root, status_of
 from hotplate.service.directory import Directory
 from hotplate.service.documents import Graph, GraphNode
 from hotplate.service.validation import as_shown, outline_of
@@ -38,7 +38,7 @@ def read_graph(tx: Transaction, root_id: str) -> tuple[StackView, list[GraphNode
             {
                 "path": resource.path,
                 "resource_type": resource.type,
-                "resource_status": f"{resource.action}_{resource.status}",
+                "resource_status": status_of(resource),
                 "is_nest": resource.nested_name is not None,
                 "after": sorted(written),
                 "implied": sorted((recorded[resource.path] & shown) - written),

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from hotplate.engine.books import Books
 from hotplate.engine.context import resource_for
 from hotplate.engine.credentials import TOKEN_PREFIX, credential_of
 from hotplate.engine.run import Run, Runtime
@@ -128,7 +127,7 @@ class Guest:
         instances = [holder]
         if not is_own:  # A grant may hang on other resources, as a key's does on its policies.
             instances = await runtime.database.read(lambda tx: queries.instances(tx, root.id))
-        run = Run(runtime, None, Books(instances, None, runtime.clock), root, root.generation)
+        run = Run.reading(runtime, None, root, instances)
         name = holder.name if is_own else resource  # They differ once it has been moved.
         if "/" in name or not resource_for(run, holder).grants_metadata(name):
             raise Forbidden(f"This credential cannot read the metadata of {resource!r}.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from hotplate.clock import utc_text
 from hotplate.problems import NotFound, Problem, WrongState
-from hotplate.records import Action, Operation, Root, Status
+from hotplate.records import Action, Operation, Root, Status, status_of
 from hotplate.service.documents import History, HistoryEntry
 from hotplate.service.proposals import Aim, Target
 from hotplate.service.stacks import Approve, Stacks, Ticket
@@ -84,7 +84,7 @@ def _history(tx: Transaction, root: Root) -> History:
         entry = HistoryEntry(
             revision=numbers.get(one.revision_id or ""),
             time=utc_text(one.requested_at),
-            status=f"{one.action}_{one.status}",
+            status=status_of(one),
             reason=one.reason,
             changed=changed,
         )

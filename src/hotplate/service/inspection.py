@@ -17,6 +17,7 @@ from hotplate.engine.run import Run
 from hotplate.engine.standing import Standing, standing
 from hotplate.problems import BadInput, HotplateError
 from hotplate.records import Instance, Output, Root, Stack
+from hotplate.service.metadata import stack_if_nested
 from hotplate.service.stacks import Stacks
 from hotplate.service.views import ResourceView
 from hotplate.store import queries
@@ -78,11 +79,8 @@ class Inspection:
         if instance.external and not resource_type.has_effect:
             return found
         cloud = await self._cloud() if resource_type.service else None
-        nested = []  # A signed URL names the stack that its resource is in.
-        if instance.stack_id != root.id:
-            nested = [await runtime.database.read(lambda tx: queries.stack(tx, instance.stack_id))]
-        books = Books([instance], None, runtime.clock, nested)
-        run = Run(runtime, cloud, books, root, root.generation)
+        nested = await stack_if_nested(runtime, root, instance)
+        run = Run.reading(runtime, cloud, root, [instance], nested)
         read = resource_for(run, instance).attribute
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE_S):

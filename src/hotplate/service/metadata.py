@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from hotplate.cloud.client import Cloud
-from hotplate.engine.books import Books
 from hotplate.engine.context import resource_for
 from hotplate.engine.reader import Reader
 from hotplate.engine.run import Run, Runtime
@@ -83,8 +82,7 @@ async def metadata_of(
     shown = {MASK: MASK} if masked and written.secret else written.data
     if instance is None or instance.type not in runtime.catalog or instance.external:
         return dict(shown)
-    stacks = await _stack_if_nested(runtime, root, instance)
-    run = _reading(runtime, root, Books([instance], None, runtime.clock, stacks), None)
+    run = _reading(runtime, None, root, [instance], await stack_if_nested(runtime, root, instance))
     return {**shown, **await resource_for(run, instance).metadata()}
 
 
@@ -102,7 +100,7 @@ async def _written(
     known = instance.reads if instance and is_settled else {}
 
     async def evaluate(cloud: Cloud | None) -> Value:
-        run = _reading(runtime, root, Books(instances, None, runtime.clock, stacks), cloud)
+        run = _reading(runtime, cloud, root, instances, stacks)
         return await _evaluate(run, root, wanted, known) or applied
 
     try:
@@ -161,13 +159,20 @@ class _SoFar:
         return self.scope.attribute_names(resource)
 
 
-async def _stack_if_nested(runtime: Runtime, root: Root, instance: Instance) -> list[Stack]:
+async def stack_if_nested(runtime: Runtime, root: Root, instance: Instance) -> list[Stack]:
+    """A signed URL names the stack that its resource is in."""
     if instance.stack_id == root.id:
         return []
     return [await runtime.database.read(lambda tx: queries.stack(tx, instance.stack_id))]
 
 
-def _reading(runtime: Runtime, root: Root, books: Books, cloud: Cloud | None) -> Run:
-    run = Run(runtime, cloud, books, root, root.generation)
+def _reading(
+    runtime: Runtime,
+    cloud: Cloud | None,
+    root: Root,
+    instances: list[Instance],
+    nested: list[Stack],
+) -> Run:
+    run = Run.reading(runtime, cloud, root, instances, nested)
     run.project_id = root.binding.project_id if root.binding else root.project_id
     return run

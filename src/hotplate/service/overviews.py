@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from hotplate.records import Action, Root, Status
+from hotplate.records import Action, Root, Status, status_of
 from hotplate.service.directory import Place
 from hotplate.service.documents import is_in_progress
 from hotplate.service.graphs import read_graph
@@ -53,7 +53,7 @@ async def overview(stacks: Stacks, place: Place, seen: str = "") -> Document | N
         "stack_name": root.name,
         "focus": place.path,
         "description": stack.summary.description,
-        "stack_status": f"{stack.action}_{stack.status}",
+        "stack_status": status_of(stack),
         "stack_status_reason": stack.reason,
         "location": str(root.binding) if root.binding else None,
         "updated_at": stack.updated_at,

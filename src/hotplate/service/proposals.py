@@ -162,10 +162,8 @@ async def propose(
     if target.undone_unasked and aim.undoes_moves_from is None:
         # Whoever tries a failed update again must not lose what they moved for it.
         again = dataclasses.replace(aim, undoes_moves_from=target.undone_unasked[0].generation)
-        spare, told = (
-            dataclasses.replace(target, instances=copy.deepcopy(target.instances)),
-            list[Problem | str](),
-        )
+        spare = dataclasses.replace(target, instances=copy.deepcopy(target.instances))
+        told: list[Problem | str] = []
         with contextlib.suppress(Protected):
             proposal = await _propose(runtime, access, told.append, spare, again)
             vacant = {m.new_path for m in proposal.moves} - {one.path for one in target.instances}

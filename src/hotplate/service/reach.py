@@ -9,7 +9,7 @@ from hotplate.engine.credentials import is_reachable
 from hotplate.engine.preview import Preview
 from hotplate.engine.run import Runtime
 from hotplate.planning.decisions import Desired, Verb
-from hotplate.problems import BadInput
+from hotplate.problems import BadInput, some_of
 from hotplate.sdk.properties import NotKnownYet
 from hotplate.store import queries
 
@@ -39,8 +39,7 @@ async def demand_reach_to_resume(runtime: Runtime, cloud: Cloud | None, root_id:
 
 def _refuse(paths: list[str]) -> None:
     if paths:
-        more = len(paths) - _MOST_NAMED
-        named = ", ".join(paths[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+        named = some_of(paths, _MOST_NAMED)
         raise BadInput(
             f"Guests must call Hotplate back for {named}, and it has no address for that. Add "
             "--public-url with a URL at which the cloud's servers reach this machine, such as "

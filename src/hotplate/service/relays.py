@@ -13,7 +13,7 @@ from hotplate.store.trees import Place
 def place_of(tx: Transaction, sender: Root, target: str) -> Place:
     """Return the target's stack, which must be of the sender's project."""
     stack_id = target.partition("/")[0]
-    tenant = Tenant(sender.project_id, frozenset({sender.project_id}))
+    tenant = Tenant.of_project(sender.project_id)
     root = queries.root_with_id(tx, stack_id, tenant)
     place = Place.of_root(root) if root else trees.nested_with_id(tx, stack_id, tenant)
     if place is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hotplate.clock import utc_text
 from hotplate.problems import NotFound
-from hotplate.records import Event, Operation, Root, Stack
+from hotplate.records import Event, Operation, Root, Stack, status_of
 from hotplate.service.documents import (
     Accepted,
     EventDocument,
@@ -77,7 +77,7 @@ def _summary(root: Root, stack: Stack | Glance, interrupted: bool) -> StackSumma
     return {
         "id": root.id,
         "stack_name": root.name,
-        "stack_status": _status(stack),
+        "stack_status": status_of(stack),
         "stack_status_reason": stack.reason,
         "interrupted": interrupted,
         "owner": root.project_id or None,
@@ -89,10 +89,6 @@ def _summary(root: Root, stack: Stack | Glance, interrupted: bool) -> StackSumma
     }
 
 
-def _status(item: Stack | Glance | Operation | Event | ResourceView) -> str:
-    return f"{item.action}_{item.status}"
-
-
 def _resource(resource: ResourceView, now: float) -> ResourceDocument:
     waiting: Waiting | None = None
     if wait := resource.wait:
@@ -101,7 +97,7 @@ def _resource(resource: ResourceView, now: float) -> ResourceDocument:
     return {
         "path": resource.path,
         "resource_type": resource.type,
-        "resource_status": _status(resource),
+        "resource_status": status_of(resource),
         "resource_status_reason": resource.reason,
         "physical_resource_id": resource.physical_id,
         "metadata": resource.metadata or {},
@@ -117,7 +113,7 @@ def _event(event: Event) -> EventDocument:
         "event_time": utc_text(event.time),
         "path": event.label,
         "resource_type": event.type or None,
-        "resource_status": _status(event),
+        "resource_status": status_of(event),
         "resource_status_reason": event.reason,
         "physical_resource_id": event.physical_id,
     }
@@ -128,6 +124,6 @@ def _operation(operation: Operation, stack_name: str) -> OperationDocument:
         "stack_id": operation.root_id,
         "stack_name": stack_name,
         "number": operation.generation,
-        "status": _status(operation),
+        "status": status_of(operation),
         "reason": operation.reason,
     }

@@ -10,7 +10,7 @@ from typing import Any
 from hotplate.engine.catalog import Catalog
 from hotplate.engine.redaction import Redactor
 from hotplate.problems import NotFound
-from hotplate.records import Event, Instance, Root, Status
+from hotplate.records import Event, Instance, Root, Status, status_of
 from hotplate.service.definitions import Definitions
 from hotplate.service.inspection import Inspection
 from hotplate.service.masked_texts import MaskedTexts
@@ -103,7 +103,7 @@ def _event(event: Event) -> Document:
     return {
         "time": event.time,
         "part": event.part,
-        "resource_status": f"{event.action}_{event.status}",
+        "resource_status": status_of(event),
         "reason": event.reason,
     }
 

@@ -117,12 +117,4 @@ def client(runtime: Runtime, transport: Transport, tokens: TokenSource, token: T
         response = await transport.send(Request("POST", url, headers, body))
         return json.loads(response.body)["id"] if response.status == HTTPStatus.CREATED else None
 
-    return Cloud(
-        transport,
-        tokens,
-        token,
-        clock=runtime.clock,
-        rng=runtime.rng,
-        calls_per_service=runtime.limits.calls_per_service,
-        invent=invent,
-    )
+    return runtime.client(transport, tokens, token, invent)

@@ -76,7 +76,7 @@ class SandboxGuests:
         server = self._sandbox.guest(deployment.server_id)
         if server is None or not self._has_seen(server, deployment):
             return
-        tenant = Tenant(deployment.project_id, frozenset([deployment.project_id]))
+        tenant = Tenant.of_project(deployment.project_id)
         config = await self._database.read(
             lambda tx: software.config(tx, tenant, deployment.config_id)
         )

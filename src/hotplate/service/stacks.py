@@ -10,7 +10,16 @@ from hotplate.cloud.client import Cloud
 from hotplate.dispatch import Dispatch
 from hotplate.engine.run import Runtime
 from hotplate.problems import Busy, Forbidden, NameTaken, NotFound, WrongState
-from hotplate.records import Action, Operation, Options, Root, Status, Tenant, check_stack_name
+from hotplate.records import (
+    Action,
+    Operation,
+    Options,
+    Root,
+    Status,
+    Tenant,
+    check_stack_name,
+    status_of,
+)
 from hotplate.service.access import Access
 from hotplate.service.adopting import read_adoption, refuse_managed, refuse_unfit
 from hotplate.service.directory import Directory, find_root
@@ -139,11 +148,9 @@ class Stacks(Directory):
         """Ask for a snapshot's revision to be put in place, and then its data."""
 
         def saved(tx: Transaction) -> Aim:
-            snapshot = snapshots.get(tx, root.id, snapshot_id)
-            if snapshot is None:
-                raise NotFound("snapshot", snapshot_id)
+            snapshot = snapshots.named(tx, root.id, snapshot_id)
             if (snapshot.action, snapshot.status) != (Action.CREATE, Status.COMPLETE):
-                state = f"{snapshot.action}_{snapshot.status}"
+                state = status_of(snapshot)
                 raise WrongState(f"Snapshot {snapshot_id} is {state}, so it cannot be restored.")
             reached = history.last_reached(tx, root.id, snapshot.revision_id)
             return Aim(revisions.get(tx, snapshot.revision_id), undoes_moves_from=reached)

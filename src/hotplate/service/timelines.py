@@ -13,7 +13,7 @@ from hotplate.engine.outline import Outline
 from hotplate.planning.critical_path import Span, critical_path
 from hotplate.planning.paths import path_in
 from hotplate.problems import NotFound
-from hotplate.records import Action, Event, Operation, Root, Stack, Status
+from hotplate.records import Action, Event, Operation, Root, Stack, Status, status_of
 from hotplate.sdk import Members, NestType
 from hotplate.service.directory import Directory
 from hotplate.service.graphs import sibling_edges
@@ -80,7 +80,7 @@ def _timeline(facts: _Facts, catalog: Catalog, now: float) -> dict[str, Any]:
                 "path": one.path,
                 "part": one.part,
                 "resource_type": one.type,
-                "resource_status": f"{one.action}_{one.status}",
+                "resource_status": status_of(one),
                 "is_nest": one.path in nests,
                 "start": one.start - start,
                 "end": one.end - start,
@@ -94,7 +94,7 @@ def _timeline(facts: _Facts, catalog: Catalog, now: float) -> dict[str, Any]:
 def _operation(operation: Operation, ended_at: float | None) -> dict[str, Any]:
     return {
         "number": operation.generation,
-        "status": f"{operation.action}_{operation.status}",
+        "status": status_of(operation),
         "reason": operation.reason,
         "requested_at": operation.requested_at,
         "ended_at": ended_at,

@@ -141,10 +141,8 @@ class Tree:
             path, instances = path_in(stack.path, name), made.get(name, [])
             busy = [i for i in instances if i.status is Status.IN_PROGRESS]
             waits = [i.wait for i in busy if i.wait and in_progress]
-            wait, users = (
-                self._paused.get(path) or next(iter(waits), None),
-                tuple(required_by[name]),
-            )
+            wait = self._paused.get(path) or next(iter(waits), None)
+            users = tuple(required_by[name])
             candidates = [i for i in instances if not i.part] or instances
             if not candidates:
                 after = listed[name].depends_on if running else []

@@ -6,7 +6,7 @@ Each check belongs in its request's own transaction.
 from __future__ import annotations
 
 from hotplate.problems import Busy, NotFound, Protected, WrongState
-from hotplate.records import Action, Operation, Root, Status
+from hotplate.records import Action, Operation, Root, Status, status_of
 from hotplate.store import operations, queries
 from hotplate.store.database import Transaction
 
@@ -56,7 +56,7 @@ def for_cancel(tx: Transaction, root_id: str, *, rollback: bool) -> Operation:
         or (rollback and running.action is not Action.UPDATE)
     ):
         stack = queries.stack(tx, root_id)
-        state = f"{stack.action}_{stack.status}"
+        state = status_of(stack)
         raise WrongState(f"Cancelling update when stack is {state} is not supported.")
     if rollback and not running.undoable:
         raise WrongState(

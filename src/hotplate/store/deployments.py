@@ -23,7 +23,7 @@ class StoredDeployments:
     def __init__(self, writer: SoftwareWriter, root_id: str, clock: Clock) -> None:
         self._database, self._write = writer.database, writer.write
         self._root_id, self._clock = root_id, clock
-        self._tenant = Tenant(writer.project_id, frozenset([writer.project_id]))
+        self._tenant = Tenant.of_project(writer.project_id)
 
     async def get(self, deployment_id: str) -> Mapping[str, Any] | None:
         found = await self._database.read(lambda tx: self._row(tx, deployment_id))

@@ -48,7 +48,7 @@ class StoredConfigs:
         await self._write(lambda tx: software.add_config(tx, new))
 
     async def get(self, config_id: str) -> Mapping[str, Any] | None:
-        own = Tenant(sees=frozenset([self._project_id]))
+        own = Tenant.of_project(self._project_id)
         found = await self._database.read(lambda tx: software.config(tx, own, config_id))
         return found.content if found else None
 

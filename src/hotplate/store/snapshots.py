@@ -7,11 +7,19 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
+from hotplate.problems import NotFound
 from hotplate.records import Action, Operation, Snapshot, Status
 from hotplate.store import rows, tables
 from hotplate.store.database import Transaction
 
 _TABLE = tables.snapshots
+
+
+def named(tx: Transaction, root_id: str, snapshot_id: str) -> Snapshot:
+    snapshot = get(tx, root_id, snapshot_id)
+    if snapshot is None:
+        raise NotFound("snapshot", snapshot_id)
+    return snapshot
 
 
 def of_root(tx: Transaction, root_id: str) -> list[Snapshot]:

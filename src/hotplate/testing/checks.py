@@ -12,7 +12,7 @@ from hotplate.records import Instance, Options
 from hotplate.resources import BUILT_IN
 from hotplate.sdk import CloudError, Observation, ResourceType, State
 from hotplate.service import drifting
-from hotplate.service.abandoning import Export, abandon
+from hotplate.service.abandoning import abandon
 from hotplate.testing.case import Case
 from hotplate.testing.rig import Rig, demand
 
@@ -116,7 +116,7 @@ def adopt(case: Case) -> None:
 
     async def story() -> None:
         await rig.up({})
-        data = _entries(await abandon(rig.stacks, await rig.stacks.root(rig.name)))
+        data = (await abandon(rig.stacks, await rig.stacks.root(rig.name))).to_adopt()
         rig.writes.clear()
         await rig.see_through(await rig.stacks.create(rig.name, case.sources({}), Options(), data))
         demand(not rig.writes, f"Adopting it wrote to the cloud: {rig.writes}")
@@ -153,16 +153,3 @@ async def _demand_settled(rig: Rig, instance: Instance, changes: Mapping[str, An
 
 def _can_drift(resource: ResourceType[Any]) -> bool:
     return bool(resource.service) or (resource.has_effect and resource.name not in BUILT_IN)
-
-
-def _entries(export: Export) -> dict[str, Any]:
-    return {
-        name: {
-            "type": one.type,
-            "resource_id": one.physical_id,
-            "resource_data": one.data,
-            "hotplate_parts": one.parts,
-            **({"resources": _entries(one.nested)} if one.nested else {}),
-        }
-        for name, one in export.resources.items()
-    }

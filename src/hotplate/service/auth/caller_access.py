@@ -7,8 +7,8 @@ import logging
 from hotplate.cloud.client import Cloud
 from hotplate.cloud.errors import CloudError
 from hotplate.engine.job import binding_of
-from hotplate.problems import BadInput
 from hotplate.records import Binding, Root
+from hotplate.service.access import demand_same_place
 from hotplate.service.auth.acting import OnToken
 from hotplate.service.auth.callers import Unavailable
 from hotplate.service.auth.delegating import Delegator
@@ -39,11 +39,7 @@ class CallerAccess:
         if root.binding is None:
             return None, None
         cloud, found = await self.chosen(name)
-        if not root.binding.is_same_place(found):
-            raise BadInput(
-                f"Stack {root.name!r} lives in {root.binding}, but the token is for {found}. "
-                "Nothing was changed."
-            )
+        demand_same_place(root, found, "the token is for")
         return cloud, found
 
     async def delegate(self, root: Root | None) -> str:

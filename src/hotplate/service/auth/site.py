@@ -106,10 +106,4 @@ def _real(runtime: Runtime, name: str) -> Site:
     from hotplate.cloud.keystone import KeystoneTokens
 
     account = KeystoneTokens(name, region="")
-    new_client = functools.partial(
-        Cloud,
-        clock=runtime.clock,
-        rng=runtime.rng,
-        calls_per_service=runtime.limits.calls_per_service,
-    )
-    return Site(name, account, HttpTransport(account.tls(), account.call_timeout_s), new_client)
+    return Site(name, account, HttpTransport(account.tls(), account.call_timeout_s), runtime.client)

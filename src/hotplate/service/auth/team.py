@@ -10,6 +10,7 @@ from hotplate.cloud.errors import CloudError
 from hotplate.engine.job import binding_of, can_run
 from hotplate.problems import BadInput, HotplateError
 from hotplate.records import Binding, Root, Tenant
+from hotplate.service.access import demand_same_place
 from hotplate.service.auth.callers import Caller, Knock, Right, Unauthenticated
 from hotplate.service.auth.shared_token import SharedToken
 from hotplate.service.auth.site import Site
@@ -71,11 +72,7 @@ class _OwnAccess:
         if self._site is None:
             raise BadInput(f"Stack {root.name!r} lives in a cloud, and {_NO_CLOUD}")
         cloud, found = await self.chosen(name)
-        if not root.binding.is_same_place(found):
-            raise BadInput(
-                f"Stack {root.name!r} lives in {root.binding}, but this server works in {found}. "
-                "Nothing was changed."
-            )
+        demand_same_place(root, found, "this server works in")
         return cloud, found
 
     async def delegate(self, root: Root | None) -> str | None:
