@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import ipaddress
-from collections.abc import Callable
 from dataclasses import replace
 
 from hotplate.sandbox import checks, glance
@@ -12,11 +11,8 @@ from hotplate.sandbox.cinder.tables import VOLUMES
 from hotplate.sandbox.cinder.types import TYPES, add_type
 from hotplate.sandbox.cinder.volumes import new_volume
 from hotplate.sandbox.inventing import INVENTORS, existing, id_for, invents
-from hotplate.sandbox.neutron.collection import Collection
 from hotplate.sandbox.neutron.networks import NETWORKS_API
 from hotplate.sandbox.neutron.ports import PORTS_API
-from hotplate.sandbox.neutron.routers import ROUTERS_API
-from hotplate.sandbox.neutron.security_groups import GROUPS_API
 from hotplate.sandbox.neutron.subnets import SUBNETS_API
 from hotplate.sandbox.neutron.tables import NETWORKS, PORTS, SUBNETS
 from hotplate.sandbox.nova.flavors import FLAVORS, add_flavor
@@ -92,14 +88,6 @@ def _port(call: Call, name: str) -> str:
     return str(PORTS_API.create(call, fields, id=id_for(call, name))["id"])
 
 
-def _in_neutron(api: Collection, **more: object) -> Callable[[Call, str], str]:
-    def invent(call: Call, name: str) -> str:
-        found = existing(call, api.table, name, lambda doc: api.visible(call, doc))
-        return found or str(api.create(call, {"name": name}, id=id_for(call, name), **more)["id"])
-
-    return invent
-
-
 @invents("cinder.volume")
 def _volume(call: Call, name: str) -> str:
     if found := existing(call, VOLUMES, name, call.owns):
@@ -126,7 +114,3 @@ def _new_network(call: Call, name: str, subnet: Doc | None = None) -> str:
                     owner, name, str(cidr), external=True, dhcp=True, of_subnet=guess, **fixed
                 )
     raise Fault(409, "No address range is left for another invented network.")
-
-
-invents("neutron.router")(_in_neutron(ROUTERS_API, _invented=True))
-invents("neutron.security_group")(_in_neutron(GROUPS_API))

@@ -31,7 +31,6 @@ _TASK_STATUSES = {
     "resize_prep": "RESIZE",
     "resize_reverting": "REVERT_RESIZE",
     "rebooting": "REBOOT",
-    "updating_password": "PASSWORD",
 }
 
 

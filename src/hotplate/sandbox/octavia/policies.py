@@ -100,7 +100,7 @@ class Rules(Collection):
             raise Fault(400, f"Error parsing L7Rule: {reason}")
 
 
-RULES_API = Rules()
+Rules()
 
 
 def _in_order(world: World, policy: Doc) -> list[Doc]:

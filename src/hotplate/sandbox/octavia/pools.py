@@ -195,5 +195,5 @@ class Monitors(Collection):
         return {"pools": [{"id": doc["_pool"]}]}
 
 
-MEMBERS_API = Members()
-MONITORS_API = Monitors()
+Members()
+Monitors()
