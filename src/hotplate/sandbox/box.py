@@ -143,7 +143,8 @@ class Sandbox:
 
         `strict` refuses to invent anything. `soft_delete` makes Nova keep deleted servers.
         Without `backups` Cinder has no backup service, and without `guests` servers have none.
-        A server or volume that is asked for while it is `failing` ends in an error.
+        While it is `failing`, a new server or volume ends in an error, and so does an image's
+        import, and any change but a deletion in Octavia or Designate.
         `without` names services to leave out of the catalog, and extensions of Neutron's list.
         `speed` divides the time that transitions take. The versions are the highest
         microversions on offer.

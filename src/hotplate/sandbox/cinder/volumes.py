@@ -223,5 +223,5 @@ def _delete_metadata(call: Call, id_: str, key: str) -> Answer:
 
 @SERVICE.route("GET", "/v3/messages")
 def _messages(call: Call) -> Answer:
-    # Messages explain work that failed after it was accepted, and here none does.
+    # Messages explain work that failed after it was accepted. The sandbox leaves none.
     return 200, {"messages": []}
