@@ -113,6 +113,8 @@ def test_the_openapi_document_is_valid_and_has_every_route(serve, auth):
     assert create["requestBody"]["content"]["application/json"]["schema"]["required"] == [
         "stack_name"
     ]
+    update = operations["update_stack"]["requestBody"]["content"]["application/json"]["schema"]
+    assert update["properties"]["converge"]["type"] == "boolean"
     assert create.get("security") == ([{"token": ["member"]}] if auth == "keystone" else None)
     assert "security" not in operations["check_health"]
     assert api.root.get("/docs").status_code == 404

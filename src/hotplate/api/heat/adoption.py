@@ -20,7 +20,7 @@ _KEY = "adopt_stack_data"
 
 
 async def adoption_in(call: Call, body: Body) -> tuple[Sources, dict[str, Any]]:
-    """Return the new stack's sources, in which the body overrides the data, and its resources."""
+    """Return the new stack's sources and resources. The body overrides all but the template."""
     if not call.server.settings.enable_adopt:
         raise NotSupported("Stack Adopt is not supported. The operator has not enabled it.")
     data = await asyncio.to_thread(_parsed, body[_KEY])

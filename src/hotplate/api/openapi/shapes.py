@@ -54,6 +54,7 @@ class StackUpdate(Submission, total=False):
     timeout_mins: int
     disable_rollback: bool
     tags: list[str] | str
+    converge: bool
 
 
 class StackPatch(StackUpdate, total=False):
