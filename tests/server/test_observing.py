@@ -6,11 +6,13 @@ import logging
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from hotplate.api import logs
+from tests.store.test_trouble import no_file_beyond
 from tests.support.server import wait_until
 from tests.support.templates import probe, stack
 
@@ -94,14 +96,15 @@ def test_an_operation_is_logged_but_not_as_part_of_a_request_that_is_over(log, s
     assert "request_id" not in ended
 
 
+def metric(api, name, **labels):
+    families = text_string_to_metric_families(api.root.get("/metrics").text)
+    samples = [sample for family in families for sample in family.samples]
+    return sum(s.value for s in samples if s.name == name and s.labels == labels)
+
+
 def test_metrics_count_requests_and_operations_and_name_no_tenant(serve):
     api = serve()
-    client = api.client("canary-project")
-
-    def value(name, **labels):
-        families = text_string_to_metric_families(api.root.get("/metrics").text)
-        samples = [sample for family in families for sample in family.samples]
-        return sum(s.value for s in samples if s.name == name and s.labels == labels)
+    client, value = api.client("canary-project"), partial(metric, api)
 
     assert value("hotplate_operations_ended_total", action="CREATE", status="FAILED") == 0
     api.create("canary-a", stack(a=probe(fail=True)), until="CREATE_FAILED", client=client)
@@ -116,6 +119,27 @@ def test_metrics_count_requests_and_operations_and_name_no_tenant(serve):
     assert value("hotplate_http_request_duration_seconds_count", **creates) == 2
     assert value("hotplate_http_requests_total", method="GET", route="other", status="404") == 1
     assert "canary" not in api.root.get("/metrics").text.lower()
+
+
+@pytest.mark.stores("sqlite")
+def test_a_full_disk_passes_the_health_check_and_shows_elsewhere(serve, caplog, monkeypatch):
+    monkeypatch.setattr("hotplate.store.engines.REPORT_EVERY_S", 0.1)
+    monkeypatch.setattr("hotplate.store.engines._DOWN_AFTER_S", 0.3)
+    api = serve()
+    refused = {"method": "DELETE", "route": "/v1/{tenant_id}/stacks/{stack_name}/{stack_id}"}
+    path = api.create("s", stack(a=probe(wait_secs=2)), until=None)
+
+    def engine_status():
+        return api.http.get("/services").json()["services"][0]["status"]
+
+    with no_file_beyond(0):
+        assert api.http.delete(path).status_code == 503
+        assert "Cannot use the store" in caplog.text
+        wait_until(lambda: metric(api, "hotplate_http_requests_total", **refused, status="503"))
+        wait_until(lambda: metric(api, "hotplate_operations_unattended") == 1)
+        wait_until(lambda: engine_status() == "down")
+        assert api.root.get("/healthcheck").status_code == 200
+    wait_until(lambda: engine_status() == "up")
 
 
 def test_a_request_that_outlasts_the_grace_of_a_stop_is_told_so(serve, monkeypatch):

@@ -15,7 +15,7 @@ router = APIRouter(tags=["monitoring"])
 
 @router.get("/healthcheck")
 async def check_health(request: Request) -> Response:
-    """200 if the store can be read and written, and 503 with the reason if not."""
+    """200 if the store can be read and locked, or 503 with why not. It misses a full disk."""
     trouble = await request.app.state.server.trouble()
     status = HTTPStatus.SERVICE_UNAVAILABLE if trouble else HTTPStatus.OK
     if "application/json" in request.headers.get("accept", ""):
