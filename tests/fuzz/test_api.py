@@ -1,8 +1,9 @@
 """No request makes the server fail, log an error, hang, or reach for another host.
 
 Each route gets a sound request, spoilt copies of it, and what schemathesis makes of its schema.
-The suite sends a few from a fixed seed, with half of the routes on each store.
-`make fuzz` goes on for minutes, from a fresh one.
+The suite sends a few from a fixed seed: half of the routes on SQLite with `--auth token`, and half
+on PostgreSQL with `none`. `make fuzz` goes on for minutes with each store and auth, from a fresh
+seed.
 """
 
 import dataclasses
@@ -29,6 +30,7 @@ SECONDS = float(os.environ.get("HOTPLATE_TEST_FUZZ_SECONDS", 0))  # For each sto
 SEED = int(os.environ.get("HOTPLATE_TEST_FUZZ_SEED") or (SECONDS and time.time()))
 
 _HANG_S = 30
+_TOKEN = "a-token-for-the-fuzzer"
 _TURNED_AWAY = (401, 403, 404)
 
 
@@ -142,12 +144,15 @@ def log_in(api):
 
 
 @pytest.mark.stores("sqlite", "postgres")
-@pytest.mark.parametrize("auth", ["none", "keystone"] if SECONDS else ["none"])
+@pytest.mark.parametrize("auth", ["none", "token", "keystone"] if SECONDS else ["by store"])
 @pytest.mark.timeout(240 + 2 * SECONDS)
 def test_no_request_breaks_the_server(serve, store, auth, reached_for, caplog):
     import schemathesis  # It is slow to import, and changes Hypothesis's ways.
 
-    api, (tried, allowed) = serve(auth=auth, enable_abandon=True), reached_for
+    if auth == "by store":
+        auth = "none" if store.postgres else "token"
+    token = _TOKEN if auth == "token" else None
+    api, (tried, allowed) = serve(auth=auth, token=token, enable_abandon=True), reached_for
     allowed.add(("127.0.0.1", api.server.settings.port))
     if auth == "keystone":
         log_in(api)
