@@ -3,8 +3,16 @@
 import pytest
 
 from tests.cloud.admin_helpers import admin, outside, own_ids, unique
-from tests.cloud.nova_helpers import NO_NETWORK, read_server, sandbox_only, server
+from tests.cloud.nova_helpers import (
+    NO_NETWORK,
+    flags_of,
+    read_server,
+    read_volume,
+    sandbox_only,
+    server,
+)
 from tests.support.process import Crashed
+from tests.support.project import IMAGE
 from tests.support.templates import attr, ref, resource, stack
 
 __all__ = ["admin"]
@@ -180,6 +188,20 @@ def test_a_volume_waits_for_the_encryption_of_its_type_and_holds_it(admin):
     assert made.outputs == {"encrypted": "True"}
     assert "in use" in admin.up(template(512), fails=True).reason
     assert made.ids["disk"] in str(admin.why())
+
+
+@sandbox_only
+def test_a_volume_that_nova_makes_waits_for_the_encryption_of_its_type(admin):
+    root = {"image": IMAGE, "volume_size": 1, "volume_type": "locked"}
+    secret = {"volume_type": "locked", "provider": "luks"}
+    template = stack(
+        vm=server(image=None, block_device_mapping_v2=[root | {"delete_on_termination": True}]),
+        type=resource("Cinder::VolumeType", name="locked"),
+        slow=resource("Heat::TestResource", wait_secs=30),
+        secret=resource("Cinder::EncryptedVolumeType", after=["slow"], **secret),
+    )
+    (volume_id,) = flags_of(admin, admin.up(template).ids["vm"])
+    assert read_volume(admin, volume_id)["encrypted"] is True
 
 
 def test_what_a_volume_type_had_before_stays(admin):
