@@ -5,10 +5,29 @@ import json
 
 from hotplate.service.guests import Guests
 from hotplate.service.metadata import as_caller
-from tests.support.guests import attributes, aws, cfn_condition, cfn_handle, cfn_report
+from tests.support.guests import (
+    attributes,
+    aws,
+    cfn_condition,
+    cfn_handle,
+    cfn_report,
+    condition,
+    handle,
+)
 from tests.support.project import FLAVOR, IMAGE
 from tests.support.templates import attr, ref, resource, stack, value
-from tests.support.together import up
+from tests.support.together import later, sending, up
+
+
+def test_a_secret_is_masked_where_a_guests_long_reason_is_cut_short(project):
+    secret = "correct-horse-battery-staple"
+    hidden = {"password": {"type": "string", "hidden": True, "default": secret}}
+    template = stack(None, hidden, handle=handle(), wait=condition())
+    report = {"status": "FAILURE", "reason": "- " * 990 + secret}
+    failed, _ = project.run_together(
+        up(project, template, fails=True), later(5, sending(project, report))
+    )
+    assert failed.reason.endswith("- ******…")
 
 
 def test_a_server_that_is_being_made_reads_a_config_that_refers_to_it_and_signals(project):

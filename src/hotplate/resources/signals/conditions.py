@@ -165,4 +165,6 @@ def _handle_id(reference: str) -> str:
 
 
 def _reasons(reports: Iterable[Report]) -> str:
-    return ";".join(str(report.reason) for report in reports)[:_LONGEST_REASONS]
+    """The ellipsis marks the cut, so that a secret which is cut in two is still masked."""
+    text = ";".join(str(report.reason) for report in reports)
+    return text if len(text) <= _LONGEST_REASONS else text[:_LONGEST_REASONS] + "…"
