@@ -80,6 +80,16 @@ def test_a_configs_id_stands_for_its_text(project, user_data_format):
 
 
 @sandbox_only
+def test_a_config_that_is_a_map_stands_for_its_json_also_as_a_part(project):
+    template = stack(
+        data=resource("Heat::StructuredConfig", config={"a": [1]}),
+        mime=resource("Heat::MultipartMime", parts=[{"config": ref("data")}]),
+        vm=server(user_data=ref("mime"), user_data_format="RAW"),
+    )
+    assert guest_parts(project.up(template)) == [("text/plain", '{"a": [1]}')]
+
+
+@sandbox_only
 def test_raw_user_data_is_passed_untouched_even_if_it_looks_like_an_id(project):
     text = "0f0e0d0c-0b0a-4908-8706-050403020100"
     made = project.up(stack(vm=server(user_data=text, user_data_format="RAW")))

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import yaml
 
+from hotplate.resources.common.config_text import config_text
 from hotplate.resources.heat.value_types import is_boolean, is_number, is_string
 from hotplate.sdk import (
     Attribute,
@@ -187,7 +188,7 @@ class MultipartMime(StoredConfig[MultipartMimeProperties]):
         parts: list[Message] = []
         for part in self.props.parts:
             stored = await self.context.configs.get(part.config)
-            parts += _messages(part, (stored["config"] or "") if stored else part.config)
+            parts += _messages(part, config_text(stored) if stored else part.config)
         # The same parts must give the same text, or user data that quotes it would seem changed.
         boundary = hashlib.sha256("".join(map(str, parts)).encode()).hexdigest()[:40]
         message = MIMEMultipart(boundary=f"=={boundary}==", _subparts=parts)

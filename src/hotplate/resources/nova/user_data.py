@@ -8,6 +8,7 @@ import json
 import re
 from urllib.parse import urlsplit
 
+from hotplate.resources.common.config_text import config_text
 from hotplate.resources.nova import cloud_init, ignition
 from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.software import polling
@@ -50,10 +51,7 @@ def digest(props: ServerProperties) -> str:
 
 async def _text(context: Context, user_data: str) -> str:
     config = await context.configs.get(user_data) if _UUID.fullmatch(user_data) else None
-    if config is None:
-        return user_data
-    text = config.get("config") or ""
-    return text if isinstance(text, str) else json.dumps(text)
+    return user_data if config is None else config_text(config)
 
 
 def _guest_files(context: Context, props: ServerProperties) -> dict[str, str]:
