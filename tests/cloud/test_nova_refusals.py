@@ -26,6 +26,11 @@ DISK = {"volume_id": ref("data")}
         ({"image": None, "block_device_mapping_v2": [DISK, DISK]}, "Multiple bootable sources"),
         ({"block_device_mapping_v2": [{"volume_size": 1}]}, "needs one of volume_id"),
         ({"block_device_mapping_v2": [{"swap_size": 1, "ephemeral_size": 1}]}, "only one of"),
+        ({"block_device_mapping_v2": [{"swap_size": 1, "volume_type": "a"}]}, "is for a volume"),
+        (
+            {"block_device_mapping_v2": [{"ephemeral_format": "xfs", "volume_type": "a"}]},
+            "is for a volume",
+        ),
         ({"block_device_mapping": [{"device_name": "vdb"}]}, "volume_id or a snapshot_id"),
         (
             {

@@ -57,6 +57,8 @@ class BlockDevice(Properties):
         # The values are read, because one that is not known yet may turn out to be empty.
         elif len(sources) > 1 and all(getattr(self, name) is not None for name in sources):
             yield Invalid(f"Give only one of {' and '.join(sources)}.", (sources[-1],))
+        elif not any(map(self.given, _VOLUME_SOURCES)) and self.volume_type:
+            yield Invalid("volume_type is for a volume, not for a local disk.", ("volume_type",))
 
     def claims(self) -> Iterator[Claim]:
         if are_known(self, "volume_id") and self.volume_id:
