@@ -204,6 +204,20 @@ def test_a_volume_that_nova_makes_waits_for_the_encryption_of_its_type(admin):
     assert read_volume(admin, volume_id)["encrypted"] is True
 
 
+@sandbox_only
+@pytest.mark.parametrize("scratch", [{"ephemeral_size": 1}, {"ephemeral_format": "xfs"}])
+def test_a_plan_warns_of_the_local_disk_beside_a_root_volume(admin, scratch):
+    staying = {
+        "flavor": resource("Nova::Flavor", vcpus=1, ram=64, ephemeral=1),
+        "root": resource("Cinder::Volume", size=1, image=IMAGE),
+    }
+    disks = [{"volume_id": ref("root")}, scratch]
+    vm = server(image=None, flavor=ref("flavor"), block_device_mapping_v2=disks)
+    admin.up(stack(**staying, vm=vm))
+    (change,) = admin.plan(stack(**staying))["changes"]
+    assert "with its local disks" in str(change["warnings"])
+
+
 def test_what_a_volume_type_had_before_stays(admin):
     specs = resource("Cinder::QoSSpecs", specs={"total_iops_sec": 1})
     private = resource("Cinder::VolumeType", name=(name := unique()), is_public=False)

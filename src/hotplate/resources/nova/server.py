@@ -82,7 +82,8 @@ class Server(ResourceType[ServerProperties]):
     @classmethod
     def lost_with(cls, props: ServerProperties, spoken_for: Container[str]) -> str | None:
         disks = props.disks()
-        is_local = props.root_disk() is None or any(disk.ephemeral_size for disk in disks)
+        has_scratch = any(disk.ephemeral_size or disk.ephemeral_format for disk in disks)
+        is_local = props.root_disk() is None or has_scratch
         lost = ["its local disks"] * is_local + [
             f"volume {disk.volume_id}" if disk.volume_id else "the volumes that Nova made for it"
             for disk in disks
