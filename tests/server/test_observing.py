@@ -138,6 +138,7 @@ def test_a_full_disk_passes_the_health_check_and_shows_elsewhere(serve, caplog, 
         wait_until(lambda: metric(api, "hotplate_http_requests_total", **refused, status="503"))
         wait_until(lambda: metric(api, "hotplate_operations_unattended") == 1)
         wait_until(lambda: engine_status() == "down")
+        assert "hotplate.service.server" in {record.name for record in caplog.records}  # Unasked.
         assert api.root.get("/healthcheck").status_code == 200
     wait_until(lambda: engine_status() == "up")
 

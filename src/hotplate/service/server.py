@@ -113,8 +113,10 @@ async def _listed(server: Server) -> AsyncIterator[None]:
     async def keep_reporting() -> None:
         while True:
             await asyncio.sleep(engines.REPORT_EVERY_S)
-            with contextlib.suppress(StoreError):
+            try:
                 await report()
+            except StoreError as error:  # For an idle server this is the only sign of a full disk.
+                _log.error("%s", error)
 
     await report()
     task = asyncio.create_task(keep_reporting())
