@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hotplate.api.heat.formats import resource_reason, time_text
-from hotplate.records import Event
+from hotplate.records import Event, status_of
 from hotplate.service.listing import STACK_TYPE
 from hotplate.service.views import ResourceView
 
@@ -42,7 +42,7 @@ def resource(shown: ResourceView, time_key: str = "LastUpdatedTimestamp") -> Doc
         **{time_key: time_text(shown.updated_at or shown.created_at)},
         LogicalResourceId=shown.name,
         PhysicalResourceId=shown.physical_id or "",
-        ResourceStatus=f"{shown.action}_{shown.status}",
+        ResourceStatus=status_of(shown),
         ResourceStatusReason=resource_reason(shown.action, shown.reason),
         ResourceType=shown.type,
     )
@@ -57,7 +57,7 @@ def event(shown: Event, stack_name: str) -> Document:
         "EventId": shown.id,
         "LogicalResourceId": shown.path.rpartition("/")[2] or stack_name,
         "PhysicalResourceId": shown.physical_id or "",
-        "ResourceStatus": f"{shown.action}_{shown.status}",
+        "ResourceStatus": status_of(shown),
         "ResourceStatusReason": resource_reason(shown.action, shown.reason),
         "ResourceType": shown.type or STACK_TYPE,
         "Timestamp": time_text(shown.time),

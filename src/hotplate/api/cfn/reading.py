@@ -13,7 +13,7 @@ from hotplate.api.cfn.protocol import at_most_one, require
 from hotplate.api.errors import ApiError
 from hotplate.api.heat import stack_documents
 from hotplate.problems import NotFound
-from hotplate.records import Stack
+from hotplate.records import Stack, status_of
 from hotplate.service.directory import Place
 from hotplate.service.inspection import Inspection
 from hotplate.service.listing import EventFilter, Listing, Paging, StackFilter
@@ -27,7 +27,7 @@ async def list_stacks(call: Call, asked: Asked) -> Document:
         documents.stack_summary(stack_documents.detailed(call, place, stack))
         | names_of(call, place)
         for place, stack in await _all(call, or_deleted="DELETE_COMPLETE" in wanted)
-        if not wanted or f"{stack.action}_{stack.status}" in wanted
+        if not wanted or status_of(stack) in wanted
     ]
     return {"StackSummaries": summaries}
 

@@ -13,7 +13,7 @@ from hotplate.api.errors import ApiError
 from hotplate.api.heat.formats import link, resource_reason, segment, time_text
 from hotplate.api.heat.lookup import STACK, place_at, stack_url
 from hotplate.api.heat.query import Query
-from hotplate.records import Action, Event, Status
+from hotplate.records import Action, Event, Status, status_of
 from hotplate.service.directory import Place
 from hotplate.service.listing import STACK_TYPE, EventFilter, EventKey, Listing
 
@@ -97,6 +97,6 @@ def _document(call: Call, event: Event, stack_names: Mapping[str, str]) -> dict[
         "resource_name": name,
         "logical_resource_id": name,
         "physical_resource_id": physical_id,
-        "resource_status": f"{event.action}_{event.status}",
+        "resource_status": status_of(event),
         "resource_status_reason": resource_reason(event.action, event.reason),
     }

@@ -22,6 +22,7 @@ from hotplate.api.heat.lookup import STACK, place_at, stack_url
 from hotplate.api.heat.query import Query, truth
 from hotplate.api.heat.stack_requests import read_body
 from hotplate.problems import BadInput, NotSupported, WrongState
+from hotplate.records import status_of
 from hotplate.service.actions import Actions
 from hotplate.service.directory import Place
 from hotplate.service.inspection import Inspection
@@ -167,7 +168,7 @@ def _document(call: Call, view: StackView, resource: ResourceView) -> dict[str, 
         "logical_resource_id": resource.name,
         "physical_resource_id": resource.physical_id or "",
         "resource_type": resource.type,
-        "resource_status": f"{resource.action}_{resource.status}",
+        "resource_status": status_of(resource),
         "resource_status_reason": resource_reason(resource.action, resource.reason),
         "creation_time": time_text(created_at),
         "updated_time": time_text(resource.updated_at or created_at),

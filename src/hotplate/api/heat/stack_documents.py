@@ -9,7 +9,7 @@ from typing import Any
 from hotplate.api.calls import Call
 from hotplate.api.heat.formats import link, time_text
 from hotplate.api.heat.lookup import stack_url
-from hotplate.records import Options, Output, Root, Stack, Summary
+from hotplate.records import Options, Output, Root, Stack, Summary, status_of
 from hotplate.service.directory import Place
 from hotplate.service.listing import Entry
 from hotplate.template import cfn
@@ -27,7 +27,7 @@ def brief(call: Call, place: Place, stack: Stack | Entry) -> dict[str, Any]:
         "links": [link("self", stack_url(call, place.name, place.id))],
         "stack_name": place.name,
         "description": "",
-        "stack_status": f"{stack.action}_{stack.status}",
+        "stack_status": status_of(stack),
         "stack_status_reason": stack.reason,
         "creation_time": time_text(stack.created_at),
         "updated_time": time_text(stack.changed_at),
