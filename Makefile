@@ -17,7 +17,8 @@ test: $(READY) ## Run the tests, on the sandbox
 
 test-cloud: $(READY) ## Run the suites that call a cloud on the real one that OS_CLOUD names
 	@test -n "$$OS_CLOUD" || { echo "Set OS_CLOUD to a project that nothing else is using."; exit 2; }
-	$(BIN)/pytest --real-cloud tests/contract tests/catalogue tests/cloud tests/tenancy tests/software tests/changes $(ARGS)
+	$(BIN)/pytest --real-cloud tests/contract tests/catalogue tests/cloud tests/tenancy tests/software tests/changes \
+		tests/manual/test_operations.py $(ARGS)
 
 simulate: $(READY) ## Run the simulator: SEEDS=0-9999, one seed for its trace, or crash-points
 	$(BIN)/python -m tests.simulation $(or $(SEEDS),0-9999) $(ARGS)

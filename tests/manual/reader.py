@@ -14,8 +14,10 @@ from hotplate.sandbox import Sandbox
 from hotplate.service.home import Home
 from tests.manual.pages import REPOSITORY, Command
 from tests.support.clients import Clients
+from tests.support.server import wait_until
 
 _SHOWN_ADDRESS = re.compile(r"(127\.0\.0\.1|192\.0\.2\.\d+):8004")
+_SHOWN_CLOUD = re.compile(r"mycloud|lab-admin|(?<=--cloud )hotplate")
 
 
 class Reader:
@@ -32,7 +34,7 @@ class Reader:
     def types(self, command):
         command = Command(command) if isinstance(command, str) else command
         text = _SHOWN_ADDRESS.sub(f"127.0.0.1:{self._port}", command.text)
-        text = text.replace("mycloud", "sandbox").replace("~/.local/share/hotplate", "home")
+        text = _SHOWN_CLOUD.sub("sandbox", text).replace("~/.local/share/hotplate", "home")
         words = shlex.split(re.sub(r" (&|\| .*)$", "", text))
         variables = {}
         while words and (words[0] == "export" or re.match("[A-Z_]+=", words[0])):
@@ -55,9 +57,25 @@ class Reader:
             self._clients = self._clients or Clients(self.shell.folder, self.shell.env)
             return self._clients.run(shlex.join([program, *arguments]))
         if arguments[0] == "serve":
+            self.shell.close()  # An earlier one has the port.
             url = self.shell.serve(*arguments[1:], "--port", self._port).url
             return httpx.get(f"{url}/healthcheck", trust_env=False).raise_for_status().text
+        if arguments[0] == "ui":
+            return self._ui(*arguments)
         return self.shell.run_here(*arguments, answer=lambda: "y").stdout
+
+    def _ui(self, *arguments):
+        """The browser only keeps the page that it is given, which must lead to the console."""
+        opened = self.shell.folder / "opened.html"
+        opened.write_text("")
+        browser = {"BROWSER": f"curl --silent --output {opened} %s"}
+        process = self.shell.start(*arguments, env=self.shell.env | browser)
+        link = process.stdout.readline().strip()
+        wait_until(lambda: f"url={link}" in opened.read_text())
+        page = httpx.get(link, trust_env=False, follow_redirects=True).raise_for_status()
+        process.terminate()
+        process.communicate()
+        return page.text
 
     def _curl(self, text):
         strict = text.replace("curl", "curl --silent --fail-with-body --noproxy '*'", 1)

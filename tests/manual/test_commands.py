@@ -29,11 +29,11 @@ TAKEN_FOR_GRANTED = {
     "console.md": [UP],
     "guests.md": ["export OS_CLOUD=sandbox"],
 }
-# Of these, only the spelling of Hotplate's own is checked here.
+# Of these, only the spelling is checked here.
 NOT_RUN = {
-    r"hotplate ui": "It opens a browser, as tests/console does.",
-    r"--auth keystone|^openstack (user|role|service|endpoint) ": "It is for Keystone's admin.",
-    r"HOTPLATE_(DATABASE|SECRET_KEY)=|--config": "It is for a database of the reader's.",
+    r"^openstack (user|role|service|endpoint) |HOTPLATE_(DATABASE|SECRET_KEY)=|--config": (
+        "It is for an operator, whom test_operations.py follows."
+    ),
     r"^hotplate .*(\[|\b(NAME|STACK)\b| \| db )": "It is a synopsis.",
 }
 

@@ -84,6 +84,9 @@ class Postgres:
         place = {"host": self._folder, "port": self.port, "dbname": _name(url) or "postgres"}
         return psycopg.connect(user="postgres", autocommit=True, **place)
 
+    def superusers_environ(self):
+        return {"PGHOST": str(self._folder), "PGPORT": str(self.port), "PGUSER": "postgres"}
+
     def sql(self, statement, url=""):
         with self.connect(url) as connection:
             cursor = connection.execute(statement)
