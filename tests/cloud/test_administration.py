@@ -214,8 +214,8 @@ def test_a_plan_warns_of_the_local_disk_beside_a_root_volume(admin, scratch):
     disks = [{"volume_id": ref("root")}, scratch]
     vm = server(image=None, flavor=ref("flavor"), block_device_mapping_v2=disks)
     admin.up(stack(**staying, vm=vm))
-    (change,) = admin.plan(stack(**staying))["changes"]
-    assert "with its local disks" in str(change["warnings"])
+    warnings = {one["path"]: one["warnings"] for one in admin.plan(stack(**staying))["changes"]}
+    assert "with its local disks" in str(warnings["vm"])
 
 
 def test_what_a_volume_type_had_before_stays(admin):
