@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
 
-from hotplate.resources.cinder import obstacles, volume_state
+from hotplate.resources.cinder import detachment, obstacles, volume_state
+from hotplate.resources.cinder.detachment import ATTACHMENTS
 from hotplate.resources.cinder.volume_state import Body
 from hotplate.resources.common import adoption, servers
 from hotplate.resources.common.obstacles import lock
@@ -25,7 +26,6 @@ from hotplate.sdk import (
     prop,
 )
 
-_ATTACHMENTS = "os-volume_attachments"
 _SERVER_CANNOT_DETACH = ("ERROR", "SUSPENDED", "RESCUE")
 
 
@@ -81,7 +81,7 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
             fields["device"] = self.props.mountpoint
         try:
             await self.cloud.nova.post(
-                "servers", self.props.instance_uuid, _ATTACHMENTS, body={"volumeAttachment": fields}
+                "servers", self.props.instance_uuid, ATTACHMENTS, body={"volumeAttachment": fields}
             )
         except CloudError as error:
             lost_its_turn = self._is_shared and error.status == HTTPStatus.BAD_REQUEST
@@ -118,23 +118,10 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
         if await self._is_left_to_server():
             return
         await self.context.once("the detachment", done=self._is_dropped, send=self._detach)
-        patience = Patience(self.context)
-
-        async def detached() -> Observation:
-            volume = await self._held_volume()
-            if volume is None:
-                return Observation.ready()
-            seen = f"still attached, with status {volume['status']}"
-            if volume["status"] == "detaching":
-                return patience.busy(seen)
-            return patience.idle(
-                seen, f"Nova gave up detaching it ({seen}). Is the guest using it?"
-            )
-
-        await self.context.until("the volume to be detached", detached)
+        await detachment.until_detached(self.context, self.props.instance_uuid, self.id)
 
     async def observe_deletion(self) -> Observation:
-        volume = await self._held_volume()
+        volume = await detachment.held_volume(self.cloud, self.props.instance_uuid, self.id)
         if volume is None or await self._is_left_to_server():
             return Observation.ready()
         return Observation.pending(f"still attached, with status {volume['status']}")
@@ -188,7 +175,7 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
 
     async def _detach(self) -> None:
         try:
-            await self.cloud.nova.delete("servers", self.props.instance_uuid, _ATTACHMENTS, self.id)
+            await self.cloud.nova.delete("servers", self.props.instance_uuid, ATTACHMENTS, self.id)
         except CloudError as error:
             # A shared volume is detached from one server at a time.
             if error.status == HTTPStatus.BAD_REQUEST:
@@ -203,13 +190,6 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
         """The volume's status is no sign: `detaching` may be about another server."""
         gone = await volume_state.read(self.cloud, self.id) is None
         return gone or not await self._listed_by_nova()
-
-    async def _held_volume(self) -> Body | None:
-        """Cinder lets go a moment before Nova does, and the next attachment needs both to have."""
-        volume = await volume_state.read(self.cloud, self.id)
-        if volume and (self._listed_by_cinder(volume) or await self._listed_by_nova()):
-            return volume
-        return None
 
     async def _is_left_to_server(self) -> bool:
         """Nova detaches nothing from a broken server, and nothing that Cinder does not list.
@@ -234,5 +214,5 @@ class VolumeAttachment(ResourceType[AttachmentProperties]):
         return self.props.instance_uuid in volume_state.servers_of(volume)
 
     async def _listed_by_nova(self) -> bool:
-        path = "servers", self.props.instance_uuid, _ATTACHMENTS, self.props.volume_id
-        return await self.cloud.nova.get_or_none(*path) is not None
+        props = self.props
+        return await detachment.is_listed_by_nova(self.cloud, props.instance_uuid, props.volume_id)

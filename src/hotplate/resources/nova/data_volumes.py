@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from hotplate.resources.cinder import volume_state
+from hotplate.resources.cinder import detachment, volume_state
+from hotplate.resources.cinder.detachment import ATTACHMENTS
 from hotplate.resources.common.patience import Patience
 from hotplate.resources.nova import root_volume
 from hotplate.resources.nova.block_devices import BlockDevice
@@ -13,7 +14,6 @@ from hotplate.resources.nova.server_properties import ServerProperties
 from hotplate.resources.nova.server_state import ServerHandle, require_status, volumes_of
 from hotplate.sdk import Observation, ResourceError, State
 
-_ATTACHMENTS = "os-volume_attachments"
 _CAN_DETACH = ("ACTIVE", "PAUSED", "SHUTOFF", "VERIFY_RESIZE", "SHELVED", "SHELVED_OFFLOADED")
 
 
@@ -24,7 +24,7 @@ def of(props: ServerProperties) -> dict[str, BlockDevice]:
 async def detach(server: ServerHandle, volume_id: str) -> None:
     async def send() -> None:
         require_status(await server.idle(), _CAN_DETACH, f"detach volume {volume_id}")
-        await server.nova.delete("servers", server.id, _ATTACHMENTS, volume_id)
+        await server.nova.delete("servers", server.id, ATTACHMENTS, volume_id)
 
     async def begun() -> bool:
         volume = await volume_state.read(server.cloud, volume_id)
@@ -34,20 +34,7 @@ async def detach(server: ServerHandle, volume_id: str) -> None:
         return volume["status"] == "detaching" and len(volume_state.servers_of(volume)) == 1
 
     await server.context.once(f"the detachment of volume {volume_id}", done=begun, send=send)
-    patience = Patience(server.context)
-
-    async def detached() -> Observation:
-        volume = await volume_state.read(server.cloud, volume_id)
-        if volume is None or not (
-            server.id in volume_state.servers_of(volume) or await _is_listed(server, volume_id)
-        ):
-            return Observation.ready()
-        seen = f"still attached, with status {volume['status']}"
-        if volume["status"] == "detaching":
-            return patience.busy(seen)
-        return patience.idle(seen, f"Nova gave up detaching it ({seen}). Is the guest using it?")
-
-    await server.context.until(f"volume {volume_id} to be detached", detached)
+    await detachment.until_detached(server.context, server.id, volume_id)
 
 
 async def take_back(server: ServerHandle, props: ServerProperties) -> None:
@@ -97,7 +84,7 @@ async def attach(server: ServerHandle, volume_id: str, options: Mapping[str, Any
     await context.once(
         f"the attachment of volume {volume_id}",
         done=lambda: _is_listed(server, volume_id),
-        send=lambda: server.nova.post("servers", server.id, _ATTACHMENTS, body=body),
+        send=lambda: server.nova.post("servers", server.id, ATTACHMENTS, body=body),
     )
     shelved = (await server.idle())["status"] == "SHELVED_OFFLOADED"  # It only reserves volumes.
     patience = Patience(context)
@@ -114,4 +101,4 @@ async def attach(server: ServerHandle, volume_id: str, options: Mapping[str, Any
 
 
 async def _is_listed(server: ServerHandle, volume_id: str) -> bool:
-    return await server.nova.get_or_none("servers", server.id, _ATTACHMENTS, volume_id) is not None
+    return await detachment.is_listed_by_nova(server.cloud, server.id, volume_id)
