@@ -5,7 +5,6 @@ from __future__ import annotations
 import abc
 import email
 import hashlib
-import uuid
 from collections.abc import Callable, Iterator, Mapping
 from email.message import Message
 from email.mime.multipart import MIMEMultipart
@@ -15,6 +14,7 @@ from typing import Any, TypeVar
 import yaml
 
 from hotplate.resources.common.config_text import config_text
+from hotplate.resources.common.markers import marker_as_uuid
 from hotplate.resources.heat.value_types import is_boolean, is_number, is_string
 from hotplate.sdk import (
     Attribute,
@@ -81,7 +81,7 @@ class StoredConfig(ResourceType[P]):
 
     @property
     def _own_id(self) -> str:
-        return str(uuid.UUID(self.context.marker.removeprefix("hotplate-")))
+        return marker_as_uuid(self.context)
 
 
 class Input(Properties):

@@ -141,12 +141,12 @@ class Server(ResourceType[ServerProperties]):
     @classmethod
     def unsettled_by_deleting(cls, props: ServerProperties) -> Iterable[str]:
         is_flagged = any(disk.delete_on_termination for disk in props.disks())
-        return [_mapping_property(props)] if is_flagged else []
+        return [props.disks_property] if is_flagged else []
 
     @classmethod
     def detaches(cls, props: ServerProperties, claim: Claim) -> str | None:
         if claim.kind == "cinder.volume" and claim.key in data_volumes.of(props):
-            return _mapping_property(props)
+            return props.disks_property
         return "networks" if claim.kind in _FREED_BY_DETACHING else None
 
     @property
@@ -295,7 +295,3 @@ class Server(ResourceType[ServerProperties]):
             return addresses
         plain = {key: [entry["addr"] for entry in entries] for key, entries in addresses.items()}
         return plain if name == "networks" else next((ips[0] for ips in plain.values() if ips), "")
-
-
-def _mapping_property(props: ServerProperties) -> str:
-    return "block_device_mapping" if props.block_device_mapping else "block_device_mapping_v2"

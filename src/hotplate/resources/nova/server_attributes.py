@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import ipaddress
 from collections.abc import Mapping, Sequence
-from http import HTTPStatus
 from typing import Any
 
 from hotplate.resources.neutron import base
@@ -90,16 +89,7 @@ async def _on_port(neutron: Service, port: Body) -> tuple[list[str], list[Body]]
     subnets = [await base.read(neutron, "subnets", ip["subnet_id"]) for ip in port["fixed_ips"]]
     details = {"port": port["id"], "subnets": list(filter(None, subnets)), "network": network}
     entries = [entry(ip["ip_address"], "fixed", **details) for ip in port["fixed_ips"]]
-    for floating_ip in await _floating_ips(neutron, port["id"]):
+    for floating_ip in await base.floating_ips(neutron, port_id=port["id"]):
         entries.append(entry(floating_ip["floating_ip_address"], "floating", port=None))
     names = [network["name"]] if network and network["name"] else []
     return list(dict.fromkeys([*names, port["network_id"]])), entries
-
-
-async def _floating_ips(neutron: Service, port_id: str) -> Sequence[Body]:
-    try:
-        return await base.matching(neutron, "floatingips", port_id=port_id)
-    except CloudError as error:
-        if error.status != HTTPStatus.NOT_FOUND:  # A cloud without routers has none.
-            raise
-        return []

@@ -44,7 +44,7 @@ async def find(server: ServerHandle, props: ServerProperties, body: Body) -> Asy
 
 
 async def _disks(server: ServerHandle, props: ServerProperties, body: Body) -> Drift | None:
-    name = "block_device_mapping" if props.block_device_mapping else "block_device_mapping_v2"
+    name = props.disks_property
     entries = props.plain().get(name, [])
     flags = {one["id"]: one.get("delete_on_termination") for one in volumes_of(body)}
     found, can_repair = [], True

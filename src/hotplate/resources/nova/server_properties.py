@@ -105,6 +105,11 @@ class ServerProperties(Polling):
     def takes_deployments(self) -> bool:
         return self.user_data_format == "SOFTWARE_CONFIG"
 
+    @property
+    def disks_property(self) -> str:
+        """The name of the property that gives the block devices."""
+        return "block_device_mapping" if self.block_device_mapping else "block_device_mapping_v2"
+
     def disks(self) -> list[BlockDevice]:
         """Return the block devices, whichever property gives them."""
         old = [device.upgraded() for device in self.block_device_mapping or ()]

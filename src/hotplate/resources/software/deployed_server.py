@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from hotplate.resources.common.markers import marker_as_uuid
 from hotplate.resources.software import feed, polling
 from hotplate.sdk import Attribute, Change, Claim, Invalid, Link, LocalType, MakePart, prop
 
@@ -59,7 +59,7 @@ class DeployedServer(LocalType[DeployedServerProperties]):
 
     async def create(self) -> str:
         self.context.credential()  # That fixes its URL.
-        return str(uuid.UUID(self.context.marker.removeprefix("hotplate-")))
+        return marker_as_uuid(self.context)
 
     async def finish(self) -> None:
         await feed.publish(self.context)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Mapping
 from typing import Any
 
+from hotplate.resources.common.markers import marker_as_uuid
 from hotplate.resources.software import answers, derivation, farewell, polling
 from hotplate.resources.software.answers import STATUS_CODE, STDERR, STDOUT
 from hotplate.resources.software.derivation import Script
@@ -148,7 +148,7 @@ class SoftwareDeployment(ResourceType[DeploymentProperties]):
 
     @property
     def _own_id(self) -> str:
-        return str(uuid.UUID(self.context.marker.removeprefix("hotplate-")))
+        return marker_as_uuid(self.context)
 
     @property
     def _runs(self) -> Runs:
