@@ -123,6 +123,16 @@ def test_what_cannot_work_is_refused(project, type_name, properties, words):
     assert words in project.refusal(stack(a=resource(type_name, **properties)))
 
 
+def test_an_extra_spec_that_ends_like_a_file_is_removed_and_its_stem_stays(admin):
+    def template(**metadata):
+        return stack(a=resource("Cinder::VolumeType", name=name, metadata=metadata))
+
+    name = unique()
+    type_id = admin.up(template(a="1", **{"a.json": "2"})).ids["a"]
+    admin.up(template(a="1"))
+    assert admin.get("cinder", "types", type_id)["volume_type"]["extra_specs"] == {"a": "1"}
+
+
 @pytest.mark.parametrize("flavorid", [None, "same-id"])
 def test_a_server_outlives_the_replacement_of_its_flavor_under_the_same_name(admin, flavorid):
     def template(ram):

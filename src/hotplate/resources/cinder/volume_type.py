@@ -111,7 +111,9 @@ class VolumeType(RestObject[VolumeTypeProperties]):
         if to_set:
             await self.api.post("types", self.id, "extra_specs", body={"extra_specs": to_set})
         for key in to_remove:
-            await self.api.delete("types", self.id, "extra_specs", key)
+            # Cinder takes one .json at the end for a format, and would remove another key.
+            in_path = f"{key}.json" if key.endswith(".json") else key
+            await self.api.delete("types", self.id, "extra_specs", in_path)
 
     async def drift(self, body: Mapping[str, Any]) -> list[Drift]:
         drifts, wanted = await super().drift(body), self.props.metadata or {}

@@ -129,7 +129,10 @@ def _set_specs(call: Call, id_: str) -> Answer:
 @SERVICE.route("DELETE", "/v3/types/*/extra_specs/*")
 def _delete_spec(call: Call, id_: str, key: str) -> Answer:
     needs_admin(call, "types_extra_specs:delete")
-    doc = require_type_id(call, id_)
+    doc, key = (
+        require_type_id(call, id_),
+        key.removesuffix(".json"),
+    )  # Cinder takes it for a format.
     if doc["extra_specs"].pop(key, None) is None:
         raise Fault(404, f"Volume Type {id_} has no extra specs with key {key}.")
     call.store.put(TYPES, doc)
