@@ -58,15 +58,18 @@ def test_every_form_of_attribute(project):
         "refs": attr("g", "refs"),
         "second": attr("g", "resource.1"),
         "all": attr("g"),
+        "show": attr("g", "show"),
         "refs_map": attr("g", "refs_map"),
         "outputs": attr("g", "outputs", "value", "k"),
         "outputs_list": attr("g", "outputs_list", "value", "k"),
     }
-    found = project.up(stack(g=scaling_group(value({"k": "v"}), 2), outputs=forms)).outputs
+    result = project.up(stack(g=scaling_group(value({"k": "v"}), 2), outputs=forms))
+    found = result.outputs
     assert (found["size"], found["outputs_list"]) == (2, ["v", "v"])
     assert found["outputs"] == dict.fromkeys(found["refs_map"], "v")
     assert found["refs"] == list(found["refs_map"].values())
     assert found["second"] == found["refs"][1]
+    assert (found["show"], result.output_errors) == (None, {})
     assert found["all"].keys() == {"current_size", "refs", "refs_map"}
 
 

@@ -96,6 +96,8 @@ class AutoScalingGroup(ScalableGroup[ScalingGroupProperties]):
             return members.refs(child, path)
         if name == "refs_map":
             return members.refs_map(child, path)
+        if name == "show":
+            return None
         values = members.by_name(child, name, path)
         return values if name == "outputs" else list(values.values())
 
