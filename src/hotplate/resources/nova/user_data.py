@@ -25,7 +25,10 @@ async def encoded(context: Context, props: ServerProperties) -> str | None:
         files = _guest_files(context, props)
         for_ignition = ignition.with_files(text, files)
         if for_ignition and props.admin_user:
-            raise ResourceError("admin_user has no effect when user_data is an Ignition config.")
+            raise ResourceError(
+                "Neither admin_user nor AWS::EC2::Instance works with an Ignition config, which "
+                "has no default user to name."
+            )
         text = for_ignition or cloud_init.wrapped(text, files, props.admin_user)
     return _within_limit(text)
 
