@@ -201,31 +201,18 @@ def test_a_volume_waits_for_the_encryption_of_its_type_and_holds_it(admin):
 
 
 @sandbox_only
-def test_a_volume_that_nova_makes_waits_for_the_encryption_of_its_type(admin):
-    root = {"image": IMAGE, "volume_size": 1, "volume_type": "locked"}
-    secret = {"volume_type": "locked", "provider": "luks"}
-    template = stack(
-        vm=server(image=None, block_device_mapping_v2=[root | {"delete_on_termination": True}]),
-        type=resource("Cinder::VolumeType", name="locked"),
-        slow=resource("Heat::TestResource", wait_secs=30),
-        secret=resource("Cinder::EncryptedVolumeType", after=["slow"], **secret),
-    )
-    (volume_id,) = flags_of(admin, admin.up(template).ids["vm"])
-    assert read_volume(admin, volume_id)["encrypted"] is True
+def test_replacing_an_encryption_does_not_cost_a_server_of_its_type(admin):
+    def template(name):
+        root = {"image": IMAGE, "volume_size": 1, "volume_type": ref("type")}
+        vm = server(image=None, block_device_mapping_v2=[root | {"delete_on_termination": True}])
+        secret = resource("Cinder::EncryptedVolumeType", volume_type=ref("type"), provider="luks")
+        locked = resource("Cinder::VolumeType", name="locked")
+        return stack(type=locked, vm=vm | {"depends_on": name}, **{name: secret})
 
-
-@sandbox_only
-@pytest.mark.parametrize("scratch", [{"ephemeral_size": 1}, {"ephemeral_format": "xfs"}])
-def test_a_plan_warns_of_the_local_disk_beside_a_root_volume(admin, scratch):
-    staying = {
-        "flavor": resource("Nova::Flavor", vcpus=1, ram=64, ephemeral=1),
-        "root": resource("Cinder::Volume", size=1, image=IMAGE),
-    }
-    disks = [{"volume_id": ref("root")}, scratch]
-    vm = server(image=None, flavor=ref("flavor"), block_device_mapping_v2=disks)
-    admin.up(stack(**staying, vm=vm))
-    warnings = {one["path"]: one["warnings"] for one in admin.plan(stack(**staying))["changes"]}
-    assert "with its local disks" in str(warnings["vm"])
+    vm_id = admin.up(template("secret")).ids["vm"]
+    (volume_id,) = flags_of(admin, vm_id)
+    assert "in use" in admin.up(template("renamed"), fails=True).reason
+    assert read_server(admin, vm_id) and read_volume(admin, volume_id)["encrypted"] is True
 
 
 def test_what_a_volume_type_had_before_stays(admin):

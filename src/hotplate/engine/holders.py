@@ -91,7 +91,8 @@ def with_doomed_users(
 
     def visit(instance: Instance) -> None:
         seen.add(instance.id)
-        for user in users_of(instance):
+        # Whoever names a borrowed id is tied to the object that owns it, which stays.
+        for user in () if run.catalog[instance.type].borrows_id else users_of(instance):
             needed = {*ties(run, user), *farewells(run, user)}
             if user.id not in seen and instance.physical_id in needed:
                 visit(user)
