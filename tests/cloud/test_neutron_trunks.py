@@ -9,7 +9,7 @@ from hotplate.cloud.transport import Request, Response
 from hotplate.engine.run import Limits
 from tests.cloud.neutron_helpers import in_the_way, network, neutron, port, shown
 from tests.cloud.nova_helpers import sandbox_only, server
-from tests.support.templates import attr, probe, ref, stack
+from tests.support.templates import attr, ref, stack
 
 MAC = "fa:16:3e:00:0d:01"
 
@@ -86,19 +86,11 @@ def test_a_trunk_follows_its_replaced_ports_under_a_running_server(project):
     assert shown(project, "ports", third["renamed"])["device_id"] == first["vm"]
 
 
-def test_a_server_waits_for_the_trunk_on_its_port(project):
-    late = trunk(a=10) | {"depends_on": "slow"}
-    vm = server(networks=[{"port": ref("parent")}])
-    refuse_bound_parents(project)
-    made = project.up(with_ports("parent a", slow=probe(wait_secs=10), trunk=late, vm=vm))
-    posts = [call.path.rpartition("/")[2] for call in made.writes if call.method == "POST"]
-    assert posts[-2:] == ["trunks", "servers"]
-
-
 @sandbox_only
-def test_a_server_outlives_the_trunk_that_it_waited_for(project):
+def test_a_server_outlives_the_trunk_that_it_depends_on(project):
     def template(**trunks):
-        return with_ports("parent a", **trunks, vm=server(networks=[{"port": ref("parent")}]))
+        vm = server(networks=[{"port": ref("parent")}]) | {"depends_on": list(trunks)}
+        return with_ports("parent a", **trunks, vm=vm)
 
     first = project.up(template(trunk=trunk(a=10))).ids
     for trunks in ({"renamed": trunk(a=10)}, {}):

@@ -35,11 +35,6 @@ def rules_of(qos_policy: str) -> Link:
     return Link("qos_rules", qos_policy)
 
 
-def trunk_on(port: str) -> Link:
-    """Some clouds neither make nor delete a trunk while its parent port is bound."""
-    return Link("trunk", port)
-
-
 def address(network: str, ip_address: str) -> Claim:
     """An address on a network, whether a port, a router's gateway or a floating IP holds it."""
     return Claim("neutron.address", f"{network} {canonical_ip(ip_address)}")

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from hotplate.resources.common import adoption
 from hotplate.resources.common.known import are_known
 from hotplate.resources.common.ownership import is_leaving
-from hotplate.resources.neutron import base, obstacles, port_holders, relations
+from hotplate.resources.neutron import base, obstacles, port_holders
 from hotplate.resources.neutron.base import Fields, NeutronObject
 from hotplate.sdk import (
     Attribute,
@@ -18,7 +18,6 @@ from hotplate.sdk import (
     Drift,
     Holder,
     Invalid,
-    Link,
     OneOf,
     Properties,
     Range,
@@ -69,15 +68,10 @@ class Trunk(NeutronObject[TrunkProperties]):
     renamed: ClassVar[Mapping[str, str]] = {"port": "port_id"}
     not_fields = frozenset({"sub_ports"})
     unset: ClassVar[Mapping[str, Any]] = {"description": "", "admin_state_up": True}
-    link_kinds = frozenset({"trunk"})
     advice = (
         "Some clouds neither make nor delete a trunk while a server has its parent port. "
         "Take the port out of the server's networks for one update."
     )
-
-    @classmethod
-    def offers(cls, props: TrunkProperties) -> Iterable[Link]:
-        yield relations.trunk_on(props.port)
 
     @classmethod
     def claims(cls, props: TrunkProperties) -> Iterable[Claim]:

@@ -107,8 +107,6 @@ def links(entries: Sequence[NetworkEntry]) -> Iterator[Link]:
     for entry in entries:
         if entry.network:
             yield relations.subnets_of(entry.network)
-        if entry.port:
-            yield relations.trunk_on(entry.port)
 
 
 def claims(entries: Sequence[NetworkEntry]) -> Iterator[Claim]:

@@ -6,7 +6,6 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from hotplate.resources.cinder.obstacles import of_attaching
-from hotplate.resources.cinder.volume_type import settings_of
 from hotplate.resources.common.obstacles import lock
 from hotplate.resources.nova import (
     boot,
@@ -127,7 +126,6 @@ class Server(ResourceType[ServerProperties]):
     def needs(cls, props: ServerProperties) -> Iterable[Link]:
         yield from polling.needs(props)
         yield from networks.links(props.networks or [])
-        yield from (settings_of(disk.volume_type) for disk in props.disks() if disk.volume_type)
 
     @classmethod
     def claims(cls, props: ServerProperties) -> Iterable[Claim]:
