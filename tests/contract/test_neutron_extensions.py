@@ -83,7 +83,10 @@ def test_a_forward_holds_its_address_and_its_interface_but_not_its_port(cloud):
     assert cloud.change("floatingip", address, port_id=port["id"]).refused(409, "ByPortForwarding")
     assert cloud.neutron.delete(f"/floatingips/{address['id']}").refused(409, "ByPortForwarding")
     assert cloud.interface("remove", router, subnet_id=subnet["id"]).refused(409, "ByFloatingIP")
-    cloud.change("port", port, fixed_ips=[])
+    assert cloud.change("port", port, fixed_ips=[]).status == 200
+    assert cloud.neutron.get(own).status == 200  # Only another address drives it out.
+    other = "10.61.0.21" if fields["internal_ip_address"] == "10.61.0.20" else "10.61.0.20"
+    assert cloud.change("port", port, fixed_ips=[{"ip_address": other}]).status == 200
     assert cloud.neutron.get(own).refused(404, "PortForwardingNotFound")
     assert cloud.read("floatingip", address)["router_id"] is None
 

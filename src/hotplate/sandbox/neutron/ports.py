@@ -142,7 +142,9 @@ class Ports(Collection):
         if "fixed_ips" in given:
             _check_floating_ips_stay(call, doc["id"], given["fixed_ips"])
             ipam.assign(call.world, doc, given["fixed_ips"], old["fixed_ips"])
-            _remove_stranded_forwards(call.world, doc["id"], doc["fixed_ips"])
+            # Neutron overlooks the forwards of a port that is left with no IPv4 address.
+            if any(":" not in ip["ip_address"] for ip in doc["fixed_ips"]):
+                _remove_stranded_forwards(call.world, doc["id"], doc["fixed_ips"])
         if "extra_dhcp_opts" in given:
             named = {option["opt_name"] for option in given["extra_dhcp_opts"]}
             kept = [option for option in old["extra_dhcp_opts"] if option["opt_name"] not in named]
