@@ -73,6 +73,20 @@ def test_routes_and_forwards_come_back_when_their_interface_is_replaced(project)
     assert project.drift() == {}
 
 
+@pytest.mark.parametrize("addresses", [(), ("10.80.0.10",)])
+def test_a_forward_follows_a_port_that_has_no_address_while_its_subnet_is_replaced(
+    project, addresses
+):
+    def template(cidr):
+        return stack(**routed(cidr), port=port(*addresses), fip=floating_ip(), forward=forward())
+
+    project.up(template("10.80.0.0/24"))
+    ids = project.up(template("10.80.0.0/23")).ids
+    (address,) = shown(project, "ports", ids["port"])["fixed_ips"]
+    assert address["subnet_id"] == ids["subnet"]
+    assert forwards_of(project, ids) == [(2222, address["ip_address"])]
+
+
 def test_routes_pass_between_resources_and_those_of_others_stay(project):
     ids = project.up(stack(**routed(), one=route(1), set=route_set(2, 3))).ids
     add_route(project, ids, 9)
