@@ -126,6 +126,15 @@ def test_the_manual_states_every_setting():
         assert f"| `{variable}` | {amount} " in manual
 
 
+def test_ten_thousand_resources_work_within_the_default_limits(shell):
+    made = shell.json_here(
+        "up", "big", "-t", shell.write("t.yaml", stack(g=group(10_000, value(1))))
+    )
+    assert made["stack_status"] == "CREATE_COMPLETE"
+    assert [one["resource_status"] for one in made["resources"]] == ["CREATE_COMPLETE"] * 10_001
+    assert shell.json_here("down", "big", "--yes")["stack_status"] == "DELETE_COMPLETE"
+
+
 def test_groups_that_multiply_are_refused_before_any_is_expanded(shell):
     template, inner = stack(g=group(10_000, nested("m.yaml"))), stack(g=group(10_000, value(1)))
     up(shell, template, m=inner, code=2)  # What it imports is not measured.
